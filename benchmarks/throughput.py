@@ -1,0 +1,54 @@
+"""Curation's speed and memory beside a bare typed decode: python -m benchmarks.throughput [MEGABYTES [FILES]]."""
+
+import sys
+import time
+
+import msgspec
+
+from benchmarks.measuring import cost, scratch
+from benchmarks.workload import write_history
+from curator.judge.gate import signals
+from curator.turns import Excerpt
+from pipelines.curate.stretches import stretches
+from pipelines.readers.claude import _Line
+from pipelines.readers.discovery import named
+
+
+def decode(transcripts):
+    decoder = msgspec.json.Decoder(_Line)
+    for transcript in transcripts:
+        with open(transcript.path, "rb", buffering=1 << 20) as file:
+            for line in file:
+                decoder.decode(line)
+
+
+def read_and_gate(transcripts):
+    for transcript in transcripts:
+        for stretch in stretches(transcript, None):
+            signals(Excerpt(stretch.turns, stretch.start, None, stretch.source))
+
+
+def main(megabytes=300, files=150):
+    with scratch() as box:
+        write_history(box.root / ".claude/projects", files, megabytes)
+        transcripts = list(named([box.root / ".claude/projects"]))
+        size = sum(transcript.size for transcript in transcripts) / 1e6
+        for step in (decode, read_and_gate):
+            start = time.process_time()
+            step(transcripts)
+            print(f"{step.__name__}: {size / (time.process_time() - start):.0f} MB a CPU second")
+        job = cost(box, "byheart", "curate", "--auto")
+        print(
+            f"curate, {size:.0f} MB in {files} files: {size / job.cpu:.1f} MB a CPU second, {job.wall:.1f} s, peak {job.peak_mb:.0f} MB"
+        )
+    with scratch() as box:
+        write_history(box.root / ".claude/projects", 2000, 2)
+        cost(box, "byheart", "curate", "--auto")
+        for command in (("curate", "--auto"), ("--help",)):
+            print(
+                f"{' '.join(command)}, 2,000 files, nothing new: {cost(box, 'byheart', *command).cpu:.2f} CPU seconds"
+            )
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

@@ -1,0 +1,3 @@
+from byheart.cli import main
+
+main()

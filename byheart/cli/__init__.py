@@ -1,0 +1,106 @@
+"""The command line. A command's module is imported only when that command runs."""
+
+import os
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from byheart import __version__
+from byheart.cli.command import SHARED_OPTIONS
+from curator.errors import ByheartError, explain
+
+# Section, then for each command its module and its line in --help.
+COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
+    "Learn": {
+        "curate": ("learn", "Read agents' transcripts and keep what is worth knowing."),
+        "save": ("learn", "Remember something now."),
+        "extract": ("learn", "Show the memories in a text on standard input."),
+    },
+    "Recall": {
+        "search": ("recall", "Search by words and by meaning."),
+        "context": ("recall", "Show exactly what an agent would be given."),
+        "list": ("inspect", "List memories."),
+        "get": ("inspect", "Show one memory in full."),
+        "why": ("inspect", "Show the quote behind a memory, and its history."),
+    },
+    "Correct": {
+        "supersede": ("correct", "Replace one memory with another."),
+        "relate": ("correct", "Link two memories."),
+    },
+    "Organise": {
+        "project": ("project", "Register and inspect projects."),
+    },
+    "Tend": {
+        "status": ("tend", "Show what is stored, pending and failing."),
+        "usage": ("tend", "Show model calls and their cost."),
+        "config": ("config", "Show or change settings."),
+    },
+    "Connect": {
+        "completion": ("config", "Print the script for shell completion."),
+    },
+}
+_MODULES = {name: entry for section in COMMANDS.values() for name, entry in section.items()}
+
+
+class _Root(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULES:
+            return None
+        module = import_module(f"byheart.cli.{_MODULES[cmd_name][0]}")
+        command: click.Command = getattr(module, f"{cmd_name.replace('-', '_')}_command")
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for section, commands in COMMANDS.items():
+            with formatter.section(section):
+                formatter.write_dl([(name.ljust(12), line) for name, (_, line) in commands.items()])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        """The one place where an error becomes a message."""
+        try:
+            return super().invoke(ctx)
+        except (click.ClickException, click.Abort, click.exceptions.Exit, BrokenPipeError):
+            raise
+        except Exception as error:
+            from curator.text import printable
+
+            if ctx.meta.get("verbose"):
+                import traceback
+
+                traceback.print_exc()
+            failure = as_byheart_error(error)
+            click.echo(printable(f"Error: {failure.cause}\n{failure.hint}"), err=True)
+            ctx.exit(failure.exit_status)
+
+
+def as_byheart_error(error: Exception) -> ByheartError:
+    if isinstance(error, ByheartError):
+        return error
+    if isinstance(error, OSError):
+        return explain(error)
+    return ByheartError(
+        f"Something unexpected went wrong ({type(error).__name__}).", "Run it again with -v, and report what it prints."
+    )
+
+
+@click.group(
+    cls=_Root,
+    params=list(SHARED_OPTIONS),
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__, prog_name="byheart")
+def cli() -> None:
+    """Memory for coding agents that keeps itself. Start with `byheart curate --auto`."""
+
+
+def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin, and nothing here gains from them.
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="replace")
+    cli(prog_name="byheart")

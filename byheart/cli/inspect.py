@@ -1,0 +1,91 @@
+"""list, get and why."""
+
+from collections.abc import Iterator
+
+import click
+
+from byheart.cli import options
+from byheart.cli.command import Command
+from byheart.cli.memory_lines import card, cards, in_full
+from byheart.cli.output import dim, line, show, styled
+from byheart.cli.project import project_lines
+from curator.lifecycle import history, lookup
+from curator.model import Category, Status
+from curator.recall.listing import listing
+from curator.text import one_line
+from curator.views import MemoryView
+
+
+@click.command("list", cls=Command)
+@options.project_option
+@options.all_projects_option
+@options.category_option
+@click.option(
+    "--status",
+    type=click.Choice([*(s.value for s in Status), "all"], case_sensitive=False),
+    default="active",
+    show_default=True,
+)
+@click.option("--limit", type=click.IntRange(1), help="Default: all.")
+@click.option("--quotes", is_flag=True, help="Show the quote behind each.")
+def list_command(
+    project: str | None, all_projects: bool, category: Category | None, status: str, limit: int | None, quotes: bool
+) -> None:
+    """List the project's memories and the global ones, newest first."""
+    state = options.open_curator().store.read()
+    found = listing(state, options.here(project, all_projects), category, None if status == "all" else Status(status))
+    empty = (
+        "No memories. `byheart curate --auto` learns some." if all_projects else "No memories here. Try --all-projects."
+    )
+    show([MemoryView.of(memory) for memory in found[:limit]], lambda memories: cards(memories, empty, quote=quotes))
+
+
+@click.command("get", cls=Command)
+@click.argument("ref")
+def get_command(ref: str) -> None:
+    """Show what REF names, in full. REF is an id, the start of one, or a byheart:// URI."""
+    show(lookup.get(options.open_curator(), ref), _found_lines)
+
+
+def _found_lines(found: object) -> Iterator[str]:
+    match found:
+        case MemoryView():
+            yield from in_full(found)
+        case lookup.ProjectView():
+            yield from project_lines(found)
+        case lookup.AgentView():
+            yield from cards(found.memories, f"Nothing was learned from {found.name}.")
+
+
+@click.command("why", cls=Command)
+@click.argument("ref")
+def why_command(ref: str) -> None:
+    """Show the quote that a memory came from, and all that has happened to it since."""
+    show(history.why(options.open_curator(), ref), _why_lines)
+
+
+def _why_lines(why: history.Why) -> Iterator[str]:
+    yield from card(why.memory)
+    for quote in why.evidence:
+        yield ""
+        yield styled(
+            f"From the {quote.speaker}, {quote.said_at:%Y-%m-%d %H:%M} UTC, in {quote.source.agent}", bold=True
+        )
+        if quote.prompted_by:
+            yield dim(f"  after: {quote.prompted_by}")
+        yield f"  “{one_line(quote.quote)}”"
+        if quote.origin:
+            yield dim(f"  {quote.origin}")
+    yield ""
+    yield styled("History", bold=True)
+    for event in why.history:
+        reason = f": {event.reason}" if event.reason else ""
+        yield line(f"  {event.at:%Y-%m-%d %H:%M}", event.action + reason, dim(f"{event.actor}, run {event.run}"))
+        if event.text != why.memory.text:
+            yield dim(f"    then: {one_line(event.text)}")
+    if why.links:
+        yield ""
+        yield styled("Links", bold=True)
+    for link in why.links:
+        arrow = f"{link.relation} →" if link.outgoing else f"← {link.relation}"
+        yield line(f"  {arrow}", link.memory.id[:8], link.memory.name, dim(link.reason))

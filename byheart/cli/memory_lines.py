@@ -1,0 +1,46 @@
+"""Memories as a person reads them."""
+
+from collections.abc import Iterator, Sequence
+
+from byheart.cli.output import dim, fields, line, styled
+from curator.model import Status
+from curator.text import one_line, shorten
+from curator.views import MemoryView
+
+_COLOURS = {"preference": "magenta", "decision": "blue", "case": "yellow", "entity": "cyan", "pattern": "green"}
+
+
+def heading(memory: MemoryView) -> str:
+    marks = [memory.status.value] * (memory.status is not Status.ACTIVE) + ["pinned"] * memory.pinned
+    category = styled(memory.category.value, fg=_COLOURS.get(memory.category))
+    where = dim(f"{memory.project or 'global'}  {memory.said_at:%Y-%m-%d}")
+    return line(styled(memory.id[:8], bold=True), category, where, *(styled(mark, fg="red") for mark in marks))
+
+
+def card(memory: MemoryView, *, quote: bool = False) -> Iterator[str]:
+    yield heading(memory)
+    yield f"  {one_line(memory.text)}"
+    if quote and memory.evidence:
+        yield dim(f"  “{shorten(one_line(memory.evidence), 160)}”")
+
+
+def cards(memories: Sequence[MemoryView], empty: str, *, quote: bool = False) -> Iterator[str]:
+    if not memories:
+        yield empty
+    for memory in memories:
+        yield from card(memory, quote=quote)
+
+
+def in_full(memory: MemoryView) -> Iterator[str]:
+    yield heading(memory)
+    yield from fields(
+        ("name", memory.name),
+        ("text", memory.text),
+        ("detail", memory.detail),
+        ("evidence", memory.evidence and f"“{memory.evidence}”"),
+        ("source", " ".join(filter(None, (memory.source.agent, memory.source.session)))),
+        ("importance", memory.importance),
+        ("tags", ", ".join(memory.tags)),
+        ("replaced by", memory.superseded_by),
+        ("uri", memory.uri),
+    )

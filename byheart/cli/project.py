@@ -1,0 +1,73 @@
+"""project add, list and show."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+
+from byheart.cli import options
+from byheart.cli.command import Group
+from byheart.cli.output import dim, fields, line, show, styled
+from curator import projects
+from curator.lifecycle.lookup import ProjectView, project_view
+from curator.model import Project
+from curator.text import plural
+
+
+@click.group("project", cls=Group)
+def project_command() -> None:
+    """Register and inspect projects. A repository is a project without being registered."""
+
+
+@project_command.command()
+@click.argument("name")
+@click.option(
+    "--path", type=click.Path(file_okay=False, path_type=Path), default=".", help="Default: the current folder."
+)
+@click.option("--description")
+@click.option("--stack", metavar="A,B")
+def add(name: str, path: Path, description: str | None, stack: str | None) -> None:
+    """Make a folder, and all below it, the project NAME."""
+    curator, parts = options.open_curator(), options.comma_list(stack)
+    curator.store.commit(curator.run("project"), lambda state: projects.register(state, name, path, description, parts))
+    state = curator.store.read()
+    show(project_view(state, projects.named(state, name)), project_lines)
+
+
+@project_command.command("list")
+def list_projects() -> None:
+    """List the projects."""
+    state = options.open_curator().store.read()
+    show([project_view(state, project) for _, project in sorted(state[Project].items())], _rows)
+
+
+@project_command.command("show")
+@click.argument("name", required=False)
+def show_project(name: str | None) -> None:
+    """Show a project, by default the current folder's."""
+    state = options.open_curator().store.read()
+    project = projects.existing(state, name) if name else projects.choose(state, None, options.here().folder)
+    show(project_view(state, project), project_lines)
+
+
+def project_lines(project: ProjectView) -> Iterator[str]:
+    return fields(
+        ("name", project.name),
+        ("description", project.description),
+        ("stack", ", ".join(project.stack)),
+        ("folders", "\n".join(project.paths)),
+        ("remotes", "\n".join(project.remotes)),
+        ("memories", project.memories),
+    )
+
+
+def _rows(found: list[ProjectView]) -> Iterator[str]:
+    if not found:
+        yield "No projects yet. `byheart curate --auto` finds them."
+    width = max((len(project.name) for project in found), default=0)
+    for project in found:
+        yield line(
+            styled(project.name.ljust(width), bold=True),
+            plural(project.memories, "memory").ljust(14),
+            dim(project.path or ""),
+        )

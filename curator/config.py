@@ -1,0 +1,45 @@
+"""The settings, their defaults and their limits."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct, field
+
+JudgeName = Literal["local", "anthropic", "claude"]
+Amount = Annotated[float, Meta(ge=0, le=1e9)]
+Count = Annotated[int, Meta(ge=0, le=10**9)]
+Positive = Annotated[int, Meta(ge=1, le=10**9)]
+
+
+class Section(Struct, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class JudgeConfig(Section, frozen=True):
+    name: JudgeName = "local"
+    model: str = "claude-sonnet-5-6"
+    gate_model: str = "claude-haiku-5-5"
+    daily_usd: Amount = 1.0
+    daily_calls: Count = 200
+    timeout_seconds: Positive = 120
+    claude_command: str = "claude"
+    # Dollars for a million input and output tokens, by a part of the model's id. Set on the high side.
+    prices: dict[str, tuple[Amount, Amount]] = field(
+        default_factory=lambda: {"haiku": (1.0, 5.0), "sonnet": (3.0, 15.0), "opus": (5.0, 25.0)}
+    )
+
+
+class EmbeddingsConfig(Section, frozen=True):
+    provider: Literal["local", "none"] = "local"
+    model: str = ""
+
+
+class ContextConfig(Section, frozen=True):
+    budget: Count = 800
+    prompt_budget: Count = 500
+    prompt_memories: Count = 5
+
+
+class Config(Section, frozen=True):
+    judge: JudgeConfig = JudgeConfig()
+    embeddings: EmbeddingsConfig = EmbeddingsConfig()
+    context: ContextConfig = ContextConfig()

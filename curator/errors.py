@@ -1,0 +1,56 @@
+"""The one family of errors that a user is shown."""
+
+
+class ByheartError(Exception):
+    """A cause, and what to do about it. A door prints both and no traceback."""
+
+    exit_status = 1
+
+    def __init__(self, cause: str, hint: str) -> None:
+        super().__init__(cause, hint)
+        self.cause = cause
+        self.hint = hint
+
+    def __str__(self) -> str:
+        return f"{self.cause} {self.hint}"
+
+
+class BadUsage(ByheartError):
+    exit_status = 2
+
+
+class NotFound(ByheartError):
+    pass
+
+
+class StoreDamaged(ByheartError):
+    def __init__(self, cause: str) -> None:
+        super().__init__(f"The store is damaged: {cause}.", "Nothing was changed. Run `byheart doctor`.")
+
+
+class Conflict(ByheartError):
+    """What a decision rested on changed before it could be committed."""
+
+
+class ModelUnavailable(ByheartError):
+    """The embedding model cannot be had right now."""
+
+
+class JudgeFailed(ByheartError):
+    """The judge gave no usable answer for this excerpt."""
+
+
+class JudgeUnavailable(ByheartError):
+    """The judge would fail on any excerpt, so the run stops and no excerpt is blamed."""
+
+
+class CapReached(ByheartError):
+    pass
+
+
+def explain(error: OSError) -> ByheartError:
+    """An operating system error in the same form as our own."""
+    where = f": {error.filename}" if error.filename else ""
+    return ByheartError(
+        f"{error.strerror or error}{where}.", "Check the path, its permissions and the free disk space."
+    )

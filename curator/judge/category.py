@@ -1,0 +1,24 @@
+"""The category of a text that came without one."""
+
+import re
+
+from curator.judge import cues
+from curator.judge.classifier import classify
+from curator.model import Category
+
+_CUES = (
+    (Category.CASE, r"\b(?:fails?|failed|error|crash\w*|hangs?|bug|flaky|breaks?)\b.*\b(?:fix\w*|unless|because|until|workaround|solved|needs?)\b|\broot cause\b|\bfixed by\b"),
+    (Category.DECISION, r"\b(?:decided|decision|chose|agreed|settled on|going with|went with|picked)\b"),
+    (Category.EVENT, r"\b(?:released|deployed|shipped|launched|migrated|outage|incident|upgraded|happened)\b.*\b(?:on|in|last|yesterday|\d{4})\b|^(?:on \d|yesterday|last week)"),
+    (Category.PATTERN, r"^to \w+.*[,:] |\bfirst\b.*\bthen\b|\b(?:pattern|recipe|procedure|workflow|steps)\b"),
+)  # fmt: skip
+
+
+def guess(text: str) -> Category:
+    text = text[:600]
+    for category, pattern in _CUES:
+        if re.search(pattern, text, re.I):
+            return category
+    if cues.SOFT["taste"].search(text) or re.match(r"(?:always|never|don't|do not)\b", text, re.I):
+        return Category.PREFERENCE
+    return classify(text)[1]

@@ -1,0 +1,173 @@
+"""Whether two statements say the same, contradict each other, or are simply about different things.
+
+Similarity alone cannot tell: "orders deploys from release" is as close to "search deploys from main" as to its own
+reversal. So the words are compared too, and in doubt both statements stand.
+"""
+
+import re
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from enum import Enum, auto
+from functools import lru_cache
+from itertools import pairwise
+
+from curator.judge import cues
+from curator.recall.terms import STOP, content_terms, terms
+from curator.recall.vocabulary import rivals_of, siblings_of, specific
+
+
+class Relation(Enum):
+    DISTINCT = auto()
+    SAME = auto()
+    EXTENDS = auto()
+    CONTRADICTS = auto()
+
+
+_UP_TO = r"((?:[\w@/.`'-]+ ?){1,3}?)(?=$|[,;:!)]|\. |\.$| (?:for|in|on|to|and|but|with|from|because|any|here|when|as|is|it|we|now)\b)"
+_DISPLACED = re.compile(
+    r"(?:instead of|rather than|(?:,|\band|\bbut) (?:not|never)|no (?:more|new)|no longer(?: us\w+| on)?|(?:stop|stopped|quit|done) (?:using|with)"
+    r"|(?:don't|do not|never|not) us(?:e|ing)|dropp?(?:ed|ing)?|ditch(?:ed|ing)?|replac(?:e|ed|es|ing)(?! by| with)|(?:away from|(?:mov|migrat)\w+ off(?: of)?)"
+    rf"|(?:mov|switch|migrat|chang|went|go)\w*(?: \S+){{0,4}} from(?=(?: \S+){{1,3}} to )|got rid of|g[ai]v\w+ up on)\s+(?:the |a |on |in )?{_UP_TO}",
+    re.I,
+)
+_GONE = re.compile(
+    r"([\w.-]+) (?:is|are|was|has been) (?:gone|dead|out|deprecated|retired|banned|replaced|removed|a mistake)\b", re.I
+)
+_FORBIDS = re.compile(
+    r"\b(?:never|not|no|avoid|stop|nothing|banned|forbidden|nie|niemals|nicht|kein\w*|nunca|jamais)\b|n't\b|不要|禁止",
+    re.I,
+)
+_PERMITS = re.compile(
+    r"\b(?:(?:is|are|'s) (?:now )?(?:fine|ok|okay|allowed|welcome)|you (?:can|may)|feel free)\b", re.I
+)
+_NUMBER = re.compile(r"(?<![\w.])v?(\d+(?:[.:]\d+)*)")
+_VERBS = content_terms("owns maintains handles reviews leads manages runs hosts approves")
+_CUE_TERMS = content_terms(
+    "moved moving switched switching changed migrated replaced bumped raised lowered heads fyi ops team question"
+)
+
+
+@dataclass(frozen=True)
+class Claim:
+    words: tuple[str, ...]
+    named: frozenset[str]
+    displaced: frozenset[str]
+    numbers: frozenset[str]
+    forbids: bool
+    permits: bool
+    modifiers: tuple[tuple[str, str], ...]
+
+    @property
+    def affirmed(self) -> frozenset[str]:
+        return self.named - self.displaced
+
+
+@lru_cache(maxsize=8192)
+def claim(text: str) -> Claim:
+    text = text.partition(" The question was: ")[0]  # It names the rejected options too.
+    all_terms = terms(text)
+    gone = " ".join([*_DISPLACED.findall(text), *_GONE.findall(text)])
+    first_clause = re.split(r"[,;:.] ", _DISPLACED.sub(",", text).removeprefix("Decided: "))[0]
+    named = frozenset(specific(content_terms(text)) - _CUE_TERMS)
+    return Claim(
+        words=tuple(term for term in all_terms if term not in STOP and term not in _CUE_TERMS),
+        named=named,
+        displaced=frozenset(specific(content_terms(gone))),
+        numbers=frozenset(_NUMBER.findall(_DISPLACED.sub(",", text))),
+        forbids=bool(_FORBIDS.search(first_clause)),
+        permits=bool(_PERMITS.search(text)),
+        modifiers=tuple((a, b) for a, b in pairwise(all_terms) if a in named and not a.isdigit() and b not in STOP),
+    )
+
+
+def relation(new_text: str, old_text: str, cosine: float | None, *, announced: bool = False) -> Relation:
+    """`announced` says that the new statement was made as a change. Without a cosine, shared words stand in for it."""
+    new, old = claim(new_text), claim(old_text)
+    if new.words == old.words and (new.forbids, new.displaced) == (old.forbids, old.displaced):
+        return Relation.SAME
+    shared = new.named & old.named
+    overlap = len(shared) / max(1, min(len(new.named), len(old.named)))
+    close = cosine if cosine is not None else 0.25 + 0.6 * overlap * bool(shared)
+    announced = announced or cues.is_change(new_text)
+    only_new, only_old = new.affirmed - old.affirmed, old.affirmed - new.affirmed
+    rivalry = any(rivals_of(term) & only_old for term in only_new) and not (new.forbids or old.forbids)
+
+    if _about_different_things(new, old):
+        return Relation.DISTINCT
+    if new.displaced and new.displaced & old.affirmed and not old.forbids and close >= 0.3:
+        whole = new.displaced <= old.named or any(
+            rivals_of(term) or term.isdigit() for term in new.displaced & old.affirmed
+        )
+        if whole and (announced or rivalry or close >= 0.6):
+            return Relation.CONTRADICTS
+    if old.displaced and old.displaced <= new.affirmed and not new.forbids and close >= (0.4 if announced else 0.65):
+        if announced or not (
+            old.affirmed & new.affirmed - old.displaced and any(map(rivals_of, shared - old.displaced))
+        ):
+            return Relation.CONTRADICTS
+    if rivalry and close >= (0.3 if announced else 0.5) and (shared or announced or len(only_new) <= 2):
+        return Relation.CONTRADICTS
+    if new.numbers and old.numbers and not (new.numbers <= old.numbers or old.numbers <= new.numbers):
+        words_shared = {term for term in shared if not term.isdigit()}
+        same_frame = (
+            close >= 0.7
+            and len({t for t in only_new if not t.isdigit()}) * len({t for t in only_old if not t.isdigit()}) == 0
+        )
+        changed = announced and close >= 0.45 and words_shared
+        return Relation.CONTRADICTS if same_frame or changed else Relation.DISTINCT
+    if old.forbids and new.permits and close >= 0.5 and overlap >= 0.4:
+        return Relation.CONTRADICTS
+    if new.forbids != old.forbids and close >= 0.6 and _opposed(new, old):
+        return Relation.CONTRADICTS
+    swapped = _swapped(new, old)
+    if announced and only_new and only_old and new.forbids == old.forbids and not new.forbids:
+        repeats = not re.search(
+            r"\b(?!from now on|going forward|from here on|actually|instead)" + cues.CHANGE.pattern, new_text, re.I
+        )
+        if not repeats and close >= 0.5 and (len(shared) >= 2 or (shared and close >= 0.6)):
+            return Relation.CONTRADICTS
+    if swapped and close < 0.93:
+        return Relation.DISTINCT
+    if not only_old and len(only_new) >= 2 and close >= 0.6 and len(shared) >= 2:
+        return Relation.EXTENDS
+    if (
+        close >= 0.82
+        or (close >= 0.55 and overlap >= 0.6)
+        or (close >= 0.65 and overlap >= 0.4)
+        or (close >= 0.45 and overlap >= 0.75 and len(shared) > 1)
+        or (close >= 0.6 and not only_new)
+    ):
+        return Relation.EXTENDS if new.numbers - old.numbers else Relation.SAME
+    return Relation.DISTINCT
+
+
+def _about_different_things(new: Claim, old: Claim) -> bool:
+    """Staging and production, or "the orders service" and "the search service" as subjects."""
+    only_new, only_old = new.named - old.named, old.named - new.named
+    if any(siblings_of(a) & only_old for a in only_new) or any(siblings_of(b) & only_new for b in only_old):
+        return True
+    subject = next((word for word in old.words if word in new.words), None)
+    if subject in _VERBS:
+        return False
+    mine = {a for a, b in new.modifiers if b == subject} & only_new
+    theirs = {a for a, b in old.modifiers if b == subject} & only_old
+    leads = subject in old.words[:3] and subject in new.words[:4]
+    return bool(leads and mine and theirs and not any(rivals_of(a) & theirs for a in mine))
+
+
+def _opposed(new: Claim, old: Claim) -> bool:
+    """The same words, once with a "not". "Never commit without linting" is no opposite of "lint, then commit"."""
+    if "without" in (*new.words, *old.words) or "unless" in (*new.words, *old.words):
+        return False
+    return len(new.named ^ old.named) <= len(new.named & old.named) // 2 or new.named <= old.named
+
+
+def _swapped(new: Claim, old: Claim) -> bool:
+    """One frame with other things in it: "never log emails" and "never log passwords"."""
+    matcher = SequenceMatcher(None, old.words, new.words, autojunk=False)
+    replaced = [
+        (set(old.words[a:b]) & old.named - new.named, set(new.words[c:d]) & new.named - old.named)
+        for kind, a, b, c, d in matcher.get_opcodes()
+        if kind == "replace"
+    ]
+    return matcher.ratio() >= 0.5 and any(before and after for before, after in replaced)

@@ -1,0 +1,159 @@
+"""What a shell command does, as far as its words show."""
+
+import re
+from difflib import SequenceMatcher
+
+_SEPARATOR = re.compile(r"&&|\|\||[;\n]")
+_NOISE = re.compile(r"\s*2>&1|\s*\|\s*(?:head|tail|grep|cat|tee|wc|less)\b[^;&]*|^cd \S+ *&& *")
+_ASSIGNMENT = re.compile(r"\w+=")
+_LOOKING = frozenset(
+    [
+        "ls",
+        "cat",
+        "head",
+        "tail",
+        "grep",
+        "rg",
+        "find",
+        "fd",
+        "echo",
+        "printf",
+        "pwd",
+        "which",
+        "type",
+        "wc",
+        "file",
+        "stat",
+        "tree",
+        "diff",
+        "sed",
+        "awk",
+        "less",
+        "env",
+        "printenv",
+        "ps",
+        "lsof",
+        "du",
+        "df",
+        "date",
+        "whoami",
+        "sleep",
+        "true",
+        "test",
+        "jq",
+        "sort",
+        "cd",
+        "nl",
+        "ss",
+        "netstat",
+        "uname",
+        "id",
+        "[",
+        "command",
+    ]
+)
+_LOOKING_VERBS = frozenset(
+    [
+        "status",
+        "log",
+        "logs",
+        "diff",
+        "show",
+        "ps",
+        "ls",
+        "list",
+        "branch",
+        "blame",
+        "view",
+        "info",
+        "--version",
+        "-v",
+        "--help",
+        "get",
+    ]
+)
+_WRAPPERS = frozenset(
+    [
+        "sudo",
+        "time",
+        "env",
+        "timeout",
+        "npx",
+        "bunx",
+        "uvx",
+        "xvfb-run",
+        "exec",
+        "run",
+        "uv",
+        "poetry",
+        "pipenv",
+        "pdm",
+        "bundle",
+        "python",
+        "python3",
+    ]
+)
+_ERROR_LINE = re.compile(
+    r"error|exception|fatal|fail|denied|refused|not found|no such|cannot|can't|could not|couldn't|unable|invalid|missing"
+    r"|unsupported|timed? ?out|panic|killed|out of memory|\bE[A-Z]{4,}\b|not (?:set|allowed|permitted|installed)|requires",
+    re.I,
+)
+_NOT_THE_ERROR = re.compile(
+    r"^(?:exit code|traceback|=|-{3}|\d+ (?:errors?|failed)|at |file \"|make.*\*\*\*|FAILURE: Build|BUILD FAILED|npm (?:ERR!|error) (?:code|A comp))",
+    re.I,
+)
+
+
+def tidy(command: str) -> str:
+    """The command without what only trims its output."""
+    return " ".join(_NOISE.sub("", command.strip()).split())
+
+
+def steps(command: str) -> list[list[str]]:
+    """The words of each simple command, without variable assignments."""
+    found = []
+    for part in _SEPARATOR.split(command):
+        words = part.partition("|")[0].split()
+        while words and _ASSIGNMENT.match(words[0]):
+            words.pop(0)
+        if words:
+            found.append(words)
+    return found
+
+
+def program(words: list[str]) -> list[str]:
+    """The words from the program that does the work: `pytest -q` in `uv run pytest -q`."""
+    rest = [word for word in words if not word.startswith("-") and not _ASSIGNMENT.match(word)]
+    while len(rest) > 1 and (rest[0].rpartition("/")[2] in _WRAPPERS or rest[0].isdigit()):
+        rest.pop(0)
+    return [rest[0].rpartition("/")[2], *rest[1:]] if rest else []
+
+
+def only_looks(command: str) -> bool:
+    return all(w[0] in _LOOKING or not _LOOKING_VERBS.isdisjoint(w[1:3]) for w in steps(command))
+
+
+def same_job(first: str, second: str) -> bool:
+    """Whether the second command is another try at what the first was for."""
+    wanted = [program(words) for words in steps(first) if words[0] not in _LOOKING]
+    for job in filter(None, wanted[-1:]):
+        for words in steps(second):
+            other = program(words)
+            if job[:2] == other[:2] or (len(job) > 1 and job[1:] == other[1:]) or _within(job[:2], words):
+                return True
+            if job[:1] == other[:1] and not any(re.fullmatch(r"[a-z:-]+", w) for w in (*job[1:2], *other[1:2])):
+                return True
+    return SequenceMatcher(None, first[:300], second[:300]).ratio() > 0.8
+
+
+def error_line(output: str) -> str:
+    """The line of a failed command's output that says what went wrong."""
+    lines = [re.sub(r"^E\s+", "", line.strip()) for line in output.split("\n") if line.strip()]
+    lines = [line for line in lines if not _NOT_THE_ERROR.match(line) and line != "[…]"]
+    named = [line for line in lines if re.match(r"[\w.]+(?:Error|Exception)\b", line)]
+    telling = [line for line in lines if _ERROR_LINE.search(line)]
+    return (named[-1:] or telling or (lines if len(lines) < 4 else []) or [""])[0]
+
+
+def _within(job: list[str], words: list[str]) -> bool:
+    return any(words[i : i + len(job)] == job for i in range(len(words)))

@@ -1,0 +1,48 @@
+"""What a reference names: a memory, a project or an agent."""
+
+from urllib.parse import quote
+
+from msgspec import Struct
+
+from curator import projects
+from curator.curator import Curator
+from curator.lifecycle.memories import find, uri_parts
+from curator.model import Memory, Project, Status
+from curator.store.state import State
+from curator.views import MemoryView
+
+
+class ProjectView(Struct, frozen=True):
+    name: str
+    uri: str
+    path: str | None
+    paths: tuple[str, ...]
+    remotes: tuple[str, ...]
+    description: str
+    stack: tuple[str, ...]
+    memories: int
+
+
+class AgentView(Struct, frozen=True):
+    name: str
+    memories: list[MemoryView]
+
+
+def project_view(state: State, project: Project) -> ProjectView:
+    paths = tuple(dict.fromkeys(project.paths + project.roots))
+    active = sum(memory.status is Status.ACTIVE for memory in state.memories_of(project.name))
+    uri = f"byheart://projects/{quote(project.name, safe='')}/_meta"
+    return ProjectView(
+        project.name, uri, next(iter(paths), None), paths, project.remotes, project.description, project.stack, active
+    )
+
+
+def get(curator: Curator, ref: str) -> MemoryView | ProjectView | AgentView:
+    state = curator.store.read()
+    match uri_parts(ref):
+        case ["projects", name] | ["projects", name, "_meta"]:
+            return project_view(state, projects.existing(state, name))
+        case ["agents", name, *_]:
+            own = [m for m in state[Memory].values() if m.source.agent == name and m.status is Status.ACTIVE]
+            return AgentView(name, [MemoryView.of(memory) for memory in own])
+    return MemoryView.of(find(state, ref))

@@ -1,0 +1,219 @@
+"""The records that the journal holds. A released field is never renamed, and a new one has a default."""
+
+from datetime import datetime
+from enum import StrEnum
+from urllib.parse import quote
+
+from msgspec import Struct
+
+
+class Category(StrEnum):
+    PREFERENCE = "preference"
+    ENTITY = "entity"
+    DECISION = "decision"
+    EVENT = "event"
+    CASE = "case"
+    PATTERN = "pattern"
+
+
+class Status(StrEnum):
+    ACTIVE = "active"
+    CANDIDATE = "candidate"
+    SUPERSEDED = "superseded"
+    FORGOTTEN = "forgotten"
+
+
+class Speaker(StrEnum):
+    PERSON = "person"
+    ASSISTANT = "assistant"
+    TOOL = "tool"
+    INJECTED = "injected"
+
+
+class Value(Struct, frozen=True, omit_defaults=True, gc=False):
+    pass
+
+
+class Source(Value, frozen=True, omit_defaults=False):
+    agent: str | None = None
+    session: str | None = None
+
+
+class Receipt(Value, frozen=True):
+    """A quote that was checked to stand in a transcript."""
+
+    quote: str
+    speaker: Speaker
+    said_at: datetime
+    source: Source
+    turn: str
+    origin: str = ""
+    prompted_by: str = ""
+
+
+class Keyed(Value, frozen=True, tag_field="record", tag=str.lower):
+    """The state holds the latest record for each key."""
+
+    @property
+    def key(self) -> str:
+        raise NotImplementedError
+
+
+class Memory(Keyed, frozen=True):
+    id: str
+    slug: str
+    name: str
+    text: str
+    category: Category
+    project: str | None
+    created_at: datetime
+    said_at: datetime
+    status: Status = Status.ACTIVE
+    detail: str | None = None
+    importance: float = 0.5
+    tags: tuple[str, ...] = ()
+    pinned: bool = False
+    source: Source = Source()
+    receipts: tuple[Receipt, ...] = ()
+    superseded_by: str | None = None
+    retired_at: datetime | None = None
+    command: str = ""
+    error: str = ""
+    # "Forget X", heard before X itself was read. It is kept, as forgotten, so that X is not learned afterwards.
+    is_withdrawal: bool = False
+
+    @property
+    def key(self) -> str:
+        return self.id
+
+    @property
+    def uri(self) -> str:
+        owner = f"projects/{quote(self.project, safe='')}" if self.project else "global"
+        return f"byheart://{owner}/memories/{self.category}/{self.slug}"
+
+    @property
+    def live(self) -> bool:
+        return self.status in (Status.ACTIVE, Status.CANDIDATE)
+
+    @property
+    def last_said(self) -> datetime:
+        return max([self.said_at, *(receipt.said_at for receipt in self.receipts)])
+
+
+class Link(Keyed, frozen=True):
+    source: str
+    target: str
+    relation: str
+    reason: str = ""
+    weight: float = 1.0
+
+    @property
+    def key(self) -> str:
+        return f"{self.source}:{self.target}:{self.relation}"
+
+
+class Project(Keyed, frozen=True):
+    """`paths` were registered by the user; `roots` and `remotes` were seen."""
+
+    name: str
+    paths: tuple[str, ...] = ()
+    roots: tuple[str, ...] = ()
+    remotes: tuple[str, ...] = ()
+    description: str = ""
+    stack: tuple[str, ...] = ()
+
+    @property
+    def key(self) -> str:
+        return self.name
+
+
+class Watermark(Keyed, frozen=True):
+    """How far a transcript has been curated.
+
+    `fingerprint` shows a replaced file. `size` and `modified` are set once the file was read to its end.
+    Reading resumes at `context`, a few turns before `offset`, so that a reply still follows what it answers.
+    """
+
+    path: str
+    agent: str
+    offset: int = 0
+    context: int = 0
+    fingerprint: str = ""
+    size: int = -1
+    modified: int = 0
+    read_at: datetime | None = None
+
+    @property
+    def key(self) -> str:
+        return self.path
+
+
+class Judged(Keyed, frozen=True):
+    """Signals that a judge has seen, so that a fork which repeats them is not judged again."""
+
+    signals: tuple[str, ...]
+
+    @property
+    def key(self) -> str:
+        return self.signals[0]
+
+
+class Setback(Keyed, frozen=True):
+    """An excerpt that a judge failed on. Once it is `set_aside`, curation goes on past it."""
+
+    path: str
+    offset: int
+    cause: str
+    at: datetime
+    attempts: int = 1
+    set_aside: bool = False
+
+    @property
+    def key(self) -> str:
+        return f"{self.path}:{self.offset}"
+
+
+class Call(Keyed, frozen=True):
+    """One call to a model: written at its highest possible cost before it is made, and corrected after."""
+
+    id: str
+    at: datetime
+    run: str
+    judge: str
+    model: str
+    purpose: str
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost_usd: float = 0.0
+
+    @property
+    def key(self) -> str:
+        return self.id
+
+
+Record = Memory | Link | Project | Watermark | Judged | Setback | Call
+
+
+class Change(Value, frozen=True):
+    """A record's whole new value, or with `removed` its end. Applying it twice changes nothing."""
+
+    record: Record
+    action: str = ""
+    reason: str = ""
+    removed: bool = False
+
+
+class Run(Value, frozen=True):
+    """One invocation that writes, however many commits it makes."""
+
+    id: str
+    actor: str
+
+
+class Entry(Value, frozen=True):
+    """One commit."""
+
+    seq: int
+    at: datetime
+    run: Run
+    changes: tuple[Change, ...]

@@ -1,0 +1,1 @@
+"""Finding memories, and choosing which to hand to an agent."""

@@ -1,0 +1,100 @@
+"""Which memories bear on a prompt. Unlike search, the usual answer is none."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import lru_cache
+
+from curator.curator import Curator
+from curator.judge.cues import is_english
+from curator.judge.sentences import sentences
+from curator.model import Memory
+from curator.recall.nearby import Admits, Cosines
+from curator.recall.terms import content_terms
+from curator.recall.vocabulary import kin_of, rivals_of, specific
+from curator.redact import redact
+from curator.store import text_index
+from curator.store.state import State
+from curator.text import head_and_tail
+
+# Set on benchmarks/curation.py, with 1,000 other memories in the store.
+BAR = 0.31
+_PER_TERM = 0.13
+_MOST_FROM_TERMS = 0.30
+_KIN = 1.2
+# Among many memories of one make, some are close to any prompt.
+_CROWD = 0.16
+_PLAIN_TERM = 0.15
+# MiniLM is English: any two texts in Chinese, or in German, look alike to it.
+_FOREIGN_DISCOUNT = 0.5
+# Without vectors, one telling word in common is not enough, and two are.
+_NO_VECTOR = 0.18
+# Next to a good match, a far weaker one is noise.
+_BEHIND_THE_BEST = 0.25
+
+_CANDIDATES = 30
+_PROMPT_CHARACTERS = 2000
+_FILL = 16
+
+
+@dataclass(frozen=True)
+class Relevance:
+    memory: Memory
+    score: float
+    cosine: float | None
+    shared: tuple[str, ...]
+    clears: bool
+
+
+def relevance(curator: Curator, state: State, project: str | None, prompt: str, admits: Admits) -> list[Relevance]:
+    """The candidates, best first, each with whether it clears the bar."""
+    prompt = redact(head_and_tail(prompt, _PROMPT_CHARACTERS))
+    asked = content_terms(prompt)
+    if not asked or not (state.visible_in(project) if project else state[Memory]):
+        return []
+    parts = [part for part in sentences(prompt) if len(part) > 20][:4]
+    cosines = Cosines(curator, state, project, curator.vectors.embed([prompt, *parts[: 4 * (len(parts) > 1)]]), _FILL)
+    related = {other for term in asked for other in kin_of(term) | rivals_of(term)} - asked
+    wanted = sorted(specific(asked) or asked)[:64] + sorted(related)[:32]
+    owners = None if project is None else (None, project)
+    matched = curator.index.match(state, lambda: text_index.any_of(wanted), owners, admits, _CANDIDATES)
+    candidates = list({memory.id: memory for memory, _ in cosines.best(admits, _CANDIDATES) + matched}.values())
+
+    closeness = cosines.of(candidates)
+    frequency = Counter(term for memory in candidates for term in _terms(memory))
+    scored = [_score(memory, closeness.get(memory.id), prompt, asked, related, frequency) for memory in candidates]
+    bar = max([BAR, *(score - _BEHIND_THE_BEST for score, _ in scored)])
+    found = [
+        Relevance(memory, round(score, 3), closeness.get(memory.id), shared, score >= bar)
+        for memory, (score, shared) in zip(candidates, scored, strict=True)
+    ]
+    return sorted(found, key=lambda item: (-item.score, item.memory.id))
+
+
+def _score(
+    memory: Memory, cosine: float | None, prompt: str, asked: set[str], related: set[str], frequency: Counter[str]
+) -> tuple[float, tuple[str, ...]]:
+    held = _terms(memory)
+    shared = asked & held
+
+    def weight(term: str) -> float:
+        # A word that many candidates share does not single this one out.
+        return min(1.0, 3 / frequency[term]) * (1.0 if specific({term}) and len(term) > 1 else _PLAIN_TERM)
+
+    kin = max(map(weight, related & held), default=0) * (_KIN if not specific(shared) else _KIN / 3)
+    words = sum(map(weight, shared)) + kin
+    words *= min(1.0, (12 / len(asked)) ** 0.5)  # A long prompt shares a word with anything.
+    if cosine is None:
+        cosine = _NO_VECTOR + _PER_TERM * (len(specific(asked)) <= 2 and bool(specific(shared)))
+    elif not (is_english(prompt) or is_english(memory.text)):
+        cosine *= _FOREIGN_DISCOUNT
+    crowded = min(1.0, 2 * sum(frequency[term] > 2 for term in held) / max(1, len(held)))
+    return cosine + min(_MOST_FROM_TERMS, _PER_TERM * words) - _CROWD * crowded * (words < 1.5), tuple(sorted(shared))
+
+
+def _terms(memory: Memory) -> frozenset[str]:
+    return _text_terms(" ".join((memory.text, memory.error, *memory.tags)))
+
+
+@lru_cache(maxsize=2048)
+def _text_terms(text: str) -> frozenset[str]:
+    return frozenset(content_terms(text))

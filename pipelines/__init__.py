@@ -1,0 +1,1 @@
+"""Batch jobs that feed the memory."""

@@ -1,0 +1,43 @@
+"""Which project each turn belongs to."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from pathlib import Path
+
+from curator import projects
+from curator.curator import Curator
+from curator.model import Project, Run, Source
+from curator.repository import find_repository
+from curator.turns import Excerpt, Turn
+
+
+class Excerpts:
+    """Cuts turns into excerpts of one project each, and makes new projects known."""
+
+    def __init__(self, curator: Curator, run: Run, project: str | None) -> None:
+        self._curator = curator
+        self._run = run
+        self._forced = project
+        self._names: dict[str, str] = {}
+
+    def of(self, turns: tuple[Turn, ...], start: int, source: Source, origin: str) -> Iterator[Excerpt]:
+        home = next((turn.cwd for turn in turns if turn.cwd), "") or str(Path(origin).parent)
+        names = {cwd: self._project(cwd or home, home) for cwd in dict.fromkeys(turn.cwd for turn in turns[start:])}
+        for name, group in groupby(turns[start:], lambda turn: names[turn.cwd]):
+            end = start + len(list(group))
+            yield Excerpt(turns[:end], start, name, source, origin)
+            start = end
+
+    def _project(self, folder: str, home: str) -> str:
+        # An agent that changes into a subfolder, or to a scratch folder, is still at work on the same project.
+        if folder != home and not (Path(folder).is_absolute() and find_repository(Path(folder))):
+            folder = home
+        if folder not in self._names:
+            store = self._curator.store
+            project = projects.choose(store.read(), self._forced, folder)
+            if store.read()[Project].get(project.name) != project:
+                store.commit(
+                    self._run, lambda state: projects.enrol(state, projects.choose(state, self._forced, folder))
+                )
+            self._names[folder] = projects.choose(store.read(), self._forced, folder).name
+        return self._names[folder]

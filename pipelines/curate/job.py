@@ -1,0 +1,99 @@
+"""Curating a backlog: read, cut into excerpts, learn, and move the watermark."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from curator.curator import Curator
+from curator.errors import ByheartError, CapReached, Conflict, JudgeFailed, JudgeUnavailable
+from curator.model import Change, Memory, Run, Setback, Watermark
+from curator.redact import redact
+from curator.text import plural
+from pipelines.curate.backlog import backlog, unread_bytes
+from pipelines.curate.excerpts import Excerpts
+from pipelines.curate.learner import Learner
+from pipelines.curate.outcome import record_outcome
+from pipelines.curate.report import Options, Report
+from pipelines.curate.stretches import Stretch, stretches
+from pipelines.readers.discovery import Transcript
+from pipelines.readers.reader import BadTranscript
+
+# Runs in a row that may fail on one excerpt before it is set aside.
+MOST_ATTEMPTS = 3
+_FILL = 2000
+
+
+class Job:
+    def __init__(self, curator: Curator, run: Run, report: Report, options: Options) -> None:
+        self._curator = curator
+        self._report = report
+        self._options = options
+        self._excerpts = Excerpts(curator, run, options.project)
+        self._learner = Learner(curator, run, report, afresh=options.reset)
+        self._total = 0
+
+    def work_through(self, transcripts: Sequence[Transcript]) -> None:
+        curator, report, state = self._curator, self._report, self._curator.store.read()
+        self._total = sum(unread_bytes(state, transcript) for transcript in transcripts)
+        # Oldest first replays history as it happened. Under a cap, the newest matters most.
+        ordered = transcripts if curator.config.judge.name == "local" else transcripts[::-1]
+        capped = None
+        try:
+            for transcript in ordered:
+                self._curate(transcript, state[Watermark].get(transcript.path))
+        except CapReached as error:
+            capped = error
+            report.warnings.append(str(error))
+        except JudgeUnavailable as error:
+            report.errors.append(redact(str(error)))
+        self._learner.flush()
+        report.pending = len(backlog(curator.store.read(), transcripts))
+        if skipped := self._learner.skipped_calls:
+            report.warnings.append(f"A dry run calls no model. {plural(skipped, 'excerpt')} would go to the judge.")
+        if not curator.rehearsal:
+            record_outcome(curator, report, capped)
+            if report.memories:
+                self._prepare_search()
+
+    def _curate(self, transcript: Transcript, mark: Watermark | None) -> None:
+        report = self._report
+        report.files += 1
+        try:
+            for stretch in stretches(transcript, mark):
+                if not self._learn(stretch):
+                    return
+                report.bytes_read += stretch.watermark.offset - stretch.begins
+                report.lines_skipped += stretch.lines_skipped
+                report.warnings += [f"{transcript.path}: {warning}." for warning in stretch.warnings]
+                self._options.progress(report.bytes_read, self._total)
+        except BadTranscript as error:
+            report.errors.append(str(error))
+
+    def _learn(self, stretch: Stretch) -> bool:
+        """Says whether the watermark may move past the stretch."""
+        path = stretch.watermark.path
+        closing = [Change(replace(stretch.watermark, read_at=self._curator.clock()))]
+        setback = self._curator.store.read()[Setback].get(f"{path}:{stretch.begins}")
+        cleared = [Change(setback, removed=True)] if setback and not setback.set_aside else []
+        excerpts = list(self._excerpts.of(stretch.turns, stretch.start, stretch.source, path))
+        try:
+            for excerpt in excerpts:
+                self._learner.learn(excerpt, closing=closing + cleared if excerpt is excerpts[-1] else ())
+        except (JudgeFailed, Conflict) as error:
+            attempts, cause = setback.attempts + 1 if setback else 1, redact(error.cause)
+            setback = Setback(path, stretch.begins, cause, self._curator.clock(), attempts, attempts >= MOST_ATTEMPTS)
+            outcome = "The excerpt is set aside; see `byheart status`." if setback.set_aside else error.hint
+            self._report.errors.append(f"{path}: {cause} {outcome}")
+            self._learner.note([Change(setback), *closing[: setback.set_aside]])
+            return setback.set_aside
+        if not excerpts:
+            self._learner.note(closing)
+        return True
+
+    def _prepare_search(self) -> None:
+        curator = self._curator
+        state = curator.store.read()
+        with suppress(ByheartError):  # The next search does it instead.
+            curator.vectors.fill([state[Memory][view.id] for view in self._report.memories], _FILL)
+            curator.index.sync(state)

@@ -1,0 +1,114 @@
+"""A transcript, from its watermark on, in stretches that each fit one call to a judge."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import BinaryIO
+
+from curator.errors import ByheartError
+from curator.model import Source, Speaker, Watermark
+from curator.turns import Turn
+from pipelines.readers.discovery import Transcript
+from pipelines.readers.formats import reader_for
+from pipelines.readers.lines import LONGEST_LINE, fingerprint, lines, open_transcript
+from pipelines.readers.reader import BadTranscript, Reader, Unreadable
+
+# A stretch ends before the person's next prompt once it has this many characters, and anywhere at twice as many.
+STRETCH_CHARACTERS = 36_000
+CONTEXT_TURNS = 16
+_CONTEXT_BYTES = 2 << 20
+# A judge sees no more than this of a turn that is not the person's.
+_SEEN_OF_A_TURN = 1200
+# A file of this size that gives no turn at all is probably in a format that we do not know.
+_SUSPICIOUS_BYTES = 64 << 10
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """`turns` before `start` are context. `watermark` is where the transcript stands once the stretch is curated."""
+
+    turns: tuple[Turn, ...]
+    start: int
+    source: Source
+    begins: int
+    watermark: Watermark
+    lines_skipped: int = 0
+    warnings: tuple[str, ...] = ()
+
+
+def stretches(transcript: Transcript, mark: Watermark | None) -> Iterator[Stretch]:
+    """The last one, which may be empty, carries the file's size. Raises BadTranscript."""
+    try:
+        with open_transcript(transcript.path) as file:
+            if mark is None or fingerprint(file, mark.offset) != mark.fingerprint:
+                mark = Watermark(transcript.path, transcript.agent)  # New, or it shrank or was replaced.
+            yield from _Cutter(transcript, file, reader_for(transcript), mark).cut()
+    except OSError as error:
+        raise BadTranscript(
+            f"{transcript.path}: {error.strerror or error}.", "Check its path and permissions."
+        ) from error
+    except ByheartError as error:
+        raise BadTranscript(error.cause, error.hint) from error
+
+
+class _Cutter:
+    def __init__(self, transcript: Transcript, file: BinaryIO, reader: Reader, mark: Watermark) -> None:
+        self._transcript = transcript
+        self._file = file
+        self._reader = reader
+        self._begins = mark.offset
+        self._context = mark.context
+        self._turns: list[Turn] = []
+        self._start = 0
+        self._skipped = 0
+        self._warnings: list[str] = []
+
+    def cut(self) -> Iterator[Stretch]:
+        resumed = offset = self._begins
+        weight = 0
+        for start, offset, line in lines(self._file, self._context):  # noqa: B007  (the last offset is used)
+            turns = self._read(line, start, new=start >= resumed)
+            if not turns:
+                continue
+            if start < resumed:
+                self._turns = [*self._turns, *turns][-CONTEXT_TURNS:]
+                self._start = len(self._turns)
+                continue
+            if weight > STRETCH_CHARACTERS * (1 if turns[0].speaker is Speaker.PERSON else 2):
+                yield self._stretch(start, finished=False)
+                weight = 0
+            self._turns += turns
+            for turn in turns:
+                size = len(turn.text) if turn.speaker is Speaker.PERSON else min(len(turn.text), _SEEN_OF_A_TURN)
+                weight += size + min(len(turn.target), 100) + 20
+        if not self._turns and not resumed and (offset > _SUSPICIOUS_BYTES or self._skipped):
+            self._warnings.append("no conversation was found in it; its format may be new")
+        yield self._stretch(max(offset, self._begins), finished=True)
+
+    def _read(self, line: bytes | None, offset: int, *, new: bool) -> list[Turn]:
+        if line is None:
+            self._warnings += [f"a line of over {LONGEST_LINE >> 20} MB at byte {offset:,} was skipped"] * new
+        else:
+            try:
+                return self._reader.turns(line, offset)
+            except Unreadable:
+                if not line.strip():
+                    return []
+        self._skipped += new
+        return []
+
+    def _stretch(self, end: int, *, finished: bool) -> Stretch:
+        recent = self._turns[-CONTEXT_TURNS:]
+        context = min((turn.offset for turn in recent if end - turn.offset <= _CONTEXT_BYTES), default=None)
+        if context is None:
+            context = self._context if end - self._context <= _CONTEXT_BYTES else end
+        transcript = self._transcript
+        seen = (transcript.size, transcript.modified) if finished else ()
+        mark = Watermark(transcript.path, transcript.agent, end, context, fingerprint(self._file, end), *seen)
+        source = Source(transcript.agent, self._reader.session)
+        stretch = Stretch(
+            tuple(self._turns), self._start, source, self._begins, mark, self._skipped, tuple(self._warnings)
+        )
+        self._turns = [turn for turn in recent if turn.offset >= context]
+        self._start, self._begins, self._context = len(self._turns), end, context
+        self._skipped, self._warnings = 0, []
+        return stretch

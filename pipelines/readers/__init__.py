@@ -1,0 +1,1 @@
+"""From an agent's files to turns. Nothing outside this package knows an agent's format."""

@@ -1,0 +1,119 @@
+"""A scratch home, and byheart run in it as a user would."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+import uuid
+from pathlib import Path
+
+from click.testing import CliRunner
+
+from byheart.cli import cli
+from tests.support.transcripts import Conversation
+
+ROOT = Path(__file__).resolve().parents[2]
+SHARED = ROOT.parent / "shared"
+AGENTS = ROOT / "tests/agents/node_modules/.bin"
+SCRIPTS = Path(sys.executable).parent
+_MODEL_CACHE = os.environ.get("HF_HOME") or str(Path.home() / ".cache/huggingface")
+_PASSED_ON = {k: v for k, v in os.environ.items() if k.startswith(("HF_HUB_", "SSL_CERT", "REQUESTS_CA", "PATH"))}
+
+
+class Sandbox:
+    def __init__(self, root):
+        self.root = Path(root).resolve()
+        self.home = self.root / ".byheart"
+        (self.root / "tmp").mkdir(parents=True, exist_ok=True)
+        self.env = _PASSED_ON | {
+            "HOME": str(self.root),
+            "TMPDIR": str(self.root / "tmp"),
+            "PATH": f"{SCRIPTS}:{AGENTS}:{_PASSED_ON['PATH']}",
+            "PYTHONPATH": str(ROOT),
+            "LANG": "C.UTF-8",
+            "HF_HOME": _MODEL_CACHE,
+            "BYHEART_NO_SERVER": "1",
+            "HF_HUB_DISABLE_TELEMETRY": "1",
+            "ORT_DISABLE_TELEMETRY": "1",
+            "GIT_CONFIG_NOSYSTEM": "1",
+            "PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring",
+        }
+        (self.root / ".gitconfig").write_text(
+            "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n"
+        )
+        self.cwd = self.repo("app")
+
+    def repo(self, name):
+        folder = self.root / "work" / name
+        if not folder.exists():
+            folder.mkdir(parents=True)
+            self.git("init", "-q", cwd=folder)
+        return folder
+
+    def git(self, *args, cwd=None):
+        done = subprocess.run(
+            ["git", *map(str, args)], cwd=cwd or self.cwd, env=self.env, capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout.strip()
+
+    def talk(self, cwd=None, start=None, name=None, **options):
+        path = self.root / ".claude/projects/-work" / f"{name or uuid.uuid4()}.jsonl"
+        return Conversation(path, cwd or self.cwd, start, **options)
+
+    def invoke(self, *args, stdin=None, cwd=None, env=None):
+        """In this process, which spares the second that importing LanceDB takes."""
+        before, environment = os.getcwd(), dict(os.environ)
+        os.chdir(cwd or self.cwd)
+        os.environ.clear()
+        os.environ.update(self.env | (env or {}))
+        try:
+            return CliRunner().invoke(cli, ["-v", *map(str, args)], input=stdin, prog_name="byheart")
+        finally:
+            os.chdir(before)
+            os.environ.clear()
+            os.environ.update(environment)
+
+    def text(self, *args, **options):
+        done = self.invoke(*args, **options)
+        assert done.exit_code == 0, done.output
+        return done.stdout
+
+    def json(self, *args, status=0, **options):
+        done = self.invoke("--json", *args, **options)
+        assert done.exit_code == status, done.output
+        return json.loads(done.stdout)
+
+    def fails(self, *args, status=1, **options):
+        done = self.invoke(*args, **options)
+        assert done.exit_code == status, done.output
+        assert "Something unexpected" not in done.stderr, done.stderr
+        return done.stderr[done.stderr.rfind("\nError: ") + 1 :]
+
+    def start(self, *args, env=None, **options):
+        """In a process of its own."""
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, "cwd": self.cwd} | options
+        return subprocess.Popen([SCRIPTS / "byheart", *map(str, args)], env=self.env | (env or {}), **options)
+
+    def curate(self, *args, **options):
+        return self.json("curate", "--auto", *args, **options)
+
+    def texts(self, *args):
+        return sorted(memory["text"] for memory in self.json("list", "--all-projects", *args))
+
+    def configure(self, text):
+        self.home.mkdir(exist_ok=True)
+        with (self.home / "config.toml").open("a") as file:
+            file.write(text + "\n")
+
+    def close(self):
+        pass
+
+
+def eventually(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return result
