@@ -39,7 +39,18 @@ class ContextConfig(Section, frozen=True):
     prompt_memories: Count = 5
 
 
+class PrivacyConfig(Section, frozen=True):
+    exclude: tuple[str, ...] = ()
+    phrases: tuple[str, ...] = ("off the record",)
+
+
+class ServerConfig(Section, frozen=True):
+    idle_seconds: Positive = 1800
+
+
 class Config(Section, frozen=True):
     judge: JudgeConfig = JudgeConfig()
     embeddings: EmbeddingsConfig = EmbeddingsConfig()
     context: ContextConfig = ContextConfig()
+    privacy: PrivacyConfig = PrivacyConfig()
+    server: ServerConfig = ServerConfig()

@@ -54,3 +54,13 @@ def explain(error: OSError) -> ByheartError:
     return ByheartError(
         f"{error.strerror or error}{where}.", "Check the path, its permissions and the free disk space."
     )
+
+
+def as_byheart_error(error: Exception) -> ByheartError:
+    if isinstance(error, ByheartError):
+        return error
+    if isinstance(error, OSError):
+        return explain(error)
+    return ByheartError(
+        f"Something unexpected went wrong ({type(error).__name__}).", "Run it again with -v, and report what it prints."
+    )

@@ -26,6 +26,8 @@ class Turn(Struct, frozen=True, gc=False):
     target: str = ""
     failed: bool = False
     offset: int = 0
+    # Not speech: the person went back to before the turn with this id.
+    rewinds: bool = False
 
     @property
     def quotable(self) -> str:

@@ -34,6 +34,9 @@ class MemoryHit(MemoryView, frozen=True, kw_only=True, tag_field="kind", tag="me
     score: float
 
 
+Hit = MemoryHit
+
+
 class Context(Struct, frozen=True):
     text: str
     tokens: int

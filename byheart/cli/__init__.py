@@ -9,7 +9,7 @@ import click
 
 from byheart import __version__
 from byheart.cli.command import SHARED_OPTIONS
-from curator.errors import ByheartError, explain
+from curator.errors import as_byheart_error
 
 # Section, then for each command its module and its line in --help.
 COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
@@ -31,13 +31,19 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
     },
     "Organise": {
         "project": ("project", "Register and inspect projects."),
+        "session": ("sessions", "Track sessions, and see where the last one stopped."),
+        "handoff": ("sessions", "Read and write the note for the next session."),
     },
     "Tend": {
         "status": ("tend", "Show what is stored, pending and failing."),
+        "doctor": ("connect", "Check the whole chain, and name each fix."),
         "usage": ("tend", "Show model calls and their cost."),
         "config": ("config", "Show or change settings."),
     },
     "Connect": {
+        "setup": ("connect", "Put byheart into Claude Code, Codex and Gemini CLI."),
+        "mcp": ("connect", "Serve the Model Context Protocol."),
+        "server": ("connect", "Start, stop or check the resident server."),
         "completion": ("config", "Print the script for shell completion."),
     },
 }
@@ -76,16 +82,6 @@ class _Root(click.Group):
             failure = as_byheart_error(error)
             click.echo(printable(f"Error: {failure.cause}\n{failure.hint}"), err=True)
             ctx.exit(failure.exit_status)
-
-
-def as_byheart_error(error: Exception) -> ByheartError:
-    if isinstance(error, ByheartError):
-        return error
-    if isinstance(error, OSError):
-        return explain(error)
-    return ByheartError(
-        f"Something unexpected went wrong ({type(error).__name__}).", "Run it again with -v, and report what it prints."
-    )
 
 
 @click.group(

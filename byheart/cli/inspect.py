@@ -9,7 +9,9 @@ from byheart.cli.command import Command
 from byheart.cli.memory_lines import card, cards, in_full
 from byheart.cli.output import dim, line, show, styled
 from byheart.cli.project import project_lines
+from byheart.cli.sessions import session_lines
 from curator.lifecycle import history, lookup
+from curator.lifecycle.sessions import SessionView
 from curator.model import Category, Status
 from curator.recall.listing import listing
 from curator.text import one_line
@@ -53,6 +55,8 @@ def _found_lines(found: object) -> Iterator[str]:
             yield from in_full(found)
         case lookup.ProjectView():
             yield from project_lines(found)
+        case SessionView():
+            yield from session_lines(found)
         case lookup.AgentView():
             yield from cards(found.memories, f"Nothing was learned from {found.name}.")
 

@@ -61,7 +61,7 @@ def curate_command(
         else:
             transcripts = discovery.discover() if auto else list(discovery.named([*files, *more] or [SAMPLE]))
             if auto and not transcripts:
-                places = "".join(f"\n  {folder}" for folder in discovery.folders().values())
+                places = "".join(f"\n  {folder}" for _, folder in discovery.folders())
                 notice(
                     f"No transcripts were found. byheart looked in:{places}\nTo see it at work, run: byheart curate --sample"
                 )
@@ -117,9 +117,12 @@ def save_command(
 ) -> None:
     """Remember TEXT now. Secrets are masked, and a category is picked if you give none."""
     from curator.lifecycle.saving import Note, save
+    from curator.privacy import refuse_off_record
 
     note = Note(text, category, importance, options.comma_list(tags), name, detail)
-    show(MemoryView.of(save(options.open_curator(), note, options.here_or_global(project, everywhere))), card)
+    curator = options.open_curator()
+    refuse_off_record(curator.config, os.getcwd())
+    show(MemoryView.of(save(curator, note, options.here_or_global(project, everywhere))), card)
 
 
 @click.command("extract", cls=Command)

@@ -8,6 +8,7 @@ from byheart.cli import options
 from byheart.cli.command import Command
 from byheart.cli.memory_lines import cards
 from byheart.cli.output import show
+from byheart.server.client import ask
 from curator.errors import BadUsage
 from curator.files import decode
 from curator.model import Category
@@ -32,14 +33,12 @@ def search_command(
     batch: bool,
 ) -> None:
     """Search by words and by meaning."""
-    from curator.recall.search import search
-
     if bool(query) == batch:
         raise BadUsage("search needs a query, or --batch.", 'For example: byheart search "staging database"')
     curator = options.open_curator()
     for text in (decode(line).strip() for line in sys.stdin.buffer) if batch else [" ".join(query)]:
         request = SearchRequest(text, options.here(project, all_projects), limit, mode, category)
-        show(search(curator, request), lambda hits: cards(hits, "Nothing found. Try --all-projects."))
+        show(ask(curator, request), lambda hits: cards(hits, "Nothing found. Try --all-projects."))
 
 
 @click.command("context", cls=Command)
@@ -50,7 +49,5 @@ def search_command(
 @click.option("--budget", type=click.IntRange(0, 10**6), metavar="TOKENS")
 def context_command(project: str | None, auto: bool, query: str | None, cheatsheet: bool, budget: int | None) -> None:
     """Show exactly what an agent would be given: the start brief, or the memories for one prompt."""
-    from curator.recall.context import context
-
-    found = context(options.open_curator(), ContextRequest(options.here(project), query, budget, cheatsheet))
+    found = ask(options.open_curator(), ContextRequest(options.here(project), query, budget, cheatsheet))
     show(found, lambda _: [found.text] if found.text else [])

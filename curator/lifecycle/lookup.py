@@ -7,7 +7,9 @@ from msgspec import Struct
 from curator import projects
 from curator.curator import Curator
 from curator.lifecycle.memories import find, uri_parts
+from curator.lifecycle.sessions import SessionView, find_session
 from curator.model import Memory, Project, Status
+from curator.recall.uses import record_uses
 from curator.store.state import State
 from curator.views import MemoryView
 
@@ -37,12 +39,16 @@ def project_view(state: State, project: Project) -> ProjectView:
     )
 
 
-def get(curator: Curator, ref: str) -> MemoryView | ProjectView | AgentView:
+def get(curator: Curator, ref: str) -> MemoryView | ProjectView | AgentView | SessionView:
     state = curator.store.read()
     match uri_parts(ref):
         case ["projects", name] | ["projects", name, "_meta"]:
             return project_view(state, projects.existing(state, name))
+        case ["sessions", key, *_]:
+            return find_session(state, key)
         case ["agents", name, *_]:
             own = [m for m in state[Memory].values() if m.source.agent == name and m.status is Status.ACTIVE]
             return AgentView(name, [MemoryView.of(memory) for memory in own])
-    return MemoryView.of(find(state, ref))
+    memory = find(state, ref)
+    record_uses(curator.home, [memory.id], curator.clock())
+    return MemoryView.of(memory)

@@ -3,8 +3,7 @@
 from collections.abc import Collection
 
 from curator.curator import Curator
-from curator.model import Status
-from curator.recall.brief import brief
+from curator.recall.brief import MOST, brief
 from curator.recall.fence import Fence
 from curator.recall.scope import project_of
 from curator.requests import ContextRequest
@@ -14,19 +13,20 @@ from curator.views import Context, MemoryView
 CHEATSHEET = 5
 
 
-def context(curator: Curator, request: ContextRequest, given: Collection[str] = ()) -> Context:
+def context(
+    curator: Curator, request: ContextRequest, given: Collection[str] = (), session: str | None = None
+) -> Context:
     """`given` holds the ids that the session has seen already."""
     state, config = curator.store.read(), curator.config.context
     project = project_of(state, request.scope)
     if request.query is None:
         budget = config.budget if request.budget is None else request.budget
-        limit = (CHEATSHEET,) if request.cheatsheet else ()
-        return as_context(brief(state, project, budget, curator.clock(), *limit))
+        return as_context(brief(curator, state, project, budget, CHEATSHEET if request.cheatsheet else MOST, session))
 
     from curator.recall.relevance import relevance
 
     fence = Fence(config.prompt_budget if request.budget is None else request.budget)
-    for found in relevance(curator, state, project, request.query, lambda memory: memory.status is Status.ACTIVE):
+    for found in relevance(curator, state, project, request.query, lambda memory: memory.recallable):
         if found.clears and found.memory.id not in given and len(fence.memories) < config.prompt_memories:
             fence.add_memory(found.memory)
     return as_context(fence)

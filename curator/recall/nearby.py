@@ -1,16 +1,14 @@
 """The memories closest to a text: the first step of search, of injection and of judging."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from curator.curator import Curator
 from curator.model import Memory
 from curator.recall.embedder import Vectors
-from curator.recall.scope import shelves
+from curator.recall.scope import Admits, shelves
 from curator.store.state import State
-
-Admits = Callable[[Memory], bool]
 
 
 class Cosines:

@@ -1,5 +1,7 @@
 """Which memories bear on a prompt. Unlike search, the usual answer is none."""
 
+import heapq
+import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
@@ -8,7 +10,7 @@ from curator.curator import Curator
 from curator.judge.cues import is_english
 from curator.judge.sentences import sentences
 from curator.model import Memory
-from curator.recall.nearby import Admits, Cosines
+from curator.recall.scope import Admits
 from curator.recall.terms import content_terms
 from curator.recall.vocabulary import kin_of, rivals_of, specific
 from curator.redact import redact
@@ -34,6 +36,7 @@ _BEHIND_THE_BEST = 0.25
 _CANDIDATES = 30
 _PROMPT_CHARACTERS = 2000
 _FILL = 16
+_MOST_SCANNED = 10_000
 
 
 @dataclass(frozen=True)
@@ -51,15 +54,13 @@ def relevance(curator: Curator, state: State, project: str | None, prompt: str, 
     asked = content_terms(prompt)
     if not asked or not (state.visible_in(project) if project else state[Memory]):
         return []
-    parts = [part for part in sentences(prompt) if len(part) > 20][:4]
-    cosines = Cosines(curator, state, project, curator.vectors.embed([prompt, *parts[: 4 * (len(parts) > 1)]]), _FILL)
     related = {other for term in asked for other in kin_of(term) | rivals_of(term)} - asked
     wanted = sorted(specific(asked) or asked)[:64] + sorted(related)[:32]
-    owners = None if project is None else (None, project)
-    matched = curator.index.match(state, lambda: text_index.any_of(wanted), owners, admits, _CANDIDATES)
-    candidates = list({memory.id: memory for memory, _ in cosines.best(admits, _CANDIDATES) + matched}.values())
-
-    closeness = cosines.of(candidates)
+    closeness: dict[str, float]
+    if curator.store.frozen:
+        candidates, closeness = _scanned(state.visible_in(project), wanted, admits), {}
+    else:
+        candidates, closeness = _searched(curator, state, project, prompt, wanted, admits)
     frequency = Counter(term for memory in candidates for term in _terms(memory))
     scored = [_score(memory, closeness.get(memory.id), prompt, asked, related, frequency) for memory in candidates]
     bar = max([BAR, *(score - _BEHIND_THE_BEST for score, _ in scored)])
@@ -68,6 +69,26 @@ def relevance(curator: Curator, state: State, project: str | None, prompt: str, 
         for memory, (score, shared) in zip(candidates, scored, strict=True)
     ]
     return sorted(found, key=lambda item: (-item.score, item.memory.id))
+
+
+def _searched(
+    curator: Curator, state: State, project: str | None, prompt: str, wanted: list[str], admits: Admits
+) -> tuple[list[Memory], dict[str, float]]:
+    from curator.recall.nearby import Cosines
+
+    parts = [part for part in sentences(prompt) if len(part) > 20][:4]
+    cosines = Cosines(curator, state, project, curator.vectors.embed([prompt, *parts[: 4 * (len(parts) > 1)]]), _FILL)
+    owners = None if project is None else (None, project)
+    matched = curator.index.match(state, lambda: text_index.any_of(wanted), owners, admits, _CANDIDATES)
+    candidates = list({memory.id: memory for memory, _ in cosines.best(admits, _CANDIDATES) + matched}.values())
+    return candidates, cosines.of(candidates)
+
+
+def _scanned(memories: list[Memory], wanted: list[str], admits: Admits) -> list[Memory]:
+    """While the server is still starting, words alone have to do."""
+    stems = re.compile("|".join(re.escape(term.removesuffix("i") or term) for term in wanted))
+    counted = ((len(set(stems.findall(m.text.lower()))), m) for m in memories[-_MOST_SCANNED:] if admits(m))
+    return [memory for count, memory in heapq.nlargest(_CANDIDATES, counted, key=lambda pair: pair[0]) if count]
 
 
 def _score(

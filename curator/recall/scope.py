@@ -1,11 +1,13 @@
 """Which memories a request may see."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from curator import projects
 from curator.model import Memory
 from curator.requests import Scope
 from curator.store.state import State
+
+Admits = Callable[[Memory], bool]
 
 
 def project_of(state: State, scope: Scope) -> str | None:

@@ -33,6 +33,7 @@ class Store:
         self.home = home
         self.journal = Journal(home.store)
         self.history = ""
+        self.frozen = False
         self._clock = clock
         self._state = State()
         self._stamp = ""
@@ -42,11 +43,19 @@ class Store:
 
     def read(self) -> State:
         """The state as of the last commit by any process. With a fresh snapshot this does not load LanceDB."""
+        if self.frozen:
+            return self._state
         try:
             return self._refresh()
         except StoreDamaged:
             with self.exclusive():  # A writer may have compacted away the version that was being read.
                 return self._refresh()
+
+    def freeze(self) -> None:
+        """From now on answer from the last snapshot, even if it is behind: no lock and no LanceDB."""
+        label = self.journal.label()
+        self.history, self.frozen = label.id if label else "", True
+        self._load_snapshot()
 
     def commit(self, run: Run, decide: Decide) -> Sequence[Change]:
         """Write what `decide` makes of the current state, as one synced journal entry. It must be quick and pure."""

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
 
-from curator import projects
+from curator import privacy, projects
 from curator.curator import Curator
-from curator.model import Project, Run, Source
+from curator.model import Project, Run, Source, Speaker
 from curator.repository import find_repository
 from curator.turns import Excerpt, Turn
 
 
 class Excerpts:
-    """Cuts turns into excerpts of one project each, and makes new projects known."""
+    """Cuts turns into excerpts of one project each, and makes new projects known. What is off the record is left out."""
 
     def __init__(self, curator: Curator, run: Run, project: str | None) -> None:
         self._curator = curator
@@ -21,12 +21,26 @@ class Excerpts:
         self._names: dict[str, str] = {}
 
     def of(self, turns: tuple[Turn, ...], start: int, source: Source, origin: str) -> Iterator[Excerpt]:
+        if self._is_off_record(turns, source):
+            return
+        config = self._curator.config
+        if hidden := {cwd for cwd in {turn.cwd for turn in turns} if privacy.is_excluded(config, cwd)}:
+            start = sum(turn.cwd not in hidden for turn in turns[:start])
+            turns = tuple(turn for turn in turns if turn.cwd not in hidden)
         home = next((turn.cwd for turn in turns if turn.cwd), "") or str(Path(origin).parent)
         names = {cwd: self._project(cwd or home, home) for cwd in dict.fromkeys(turn.cwd for turn in turns[start:])}
         for name, group in groupby(turns[start:], lambda turn: names[turn.cwd]):
             end = start + len(list(group))
             yield Excerpt(turns[:end], start, name, source, origin)
             start = end
+
+    def _is_off_record(self, turns: tuple[Turn, ...], source: Source) -> bool:
+        curator = self._curator
+        if not any(privacy.asks_for_privacy(curator.config, t.text) for t in turns if t.speaker is Speaker.PERSON):
+            return privacy.is_off_record(curator.home, source.session)
+        if source.session and not curator.rehearsal:
+            privacy.mark_off_record(curator.home, source.session)
+        return True
 
     def _project(self, folder: str, home: str) -> str:
         # An agent that changes into a subfolder, or to a scratch folder, is still at work on the same project.

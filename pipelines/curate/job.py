@@ -7,13 +7,15 @@ from msgspec.structs import replace
 
 from curator.curator import Curator
 from curator.errors import ByheartError, CapReached, Conflict, JudgeFailed, JudgeUnavailable
-from curator.model import Change, Memory, Run, Setback, Watermark
+from curator.model import Change, Memory, Recap, Run, Setback, Speaker, Watermark
 from curator.redact import redact
 from curator.text import plural
+from curator.turns import Excerpt
 from pipelines.curate.backlog import backlog, unread_bytes
 from pipelines.curate.excerpts import Excerpts
 from pipelines.curate.learner import Learner
 from pipelines.curate.outcome import record_outcome
+from pipelines.curate.recaps import recapped
 from pipelines.curate.report import Options, Report
 from pipelines.curate.stretches import Stretch, stretches
 from pipelines.readers.discovery import Transcript
@@ -31,6 +33,7 @@ class Job:
         self._options = options
         self._excerpts = Excerpts(curator, run, options.project)
         self._learner = Learner(curator, run, report, afresh=options.reset)
+        self._recaps: dict[str, Recap] = {}
         self._total = 0
 
     def work_through(self, transcripts: Sequence[Transcript]) -> None:
@@ -77,6 +80,7 @@ class Job:
         setback = self._curator.store.read()[Setback].get(f"{path}:{stretch.begins}")
         cleared = [Change(setback, removed=True)] if setback and not setback.set_aside else []
         excerpts = list(self._excerpts.of(stretch.turns, stretch.start, stretch.source, path))
+        closing += self._recap(stretch, excerpts)
         try:
             for excerpt in excerpts:
                 self._learner.learn(excerpt, closing=closing + cleared if excerpt is excerpts[-1] else ())
@@ -85,11 +89,22 @@ class Job:
             setback = Setback(path, stretch.begins, cause, self._curator.clock(), attempts, attempts >= MOST_ATTEMPTS)
             outcome = "The excerpt is set aside; see `byheart status`." if setback.set_aside else error.hint
             self._report.errors.append(f"{path}: {cause} {outcome}")
-            self._learner.note([Change(setback), *closing[: setback.set_aside]])
+            self._learner.note([Change(setback), *(closing if setback.set_aside else ())])
             return setback.set_aside
         if not excerpts:
             self._learner.note(closing)
         return True
+
+    def _recap(self, stretch: Stretch, excerpts: Sequence[Excerpt]) -> list[Change]:
+        key = stretch.source.session or ""
+        recap = (self._recaps.get(key) or self._curator.store.read()[Recap].get(key)) if stretch.begins else None
+        if recap is None and not any(turn.speaker is Speaker.PERSON for turn in stretch.turns):
+            return []
+        if "/subagents/" in stretch.watermark.path:
+            return []  # It carries its parent's session id.
+        for excerpt in excerpts:
+            recap = self._recaps[key] = recapped(recap, excerpt)
+        return [Change(recap)] if recap and excerpts else []
 
     def _prepare_search(self) -> None:
         curator = self._curator

@@ -5,10 +5,13 @@ from datetime import datetime
 
 import msgspec
 
+from curator.clock import now
 from curator.curator import Curator
 from curator.errors import CapReached
 from curator.files import write_atomically
 from curator.home import Home
+from curator.redact import redact
+from curator.text import one_line, printable, shorten
 from pipelines.curate.report import Report
 
 
@@ -28,13 +31,35 @@ def last_outcome(home: Home) -> Outcome | None:
 
 
 def record_outcome(curator: Curator, report: Report, capped: CapReached | None = None) -> None:
-    now, before = curator.clock(), last_outcome(curator.home)
     if report.errors:
         curator.log.warning("curation failed", run=report.run, cause=report.errors[0])
-        outcome = Outcome(
-            now, before.last_success if before else None, report.errors[0], None, before.failures + 1 if before else 1
-        )
+        record_failure(curator.home, report.errors[0])
     else:
-        outcome = Outcome(now, now, None, str(capped) if capped else None)
+        _write(curator.home, Outcome(curator.clock(), curator.clock(), None, str(capped) if capped else None))
+
+
+def record_failure(home: Home, error: str) -> None:
+    before = last_outcome(home) or Outcome(now(), None)
+    _write(home, Outcome(now(), before.last_success, redact(error), None, before.failures + 1))
+
+
+def untold_trouble(home: Home) -> str | None:
+    """One line, once for each spell of failures and once for each day on which the cap is hit."""
+    outcome, told = last_outcome(home), home.run / "told"
+    if outcome is None or not (outcome.error or outcome.capped):
+        return None
+    spell = f"failing since {outcome.last_success}" if outcome.error else f"capped on {outcome.at.date()}"
+    try:
+        if told.exists() and told.read_text() == spell:
+            return None
+        told.write_text(spell)
+    except OSError:
+        return None
+    return printable(
+        one_line(outcome.capped or f"capture is failing. {shorten(outcome.error or '', 200)} See `byheart doctor`.")
+    )
+
+
+def _write(home: Home, outcome: Outcome) -> None:
     with suppress(OSError):
-        write_atomically(curator.home.run / "outcome.json", msgspec.json.encode(outcome), durable=False)
+        write_atomically(home.run / "outcome.json", msgspec.json.encode(outcome), durable=False)

@@ -1,15 +1,15 @@
 """A transcript, from its watermark on, in stretches that each fit one call to a judge."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import BinaryIO
 
 from curator.errors import ByheartError
 from curator.model import Source, Speaker, Watermark
 from curator.turns import Turn
-from pipelines.readers.discovery import Transcript
-from pipelines.readers.formats import reader_for
-from pipelines.readers.lines import LONGEST_LINE, fingerprint, lines, open_transcript
+from pipelines.readers.discovery import CLAUDE, Transcript
+from pipelines.readers.formats import agent_of, open_transcript, reader_for
+from pipelines.readers.lines import LONGEST_LINE, fingerprint, lines
 from pipelines.readers.reader import BadTranscript, Reader, Unreadable
 
 # A stretch ends before the person's next prompt once it has this many characters, and anywhere at twice as many.
@@ -38,10 +38,11 @@ class Stretch:
 def stretches(transcript: Transcript, mark: Watermark | None) -> Iterator[Stretch]:
     """The last one, which may be empty, carries the file's size. Raises BadTranscript."""
     try:
-        with open_transcript(transcript.path) as file:
+        with open_transcript(transcript) as file:
+            transcript = replace(transcript, agent=agent_of(file, transcript.agent))
             if mark is None or fingerprint(file, mark.offset) != mark.fingerprint:
                 mark = Watermark(transcript.path, transcript.agent)  # New, or it shrank or was replaced.
-            yield from _Cutter(transcript, file, reader_for(transcript), mark).cut()
+            yield from _Cutter(transcript, file, reader_for(transcript, transcript.agent), mark).cut()
     except OSError as error:
         raise BadTranscript(
             f"{transcript.path}: {error.strerror or error}.", "Check its path and permissions."
@@ -58,6 +59,7 @@ class _Cutter:
         self._begins = mark.offset
         self._context = mark.context
         self._turns: list[Turn] = []
+        self._places: dict[str, int] = {}
         self._start = 0
         self._skipped = 0
         self._warnings: list[str] = []
@@ -65,24 +67,36 @@ class _Cutter:
     def cut(self) -> Iterator[Stretch]:
         resumed = offset = self._begins
         weight = 0
+        if self._context and self._transcript.agent != CLAUDE:  # Their first line says whose session it is.
+            self._read(next(lines(self._file, 0))[2], 0, new=False)
         for start, offset, line in lines(self._file, self._context):  # noqa: B007  (the last offset is used)
             turns = self._read(line, start, new=start >= resumed)
             if not turns:
                 continue
-            if start < resumed:
-                self._turns = [*self._turns, *turns][-CONTEXT_TURNS:]
-                self._start = len(self._turns)
-                continue
             if weight > STRETCH_CHARACTERS * (1 if turns[0].speaker is Speaker.PERSON else 2):
                 yield self._stretch(start, finished=False)
                 weight = 0
-            self._turns += turns
             for turn in turns:
+                self._take(turn)
                 size = len(turn.text) if turn.speaker is Speaker.PERSON else min(len(turn.text), _SEEN_OF_A_TURN)
                 weight += size + min(len(turn.target), 100) + 20
+            if start < resumed:
+                self._start, weight = len(self._turns), 0
         if not self._turns and not resumed and (offset > _SUSPICIOUS_BYTES or self._skipped):
             self._warnings.append("no conversation was found in it; its format may be new")
         yield self._stretch(max(offset, self._begins), finished=True)
+
+    def _take(self, turn: Turn) -> None:
+        place = self._places.get(turn.id, len(self._turns))
+        if place >= len(self._turns) or self._turns[place].id != turn.id:
+            if not turn.rewinds:
+                self._places[turn.id] = len(self._turns)
+                self._turns.append(turn)
+        elif turn.rewinds:
+            del self._turns[place:]
+            self._start = min(self._start, place)
+        else:
+            self._turns[place] = turn
 
     def _read(self, line: bytes | None, offset: int, *, new: bool) -> list[Turn]:
         if line is None:
@@ -110,5 +124,6 @@ class _Cutter:
         )
         self._turns = [turn for turn in recent if turn.offset >= context]
         self._start, self._begins, self._context = len(self._turns), end, context
+        self._places = {turn.id: i for i, turn in enumerate(self._turns)}
         self._skipped, self._warnings = 0, []
         return stretch

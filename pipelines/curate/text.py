@@ -1,5 +1,7 @@
 """Learning from text that is no file: standard input, or turns that a program made."""
 
+import io
+import time
 from collections.abc import Sequence
 
 from msgspec.structs import replace
@@ -14,8 +16,8 @@ from pipelines.curate.excerpts import Excerpts
 from pipelines.curate.learner import Learner
 from pipelines.curate.report import Options, Report
 from pipelines.curate.stretches import CONTEXT_TURNS, STRETCH_CHARACTERS
-from pipelines.readers.claude import ClaudeReader
-from pipelines.readers.discovery import CLAUDE
+from pipelines.readers.discovery import Transcript
+from pipelines.readers.formats import agent_of, reader_for
 from pipelines.readers.plain import plain_turns
 from pipelines.readers.reader import Unreadable
 
@@ -26,16 +28,17 @@ def curate_text(curator: Curator, text: str, folder: str, options: Options, paye
     """The text is a transcript in JSON lines, a labelled conversation, or a note."""
     turns, source, skipped = [], Source("stdin"), 0
     if text.lstrip().startswith("{"):
-        reader = ClaudeReader("", curator.clock())
+        agent = agent_of(io.BytesIO(text[:4096].encode()), "")
+        reader = reader_for(Transcript("/stdin", agent, 0, time.time_ns()), agent)
         for line in filter(str.strip, text.split("\n")):
             try:
                 turns += [replace(turn, cwd=turn.cwd or folder) for turn in reader.turns(line.encode(), 0)]
             except Unreadable:
                 skipped += 1
-        source = Source(CLAUDE, reader.session or None)
+        source = Source(agent, reader.session)
     else:
         turns = plain_turns(text, curator.clock(), folder)
-    report = curate_turns(curator, turns, source, "", options, payer)
+    report = curate_turns(curator, [turn for turn in turns if not turn.rewinds], source, "", options, payer)
     report.bytes_read, report.lines_skipped = len(text.encode()), skipped
     return report
 

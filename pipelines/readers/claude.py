@@ -182,7 +182,7 @@ class ClaudeReader:
 
     def _answer(self, line: _Line, question: str, answer: str, offset: int) -> list[Turn]:
         question, answer = spoken(question), typed(answer)
-        asked = self._turn(line, Speaker.ASSISTANT, question, offset, f"q{digest(question)}")
+        asked = self._turn(line, Speaker.ASSISTANT, question, offset, digest("asked", question))
         return [asked, self._turn(line, Speaker.PERSON, answer, offset, digest(question), QUESTION, question)] * bool(
             answer
         )

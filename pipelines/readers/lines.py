@@ -14,13 +14,15 @@ _BUFFER = 1 << 20
 _SAMPLE = 1024
 
 
-def open_transcript(path: str) -> BinaryIO:
+def open_as_utf8(path: str) -> BinaryIO:
     """As UTF-8. A copy that Windows saved as UTF-16 is converted in memory, and offsets count in the result."""
     file = open(path, "rb", buffering=_BUFFER)  # noqa: SIM115  (the caller closes it)
     start = file.read(200)
     if encoding_of(start).startswith("utf-8") or not start.strip(b"\0"):
+        file.seek(0)
         return file
     with file:
+        file.seek(0)
         data = file.read(2 * LONGEST_LINE + 1)
     check_size(len(data), 2 * LONGEST_LINE, f"{path}, which is not UTF-8,")
     return io.BytesIO(decode(data).encode())

@@ -11,6 +11,7 @@ from pathlib import Path
 from click.testing import CliRunner
 
 from byheart.cli import cli
+from byheart.server import wire
 from tests.support.transcripts import Conversation
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -107,8 +108,37 @@ class Sandbox:
         with (self.home / "config.toml").open("a") as file:
             file.write(text + "\n")
 
+    def hook(self, event, *options, env=None, stdin=None, **fields):
+        """What the agent would get back, parsed."""
+        payload = json.dumps({"session_id": "s1", "cwd": str(self.cwd)} | fields).encode() if stdin is None else stdin
+        command = [SCRIPTS / "byheart-hook", event, *options]
+        done = subprocess.run(command, input=payload, env=self.env | (env or {}), capture_output=True, timeout=30)
+        assert (done.returncode, done.stderr) == (0, b"")
+        return json.loads(done.stdout or "{}")
+
+    def injected(self, event, **fields):
+        return self.hook(event, **fields).get("hookSpecificOutput", {}).get("additionalContext", "")
+
+    def serve(self):
+        """Start the resident server, and wait until it has loaded the model."""
+        self.env.pop("BYHEART_NO_SERVER", None)
+        self.json("server", "start")
+        self.json("context", "--query", "warm up the model")
+
+    def settle(self):
+        """Wait for the background worker to finish."""
+
+        def is_idle():
+            if (lock := wire.claim(str(self.home), "worker")) is not None:
+                os.close(lock)
+            return lock is not None and not list(self.home.glob("run/milestones/*.json"))
+
+        eventually(is_idle)
+
     def close(self):
-        pass
+        if (self.home / "run/worker.lock").exists():
+            self.settle()
+        self.invoke("server", "stop")
 
 
 def eventually(condition, seconds=60):

@@ -1,0 +1,151 @@
+"""setup, doctor, server and mcp."""
+
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import click
+
+from byheart.cli import options
+from byheart.cli.command import Command, Group
+from byheart.cli.output import dim, line, show, styled, wants_json
+from byheart.server import client, wire
+from byheart.server.questions import ServerStatus
+from byheart.setup import agents, schedule
+from byheart.setup.doctor import Finding, examine
+from byheart.setup.plan import Edit, edit_settings
+from curator import config_file
+from curator.clock import now
+from curator.errors import ByheartError
+from curator.home import Home
+from pipelines.readers.discovery import CODEX
+
+_JUDGES = """\
+Which judge should decide what is kept?
+  local      Free, and nothing leaves this machine.
+  claude     Uses your Claude subscription: about 2 calls a session, within its limits.
+  anthropic  Uses ANTHROPIC_API_KEY: a few cents a session, and at most $1 a day."""
+
+
+@dataclass
+class SetupReport:
+    applied: bool
+    judge: str
+    edits: list[Edit]
+    schedule: str | None
+
+
+@click.command("setup", cls=Command)
+@click.option("--apply", is_flag=True, help="Make the changes. Each file is backed up first.")
+@click.option("--remove", is_flag=True, help="Take out what byheart put in, the timer included.")
+@click.option(
+    "--schedule", "timer", is_flag=True, help=f"Install a timer that curates every {schedule.MINUTES} minutes."
+)
+@click.option(
+    "--agent", "only", multiple=True, type=click.Choice(list(agents.EVENTS)), help="Default: every agent found."
+)
+@options.judge_option
+@click.option("--yes", is_flag=True, help="Ask nothing.")
+def setup_command(apply: bool, remove: bool, timer: bool, only: tuple[str, ...], judge: str | None, yes: bool) -> None:
+    """Show, or with --apply make, the changes that put byheart into Claude Code, Codex and Gemini CLI."""
+    home = Home.from_environment()
+    current = config_file.load(home.config).judge.name
+    if apply and not (remove or judge or yes or wants_json()) and sys.stdin.isatty():
+        click.echo(_JUDGES)
+        judge = click.prompt(
+            "Judge", default=current, type=click.Choice(["local", "claude", "anthropic"]), show_choices=False
+        )
+    if apply and judge and judge != current:
+        home.prepare()
+        config_file.assign(home.config, "judge.name", judge)
+    edits = edit_settings(only or agents.found_agents(), wanted=not remove, apply=apply or remove, now=now())
+    if remove and not only:
+        schedule.remove()
+    installed = schedule.install() if timer and not remove else None
+    show(SetupReport(apply or remove, judge or current, edits, installed), lambda report: _setup_lines(report, remove))
+    if any(edit.problem for edit in edits):
+        raise click.exceptions.Exit(1)
+
+
+def _setup_lines(report: SetupReport, removed: bool) -> Iterator[str]:
+    if not report.edits:
+        yield "No agent was found. Install Claude Code, Codex or Gemini CLI, or name one with --agent."
+    for edit in report.edits:
+        state = edit.problem or ("nothing to change" if not edit.diff else "changed" if report.applied else "")
+        yield line(styled(edit.agent, bold=True), edit.path, styled(state, fg="red") if edit.problem else dim(state))
+        for text in edit.diff.splitlines() if not report.applied else ():
+            yield styled(text, fg={"+": "green", "-": "red"}.get(text[:1]))
+        if edit.backup:
+            yield dim(f"  backup: {edit.backup}")
+    if report.schedule:
+        yield f"Installed: {report.schedule}"
+    if not report.applied and any(edit.diff for edit in report.edits):
+        yield f"\n{_JUDGES}\n\nNothing was changed in these files. `byheart setup --apply` does it."
+    elif report.applied and not removed:
+        yield f"The judge is {report.judge}. New sessions have their memory; `byheart doctor` checks the chain."
+        if any(edit.agent == CODEX for edit in report.edits):
+            yield "Codex gives memories only once you have trusted the hooks: open it and run /hooks."
+
+
+@click.command("doctor", cls=Command)
+def doctor_command() -> None:
+    """Check everything from the config to the agents' hooks, and name each fix."""
+    findings = examine(options.open_curator)
+    healthy = all(finding.result != "failed" for finding in findings)
+    show({"ok": healthy, "checks": findings}, lambda _: _finding_lines(findings))
+    if not healthy:
+        raise click.exceptions.Exit(1)
+
+
+def _finding_lines(findings: list[Finding]) -> Iterator[str]:
+    colours = {"ok": "green", "warning": "yellow", "failed": "red"}
+    for finding in findings:
+        yield line(styled(finding.result.ljust(7), fg=colours[finding.result]), finding.check.ljust(11), finding.detail)
+        if finding.fix:
+            yield " " * 22 + finding.fix
+
+
+@click.group("server", cls=Group)
+def server_command() -> None:
+    """Control the resident server. It starts on demand and leaves when idle, so this is rarely needed."""
+
+
+@server_command.command()
+def start() -> None:
+    """Start it, unless it runs."""
+    if wire.enabled("BYHEART_NO_SERVER"):
+        raise ByheartError("BYHEART_NO_SERVER is set.", "Unset it to use the server.")
+    curator = options.open_curator()
+    curator.store.read()
+    if not (started := client.start(curator.home)).running:
+        raise ByheartError("The server did not start.", "Run `byheart doctor`.")
+    show(started, _server_lines)
+
+
+@server_command.command()
+def stop() -> None:
+    """Stop it."""
+    stopped = client.stop(Home.from_environment())
+    show({"running": False, "stopped": stopped}, lambda _: ["Stopped." if stopped else "It was not running."])
+
+
+@server_command.command()
+def status() -> None:
+    """Say whether it runs."""
+    try:
+        show(client.status(Home.from_environment()), _server_lines)
+    except TimeoutError:
+        raise ByheartError("The server does not answer.", "Run `byheart server stop`.") from None
+
+
+def _server_lines(server: ServerStatus) -> list[str]:
+    return [f"Running as process {server.pid}, version {server.version}." if server.running else "Not running."]
+
+
+@click.command("mcp", cls=Command)
+def mcp_command() -> None:
+    """Serve the Model Context Protocol on standard input and output."""
+    from byheart.mcp_server import build
+    from byheart.opening import open_unattended
+
+    build(open_unattended(Home.from_environment())).run()

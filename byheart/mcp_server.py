@@ -1,0 +1,96 @@
+"""The MCP server. Every word of a tool's description is paid for in each of the agent's requests."""
+
+import functools
+import os
+from collections.abc import Callable
+from typing import Any, Literal
+
+from mcp.server import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+
+from byheart import __version__
+from byheart.server.client import ask
+from curator import privacy
+from curator.curator import Curator
+from curator.errors import BadUsage, ByheartError, as_byheart_error
+from curator.lifecycle import correcting, handoff, lookup, saving, sessions
+from curator.model import Category, Source
+from curator.recall.fence import fenced
+from curator.recall.scope import project_of
+from curator.requests import Scope, SearchRequest
+from curator.text import shorten
+from curator.views import MemoryView
+
+Kind = Literal["preference", "entity", "decision", "event", "case", "pattern"]
+
+
+def build(curator: Curator) -> MCPServer:
+    server = MCPServer("byheart", version=__version__, log_level="WARNING")
+    scope = Scope(os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd())
+
+    def tool(function: Callable[..., str]) -> Callable[..., str]:
+        @functools.wraps(function)
+        def guarded(**arguments: Any) -> str:
+            try:
+                return function(**arguments)
+            except (ByheartError, OSError) as error:
+                raise ToolError(str(as_byheart_error(error))) from error
+            finally:
+                curator.store.checkpoint()
+
+        return server.tool(structured_output=False)(guarded)
+
+    @tool
+    def search(query: str, limit: int = 8) -> str:
+        """Search what earlier sessions learned. Gives short results with ids."""
+        hits = ask(curator, SearchRequest(query, scope, max(1, min(limit, 50))))
+        return fenced(f"- [{hit.id[:8]}] {shorten(hit.text, 200)}" for hit in hits) or "Nothing found."
+
+    @tool
+    def get(ids: list[str]) -> str:
+        """Read results in full, with the quote behind each."""
+        return fenced(line for ref in ids[:20] for line in _in_full(lookup.get(curator, ref)))
+
+    @tool
+    def save(text: str, category: Kind | None = None, everywhere: bool = False) -> str:
+        """Remember one lasting fact, worded to make sense alone. everywhere: it holds in all projects."""
+        privacy.refuse_off_record(curator.config, scope.folder)
+        note = saving.Note(text, Category(category) if category else None, source=Source("mcp"))
+        return f"Saved as {saving.save(curator, note, None if everywhere else scope, 'mcp').id[:8]}."
+
+    @tool
+    def correct(id: str, text: str = "", forget: bool = False) -> str:
+        """Reword a memory that is wrong, or forget it."""
+        if forget == bool(text):
+            raise BadUsage("Nothing was changed.", "Give either text or forget.")
+        if forget:
+            return f"Forgot {correcting.forget(curator, [id])[0].id[:8]}."
+        privacy.refuse_off_record(curator.config, scope.folder)
+        return f"Corrected {correcting.edit(curator, id, saving.Note(text)).id[:8]}."
+
+    def handoff_tool(sections: dict[str, str] | None = None) -> str:
+        """Read the note for the next session, or rewrite the given sections of it (goal, done, next, blockers)."""
+        if sections:
+            privacy.refuse_off_record(curator.config, scope.folder)
+            return f"Saved as version {handoff.write(curator, scope, sections).version}."
+        state = curator.store.read()
+        note, last = handoff.current(state, project := project_of(state, scope)), sessions.last_worked(state, project)
+        lines = [f"{name}: {text}" for name, text in (note.sections if note else {}).items()]
+        return (
+            fenced(lines + ([f"Last session: {last.summary}", last.working_state] if last else []))
+            or "There is none yet."
+        )
+
+    handoff_tool.__name__ = "handoff"
+    tool(handoff_tool)
+    return server
+
+
+def _in_full(found: object) -> list[str]:
+    if not isinstance(found, MemoryView):
+        raise BadUsage("That is not a search result.", "Give an id from search.")
+    head = f"- [{found.id[:8]}] ({found.category}, {found.status}, {found.said_at.date()}) {found.text}"
+    return [
+        head,
+        *(f"{label}: {text}" for label, text in (("Detail", found.detail), ("Quote", found.evidence)) if text),
+    ]

@@ -1,0 +1,96 @@
+"""Asking the resident server, or answering here if there is none to be had."""
+
+import os
+import signal
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, overload
+
+import msgspec
+
+from byheart.server import wire
+from byheart.server.questions import Request, ServerStatus, answer_here
+from curator.curator import Curator
+from curator.errors import BadUsage, ByheartError
+from curator.home import Home
+from curator.requests import ContextRequest, SearchRequest
+from curator.views import Context, Hit
+
+START_SECONDS = 30
+_ANSWER_SECONDS = 120
+_STOP_SECONDS = 5
+
+
+@overload
+def ask(curator: Curator, request: SearchRequest) -> list[Hit]: ...
+@overload
+def ask(curator: Curator, request: ContextRequest) -> Context: ...
+def ask(curator: Curator, request: Request) -> Any:
+    is_brief = isinstance(request, ContextRequest) and request.query is None  # It needs nothing slow.
+    if not (is_brief or wire.enabled("BYHEART_NO_SERVER")) and curator.home.store.exists():
+        with suppress(OSError):
+            if start(curator.home).running:
+                code, body = wire.exchange(str(curator.home.root), "ask", msgspec.json.encode(request), _ANSWER_SECONDS)
+                if code == wire.FAILED:
+                    cause, hint, exit_status = msgspec.json.decode(body)
+                    raise (BadUsage if exit_status == 2 else ByheartError)(cause, hint)
+                if code == wire.OK:
+                    kind: Any = list[Hit] if isinstance(request, SearchRequest) else Context
+                    result, notices = msgspec.json.decode(body, type=tuple[kind, list[str]])
+                    for text in notices:
+                        curator.notify(text)
+                    return result
+    return answer_here(curator, request)
+
+
+def status(home: Home) -> ServerStatus:
+    """Raises TimeoutError for a server that hangs."""
+    try:
+        return msgspec.json.decode(wire.exchange(str(home.root), "status", b"", 2)[1], type=ServerStatus)
+    except (FileNotFoundError, NotADirectoryError, ConnectionError):
+        return ServerStatus(False)
+
+
+def start(home: Home) -> ServerStatus:
+    """Returns once it answers, or has failed to start."""
+    tries = iter(range(2))
+
+    def answers_or_is_hopeless() -> bool:
+        if status(home).running:
+            return True
+        return wire.start_server(str(home.root)) and next(tries, None) is None
+
+    _wait_until(answers_or_is_hopeless, START_SECONDS)
+    return status(home)
+
+
+def stop(home: Home) -> bool:
+    """Says whether one was running. One that does not leave when asked is killed."""
+
+    def is_gone() -> bool:
+        if (lock := wire.claim(str(home.root), "server")) is not None:
+            os.close(lock)
+        return lock is not None
+
+    def leaves() -> bool:
+        with suppress(OSError):
+            wire.exchange(str(home.root), "stop", b"", 1)
+        return is_gone()
+
+    if not home.run.exists() or is_gone():
+        return False
+    if not _wait_until(leaves, _STOP_SECONDS):
+        with suppress(ValueError, ProcessLookupError):
+            os.kill(int((home.run / "server.lock").read_text()), signal.SIGKILL)  # Its holder wrote the pid.
+        _wait_until(is_gone, _STOP_SECONDS)
+    return True
+
+
+def _wait_until(condition: Callable[[], bool], seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    while not condition():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.05)
+    return True

@@ -1,0 +1,101 @@
+"""What the resident server does with a request, and between requests."""
+
+import os
+import threading
+import time
+from contextlib import suppress
+
+import msgspec
+
+from byheart import __version__
+from byheart.hooks.answer import answer
+from byheart.opening import open_unattended
+from byheart.server import wire
+from byheart.server.questions import Request, ServerStatus, answer_here
+from curator.config import Config
+from curator.curator import Curator
+from curator.errors import ByheartError, as_byheart_error
+from curator.home import Home
+from curator.model import Memory
+from curator.recall.relevance import relevance
+from curator.store import lance
+
+_REFRESH_SECONDS = 1.0
+_FILL = 128
+
+
+class Desk:
+    def __init__(self, home: Home) -> None:
+        self.home = home
+        self._started = self._last_used = time.monotonic()
+        self._opened: tuple[bytes, Curator] | None = None
+        self._opening = threading.Lock()
+        self._heard = threading.local()
+        self._filled: object = None
+
+    @property
+    def curator(self) -> Curator:
+        """Opened anew when the config has changed."""
+        settings = self.home.config.read_bytes() if self.home.config.exists() else b""
+        with self._opening:
+            if self._opened is None or self._opened[0] != settings:
+                self._opened = (settings, open_unattended(self.home, self._notice))
+            return self._opened[1]
+
+    def respond(self, kind: str, detail: str, body: bytes) -> tuple[bytes, bytes]:
+        if kind in ("status", "stop"):
+            uptime, socket = int(time.monotonic() - self._started), wire.socket_path(str(self.home.root))
+            return wire.OK, msgspec.json.encode(ServerStatus(True, os.getpid(), __version__, socket, uptime))
+        self.touch()
+        self._heard.notices = []
+        try:
+            if kind == "hook":
+                event, agent, deadline = detail.split()
+                return wire.OK, answer(self.curator, event, agent, body, float(deadline))
+            result = answer_here(self.curator, msgspec.json.decode(body, type=Request))
+            return wire.OK, msgspec.json.encode((result, self._heard.notices))
+        except Exception as error:  # One request's fault is its client's to report.
+            failure = as_byheart_error(error)
+            return wire.FAILED, msgspec.json.encode((failure.cause, failure.hint, failure.exit_status))
+
+    def touch(self) -> None:
+        self._last_used = time.monotonic()
+
+    def is_idle(self) -> bool:
+        config = self._opened[1].config if self._opened else Config()
+        return time.monotonic() - self._last_used > config.server.idle_seconds
+
+    def warm_up(self) -> None:
+        lance.preload()
+        with suppress(ByheartError, OSError):  # The first request reports it.
+            self.curator.store.read()
+        self.touch()
+
+    def keep_fresh(self) -> None:
+        """Take in other processes' writes before a hook has to."""
+        while True:
+            busy = False
+            with suppress(ByheartError, OSError):
+                busy = self._refresh()
+            time.sleep(0.05 if busy else _REFRESH_SECONDS)
+
+    def close(self) -> None:
+        if self._opened and self.home.run.exists():
+            self._opened[1].close()
+
+    def _refresh(self) -> bool:
+        """Says whether more is left to do."""
+        curator = self.curator
+        state = curator.store.read()
+        if state[Memory] is not self._filled:
+            curator.index.sync(state)
+            if curator.vectors.fill(list(state[Memory].values()), _FILL):
+                return True
+            self._filled = state[Memory]
+            for latest in list(state[Memory].values())[-1:]:
+                relevance(curator, state, latest.project, "load the model and the index", lambda _: True)
+            curator.close()
+        return False
+
+    def _notice(self, text: str) -> None:
+        getattr(self._heard, "notices", []).append(text)

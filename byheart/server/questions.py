@@ -1,0 +1,28 @@
+"""Answering a request, in whichever process holds the memory."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from curator.curator import Curator
+from curator.requests import ContextRequest, SearchRequest
+
+Request = SearchRequest | ContextRequest
+
+
+class ServerStatus(Struct, frozen=True):
+    running: bool
+    pid: int | None = None
+    version: str | None = None
+    socket: str | None = None
+    uptime_seconds: int | None = None
+
+
+def answer_here(curator: Curator, request: Request) -> Any:
+    if isinstance(request, SearchRequest):
+        from curator.recall.search import search
+
+        return search(curator, request)
+    from curator.recall.context import context
+
+    return context(curator, request)

@@ -1,0 +1,1 @@
+"""Wiring byheart into the agents, and checking that it works."""

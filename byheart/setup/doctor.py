@@ -1,0 +1,134 @@
+"""Checking the whole chain, from the config to the agents' hooks. Each finding names its fix."""
+
+import os
+import shutil
+import subprocess
+from collections.abc import Callable, Iterator
+from datetime import timedelta
+from typing import Literal
+
+from msgspec import Struct
+
+from byheart.server import client
+from byheart.setup import agents
+from byheart.setup.plan import edit_settings
+from curator.curator import Curator
+from curator.errors import ByheartError, as_byheart_error
+from curator.text import plural
+from pipelines.readers.discovery import CLAUDE
+from pipelines.status import overview
+
+_LOW_DISK = 200 << 20
+
+
+class Finding(Struct, frozen=True):
+    check: str
+    result: Literal["ok", "warning", "failed"]
+    detail: str
+    fix: str = ""
+
+
+def examine(opening: Callable[[], Curator]) -> list[Finding]:
+    try:
+        curator = opening()
+    except ByheartError as error:
+        return [Finding("config", "failed", error.cause, error.hint)]
+    findings = [Finding("config", "ok", str(curator.home.config))]
+    for check in (_home, _store, _model, _judge, _capture, _server, _hooks, _agents):
+        try:
+            findings += check(curator)
+        except (ByheartError, OSError) as error:
+            failure = as_byheart_error(error)
+            findings.append(Finding(check.__name__[1:], "failed", failure.cause, failure.hint))
+    return findings
+
+
+def _home(curator: Curator) -> Iterator[Finding]:
+    root = curator.home.root
+    curator.home.prepare()
+    if not os.access(root, os.W_OK):
+        yield Finding("home", "failed", f"{root} is not writable.", "Correct its owner or its permissions.")
+    elif shutil.disk_usage(root).free < _LOW_DISK:
+        yield Finding("home", "failed", f"The disk that holds {root} is nearly full.", "Free some space.")
+    elif root.stat().st_mode & 0o077:
+        yield Finding("home", "warning", f"Other users can read {root}.", f"chmod 700 {root}")
+    else:
+        yield Finding("home", "ok", str(root))
+
+
+def _store(curator: Curator) -> Iterator[Finding]:
+    curator.store.read()
+    yield Finding("store", "ok", f"{plural(len(curator.store.entries()), 'journal entry')}, all whole")
+
+
+def _model(curator: Curator) -> Iterator[Finding]:
+    try:
+        if curator.embedder:
+            curator.embedder.embed(["a test"])
+        yield Finding("model", "ok", curator.embedder.name if curator.embedder else "switched off")
+    except ByheartError as error:
+        yield Finding("model", "warning", f"{error.cause} Only text search works.", error.hint)
+
+
+def _judge(curator: Curator) -> Iterator[Finding]:
+    from curator.judge.choose import judge_for
+
+    judge_for(curator, curator.run("doctor"))
+    yield Finding("judge", "ok", curator.config.judge.name)
+
+
+def _capture(curator: Curator) -> Iterator[Finding]:
+    status = overview(curator)
+    if status.last_error:
+        yield Finding("capture", "failed", status.last_error, "Then run `byheart curate --auto`.")
+    elif status.capped or status.set_aside:
+        yield Finding(
+            "capture",
+            "warning",
+            status.capped or f"{plural(len(status.set_aside), 'excerpt')} set aside.",
+            "See `byheart status`.",
+        )
+    elif status.pending and not status.last_success:
+        yield Finding("capture", "warning", "Nothing has been curated yet.", "Run `byheart curate --auto`.")
+    else:
+        yield Finding("capture", "ok", f"{plural(status.transcripts, 'transcript')} read, {status.pending} pending")
+
+
+def _server(curator: Curator) -> Iterator[Finding]:
+    try:
+        status = client.status(curator.home)
+        yield Finding("server", "ok", f"running as process {status.pid}" if status.running else "starts on demand")
+    except TimeoutError:
+        yield Finding("server", "failed", "It does not answer.", "Run `byheart server stop`.")
+
+
+def _hooks(curator: Curator) -> Iterator[Finding]:
+    subprocess.run([agents.script("byheart-hook")], env=os.environ | {"BYHEART_OFF": "1"}, check=False)
+    log, since = curator.home.logs / "hook.log", (curator.clock() - timedelta(days=1)).isoformat()
+    recent = [line for line in log.read_text(errors="replace").splitlines() if line > since] if log.exists() else []
+    if recent:
+        yield Finding(
+            "hooks",
+            "warning",
+            f"{plural(len(recent), 'failure')} in the last day. The last: {recent[-1]}",
+            f"See {log}.",
+        )
+    else:
+        yield Finding("hooks", "ok", "no failure in the last day")
+
+
+def _agents(curator: Curator) -> Iterator[Finding]:
+    if not (found := agents.found_agents()):
+        yield Finding("agents", "warning", "None was found.", "Install Claude Code, Codex or Gemini CLI.")
+    for agent in found:
+        edits = edit_settings([agent], wanted=True, apply=False, now=curator.clock())
+        if broken := next((edit for edit in edits if edit.problem), None):
+            yield Finding(agent, "failed", f"{broken.path} cannot be read.", broken.problem or "")
+        elif agent == CLAUDE and agents.plugin_enabled():
+            yield Finding(agent, "ok", "the plugin is enabled")
+        elif any(edit.diff for edit in edits):
+            yield Finding(
+                agent, "warning", "Its hooks or its MCP entry are missing or outdated.", "Run `byheart setup --apply`."
+            )
+        else:
+            yield Finding(agent, "ok", "hooks and MCP are set up")

@@ -1,0 +1,55 @@
+"""Changing a memory by hand."""
+
+from collections.abc import Callable, Sequence
+
+from msgspec.structs import replace
+
+from curator.curator import Curator
+from curator.lifecycle.memories import find, new_memory, retired, with_free_slug
+from curator.lifecycle.saving import Note, check_importance, clean_tags
+from curator.model import Change, Memory, Status
+from curator.store.state import State
+
+
+def revise(
+    curator: Curator, refs: Sequence[str], action: str, change: Callable[[Memory], Memory], reason: str = ""
+) -> list[Memory]:
+    """Apply one change to each memory, in one run. Returns them as they then stand."""
+    ids = list(dict.fromkeys(find(curator.store.read(), ref).id for ref in refs))
+
+    def decide(state: State) -> list[Change]:
+        pairs = ((before := find(state, key), change(before)) for key in ids)
+        return [Change(with_free_slug(after, state), action, reason) for before, after in pairs if after != before]
+
+    curator.store.commit(curator.run(action), decide)
+    return [find(curator.store.read(), key) for key in ids]
+
+
+def edit(curator: Curator, ref: str, note: Note, *, retag: bool = False) -> Memory:
+    """What the note leaves empty stays as it is."""
+    importance = check_importance(note.importance)
+
+    def edited(memory: Memory) -> Memory:
+        detail = memory.detail if note.detail is None else note.detail
+        fresh = new_memory(
+            note.text or memory.text, memory.category, None, memory.created_at, name=note.name, detail=detail
+        )
+        named_by_its_text = memory.text.startswith(memory.name.rstrip("…"))
+        return replace(
+            memory,
+            text=fresh.text,
+            detail=fresh.detail,
+            name=fresh.name if note.name or named_by_its_text else memory.name,
+            category=note.category or memory.category,
+            importance=memory.importance if importance is None else importance,
+            tags=clean_tags(note.tags) if retag else memory.tags,
+        )
+
+    return revise(curator, [ref], "edited", edited)[0]
+
+
+def forget(curator: Curator, refs: Sequence[str]) -> list[Memory]:
+    def forgotten(memory: Memory) -> Memory:
+        return memory if memory.status is Status.FORGOTTEN else replace(retired(memory, curator.clock()), pinned=False)
+
+    return revise(curator, refs, "forgotten", forgotten)

@@ -1,0 +1,71 @@
+"""What each session has been given: ids and sizes in a small file for each, so that no hook waits for the store."""
+
+import time
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+
+import msgspec
+
+from curator.home import Home
+from curator.text import digest
+from curator.views import Context
+
+KEEP_DAYS = 90
+
+
+class Injection(msgspec.Struct, frozen=True):
+    """`afresh` says that the agent's context was emptied just before, as by a compaction."""
+
+    at: datetime
+    event: str
+    tokens: int
+    memories: list[str]
+    afresh: bool = False
+
+
+def record(home: Home, session: str, event: str, given: Context, now: datetime, *, afresh: bool) -> None:
+    line = msgspec.json.encode(Injection(now, event, given.tokens, [memory.id for memory in given.memories], afresh))
+    with suppress(OSError):  # At worst a memory is given twice.
+        if session and home.run.exists():
+            _file(home, session).parent.mkdir(exist_ok=True)
+            with _file(home, session).open("ab") as file:
+                file.write(line + b"\n")
+
+
+def of_session(home: Home, session: str) -> list[Injection]:
+    return _read(_file(home, session))
+
+
+def everything(home: Home) -> list[Injection]:
+    return [injection for file in (home.run / "injections").glob("*") for injection in _read(file)]
+
+
+def given(home: Home, session: str, event: str | None = None) -> set[str]:
+    """The ids that are in the session's context now."""
+    ids: set[str] = set()
+    for injection in of_session(home, session):
+        if injection.afresh:
+            ids.clear()
+        if event in (None, injection.event):
+            ids.update(injection.memories)
+    return ids
+
+
+def expire(home: Home) -> None:
+    for file in (home.run / "injections").glob("*"):
+        if time.time() - file.stat().st_mtime > KEEP_DAYS * 86400:
+            file.unlink(missing_ok=True)
+
+
+def _file(home: Home, session: str) -> Path:
+    return home.run / "injections" / digest(session)
+
+
+def _read(file: Path) -> list[Injection]:
+    found = []
+    with suppress(OSError):
+        for line in file.read_bytes().splitlines():
+            with suppress(msgspec.DecodeError):
+                found.append(msgspec.json.decode(line, type=Injection))
+    return found

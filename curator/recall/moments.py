@@ -1,0 +1,91 @@
+"""The memories for one command or one error. They are matched by their words, so no model or index is needed."""
+
+import re
+from collections.abc import Sequence
+
+from curator.judge import commands
+from curator.judge.claims import claim
+from curator.model import Category, Memory
+from curator.recall.terms import content_terms, terms
+from curator.recall.vocabulary import rivals_of
+
+MOST = 3
+# Paths, ports and counts differ from one time to the next.
+_SHARE_OF_THE_ERROR = 0.8
+_INSTRUCTS = re.compile(r"\b(?:never|not|no|avoid|instead|before|first|must|always|only|stop)\b|n't\b", re.I)
+_ERROR_NAME = re.compile(r"\b(?:[A-Z]\w+[a-z](?:Error|Exception)|E[A-Z]{6,}|ERR_[A-Z_]+|[A-Z]{1,3}\d{4})\b")
+_ANY_PROGRAMS_ERRORS = re.compile(
+    r"(?:Type|Value|Key|Index|Name|Attribute|Assertion|Runtime|Syntax|Import|Reference)Error"
+)
+
+
+def before_command(memories: Sequence[Memory], command: str) -> list[Memory]:
+    found: dict[str, Memory] = {}
+    for words in commands.steps(command)[:8]:
+        if not (job := commands.program(words)):
+            continue
+        first = words[0].rpartition("/")[2]
+        clues = {job[0].lower(), first, *rivals_of(first), *(word for word in job[1:2] if first == "git")}
+        for memory in memories:
+            if memory.recallable and any(clue in memory.text or clue == memory.command for clue in clues):
+                if _is_about(memory, words, job, command):
+                    found[memory.id] = memory
+    return sorted(found.values(), key=lambda memory: (-memory.importance, memory.id))[:MOST]
+
+
+def after_failure(memories: Sequence[Memory], output: str) -> list[Memory]:
+    seen = content_terms(output)
+    names = {name for name in _ERROR_NAME.findall(output) if not _ANY_PROGRAMS_ERRORS.fullmatch(name)}
+    line = {term for term in content_terms(commands.error_line(output)) if not term.isdigit()}
+    found = []
+    for memory in memories:
+        if not memory.recallable:
+            continue
+        if memory.error:
+            if _mostly_in({term for term in content_terms(memory.error) if not term.isdigit()}, seen):
+                found.append(memory)
+        elif any(name in memory.text for name in names) or (
+            memory.category is Category.CASE and len(line) > 2 and _mostly_in(line, claim_terms(memory.text))
+        ):
+            found.append(memory)
+    return sorted(found, key=lambda memory: memory.last_said, reverse=True)[:MOST]
+
+
+def claim_terms(text: str) -> frozenset[str]:
+    return frozenset(claim(text).words)
+
+
+def _mostly_in(wanted: set[str], held: set[str] | frozenset[str]) -> bool:
+    return len(wanted) > 1 and len(wanted & held) >= _SHARE_OF_THE_ERROR * len(wanted)
+
+
+def _is_about(memory: Memory, words: list[str], job: list[str], command: str) -> bool:
+    text, first = memory.text.lower(), words[0].rpartition("/")[2]
+    if memory.category is Category.CASE:
+        # Only a cure that is part of the command can be applied beforehand, and only if it is not there yet.
+        cure = re.search(r"it works as `([^`]+)`", memory.text)
+        return bool(cure and memory.command == " ".join(job[:2]) and not set(cure[1].split()) <= set(command.split()))
+    said = claim(memory.text)
+    if (name := "".join(terms(first))) in said.displaced or (
+        name not in said.affirmed
+        and not said.forbids
+        and rivals_of(name) & said.affirmed
+        and memory.category is not Category.EVENT
+    ):
+        return True
+    flags = set(re.findall(r"(?<![\w-])--[a-z][\w-]+", text))
+    if memory.command and job[: len(memory.command.split())] == memory.command.split():
+        return True
+    if not _INSTRUCTS.search(text):
+        return False
+    if first == "git" and job[1:2] in (["commit"], ["push"], ["merge"], ["rebase"]) and job[1] in text:
+        forced = "force" in text or bool(flags)
+        return not forced or any(word in flags or word == "-f" or ("force" in word and not flags) for word in words)
+    named = re.search(
+        rf"(?:never|not|n't|avoid|stop|before)(?: \w+){{0,2}} `?{re.escape(' '.join(job[:2]).lower())}\b", text
+    )
+    alone = re.search(
+        rf"(?:never|not|n't|avoid|stop)(?: (?:run|use|call)\w*)? `?{re.escape(job[0].lower())}(?=[`.,;]|$| directly| here)",
+        text,
+    )
+    return bool(named or alone)

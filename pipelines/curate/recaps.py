@@ -1,0 +1,70 @@
+"""A session's summary and working state, from its turns alone, so that it costs nothing under any judge."""
+
+import re
+
+from msgspec.structs import replace
+
+from curator.judge import cues, gate
+from curator.judge.sentences import plain, prose
+from curator.model import Recap, Speaker
+from curator.text import shorten
+from curator.turns import EDIT, SHELL, Excerpt
+
+_MOST_FILES = 40
+_LEFT = re.compile(
+    r"\b(?:next|still|remain\w*|todo|left to|not yet|haven't|didn't get|follow.up|outstanding|pending)\b", re.I
+)
+# "yes", "go on" and "thanks" say nothing of the goal.
+_SHORTEST_REQUEST = 16
+
+
+def recapped(before: Recap | None, excerpt: Excerpt) -> Recap:
+    turns = excerpt.turns[excerpt.start :]
+    source = excerpt.source
+    recap = before or Recap(source.session or "", source.agent or "", excerpt.project, turns[0].at, turns[0].at)
+    prompts = [turn for turn in turns if turn.speaker is Speaker.PERSON]
+    requests = [text for turn in prompts[:3] + prompts[-3:] if (text := _request(gate.said(turn)))]
+    goal = recap.goal or next(iter(requests), "")
+    edited = [
+        turn.target.removeprefix(turn.cwd + "/")
+        for turn in turns
+        if turn.tool == EDIT and turn.speaker is Speaker.TOOL and not turn.failed
+    ]
+    reply = next(
+        (
+            turn.text
+            for turn in reversed(turns)
+            if turn.speaker is Speaker.ASSISTANT and len(turn.text) > _SHORTEST_REQUEST
+        ),
+        "",
+    )
+    told = [plain(sentence) for sentence in prose(reply[:6000]) if len(sentence) > 3 and not sentence.startswith("|")]
+    return replace(
+        recap,
+        last_at=max(recap.last_at, turns[-1].at),
+        goal=goal,
+        last_prompt=requests[-1] if requests and requests[-1] != goal else recap.last_prompt,
+        outcome=shorten(" ".join([s for s in told if not _LEFT.search(s)][:3] or told[:1]), 300)
+        or recap.outcome
+        or goal,
+        left=_left(excerpt, told) or ("" if told else recap.left),
+        files=tuple(dict.fromkeys((*recap.files, *filter(None, edited))))[-_MOST_FILES:],
+        prompts=recap.prompts + len(prompts),
+        actions=recap.actions + sum(turn.speaker is Speaker.TOOL for turn in turns),
+    )
+
+
+def _request(sentences: list[str]) -> str:
+    """A standing rule is left out: it has a memory of its own, which can be forgotten."""
+    text = " ".join(s for s in sentences[:3] if not (cues.is_explicit(s) or cues.is_retraction(s)))
+    return shorten(plain(text), 200) if len(text) >= _SHORTEST_REQUEST else ""
+
+
+def _left(excerpt: Excerpt, told: list[str]) -> str:
+    parts = [sentence for sentence in told if _LEFT.search(sentence)][-2:]
+    last_run = next(
+        (turn for turn in reversed(excerpt.turns) if turn.tool == SHELL and turn.speaker is Speaker.TOOL), None
+    )
+    if last_run and last_run.failed:
+        parts.append(f"`{shorten(plain(last_run.target), 80)}` was still failing.")
+    return shorten(" ".join(parts), 300)

@@ -1,0 +1,99 @@
+"""Acting on the starts, stops and ends that the hooks have noted."""
+
+import os
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from curator import privacy, projects
+from curator.curator import Curator
+from curator.home import Home
+from curator.lifecycle.sessions import waiting_transfer
+from curator.model import Change, Entry, Run, Session, SessionStatus
+from curator.recall import injections
+from curator.store.state import State
+from pipelines.curate.curate import curate
+from pipelines.curate.report import Options
+from pipelines.readers import discovery
+
+# A paid judge waits for a session to pause this long, so that it is called once and not after every reply.
+SETTLE_SECONDS = 600
+
+
+class Milestone(msgspec.Struct, frozen=True):
+    event: str
+    agent: str
+    session: str
+    cwd: str = ""
+    transcript: str = ""
+    at: datetime | None = None
+
+
+def waiting(home: Home) -> list[Path]:
+    return sorted((home.run / "milestones").glob("*.json"))
+
+
+def catch_up(curator: Curator, files: Sequence[Path]) -> None:
+    """Track the sessions, then curate all that is new, whichever session it came from."""
+    milestones = track(curator, files)
+    paths = {milestone.transcript: milestone.agent for milestone in milestones if os.path.isfile(milestone.transcript)}
+    transcripts = [*discovery.discover(), *discovery.named(map(Path, paths))]
+    if curator.config.judge.name != "local":
+        closed = {m.session for m in milestones if m.event in ("SessionEnd", "PreCompact") and m.session}
+        done = {os.path.realpath(m.transcript) for m in milestones if m.session in closed}
+        settled = (time.time() - SETTLE_SECONDS) * 1e9
+        transcripts = [
+            t for t in transcripts if t.modified < settled or t.path in done or any(s in t.path for s in closed)
+        ]
+    curate(curator, transcripts, Options())
+    injections.expire(curator.home)
+
+
+def track(curator: Curator, files: Sequence[Path]) -> list[Milestone]:
+    """Bring the sessions up to date. Doing it twice for the same files changes nothing."""
+    milestones = []
+    for file in files:
+        with suppress(OSError, ValueError, msgspec.DecodeError):
+            at = datetime.fromtimestamp(int(file.name.partition("-")[0]) / 1e9, UTC)
+            milestones.append(replace(msgspec.json.decode(file.read_bytes(), type=Milestone), at=at))
+    kept = [
+        milestone
+        for milestone in milestones
+        if milestone.session and milestone.cwd
+        if not (
+            privacy.is_off_record(curator.home, milestone.session) or privacy.is_excluded(curator.config, milestone.cwd)
+        )
+    ]
+    run = curator.run("hook")
+    if _changes(curator.store.read(), kept, run):
+        curator.store.commit(run, lambda state: _changes(state, kept, run))
+    return milestones
+
+
+def _changes(state: State, milestones: Sequence[Milestone], run: Run) -> list[Change]:
+    changes: list[Change] = []
+    for milestone in milestones:
+        if milestone.at and (step := _step(state, milestone, milestone.at)):
+            state = state.apply([Entry(state.seq + 1, milestone.at, run, tuple(step))])
+            changes += step
+    return changes
+
+
+def _step(state: State, milestone: Milestone, at: datetime) -> list[Change]:
+    before = state[Session].get(milestone.session)
+    if before and at <= (before.ended_at or before.started_at):
+        return []
+    project = projects.choose(state, None, milestone.cwd)
+    session = before or Session(
+        milestone.session, milestone.agent, project.name, at, parent=waiting_transfer(state, project.name)
+    )
+    if milestone.event == "SessionEnd" and session.status is SessionStatus.ACTIVE:
+        session = replace(session, status=SessionStatus.ENDED, ended_at=at)
+    elif milestone.event == "SessionStart" and session.status is SessionStatus.ENDED:
+        session = replace(session, status=SessionStatus.ACTIVE)
+    return [] if session == before else [*projects.enrol(state, project), Change(session, session.status.value)]

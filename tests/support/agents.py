@@ -1,0 +1,53 @@
+"""The real agent CLIs, pointed at a loopback model."""
+
+import json
+import subprocess
+
+from tests.support.sandbox import AGENTS
+
+_CODEX = """\
+model = "gpt-5"
+model_provider = "loopback"
+check_for_update_on_startup = false
+[analytics]
+enabled = false
+[features]
+plugins = false
+apps = false
+[model_providers.loopback]
+name = "loopback"
+base_url = "{url}/v1"
+wire_api = "responses"
+"""
+_GEMINI = {
+    "security": {"auth": {"selectedType": "gemini-api-key"}},
+    "privacy": {"usageStatisticsEnabled": False},
+    "telemetry": {"enabled": False},
+    "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+    "model": {"name": "gemini-2.5-flash"},
+}
+COMMANDS = {
+    "claude": ["--permission-mode", "acceptEdits", "--allowedTools", "Bash", "-p"],
+    "codex": ["exec", "--sandbox", "danger-full-access", "--dangerously-bypass-hook-trust"],
+    "gemini": ["--skip-trust", "--yolo", "-p"],
+}
+
+
+def install(box, model):
+    """Give each agent the settings of a user who has signed in."""
+    for folder in (".claude", ".codex", ".gemini"):
+        (box.root / folder).mkdir(exist_ok=True)
+    (box.root / ".codex/config.toml").write_text(_CODEX.format(url=model.url))
+    (box.root / ".gemini/settings.json").write_text(json.dumps(_GEMINI, indent=2))
+    box.env |= {"GEMINI_API_KEY": "dummy", "GOOGLE_GEMINI_BASE_URL": model.url, "GEMINI_CLI_TRUST_WORKSPACE": "true"}
+
+
+def run(box, agent, *arguments):
+    options = {"cwd": box.cwd, "env": box.env, "stdin": subprocess.DEVNULL, "capture_output": True, "text": True}
+    done = subprocess.run([AGENTS / agent, *arguments], timeout=180, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def ask(box, agent, prompt, *arguments):
+    return run(box, agent, *arguments, *COMMANDS[agent], prompt)
