@@ -48,9 +48,38 @@ class ServerConfig(Section, frozen=True):
     idle_seconds: Positive = 1800
 
 
+class OrchestratorConfig(Section, frozen=True):
+    board: str = ""
+    status_field: str = "Status"
+    ready_column: str = "Ready-For-Dev"
+    in_progress_column: str = "In Progress"
+    review_column: str = "Ready-For-Review"
+    approved_column: str = "Cherry-Picked"
+    done_column: str = "Done"
+    parked_column: str = "Parked"
+    remote: str = ""
+    gate: str = ""
+    setup: str = ""
+    agent: Literal["claude-code", "codex", "gemini"] = "claude-code"
+    agent_command: str = ""
+    agent_arguments: tuple[str, ...] = ()
+    model: str = ""
+    allowed_tools: tuple[str, ...] = ()
+    bypass_permissions: bool = False
+    trust_queued_issues: bool = False
+    concurrency: Positive = 1
+    timeout_minutes: Amount = 45.0
+    stall_minutes: Amount = 10.0
+    max_cost_usd: Amount = 5.0
+    max_rounds: Count = 3
+    claim_minutes: Annotated[float, Meta(ge=0.01, le=1e6)] = 10.0
+    merge_method: Literal["squash", "merge", "rebase"] = "squash"
+
+
 class Config(Section, frozen=True):
     judge: JudgeConfig = JudgeConfig()
     embeddings: EmbeddingsConfig = EmbeddingsConfig()
     context: ContextConfig = ContextConfig()
     privacy: PrivacyConfig = PrivacyConfig()
     server: ServerConfig = ServerConfig()
+    orchestrator: OrchestratorConfig = OrchestratorConfig()

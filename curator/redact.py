@@ -11,7 +11,8 @@ _PRIVATE_TAG = re.compile(r"<(/?)private\s*>", re.I)
 _PRIVATE_KEY = re.compile(
     r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----.*?(?:-----END [A-Z ]{1,50}-----|\Z)", re.S
 )
-_LONG_WORD = re.compile(r"[A-Za-z0-9_+/=.~:-]{20,}")
+_SHORTEST_KEY = 20
+_LONG_WORD = re.compile(rf"[A-Za-z0-9_+/=.~:-]{{{_SHORTEST_KEY},}}")
 _VENDOR_KEY = re.compile(
     r"""(?<![A-Za-z0-9])(?:
       (?:gh[pousr]_|github_pat_|gl(?:pat|rt|dt|ptt|sa|c)[-_]|npm_|pypi-|hf_|r8_|gsk_|xai-|pplx-|dapi|do[por]_v1_
@@ -36,6 +37,7 @@ _NAME = (
     r"(?:pass(?:word|wd|wort|phrase)|(?<![a-z])(?:pwd|pw)|_pass|secret|token|credentials?|密码"
     r"|(?:api|access|secret|private|account|auth|signing|encryption|license|master|app|byheart)[_ -]?key)"
 )
+_ANY_NAME = re.compile(_NAME)
 _NAME_WORDS = ("pass", "pw", "secret", "token", "key", "credential", "密码")
 # Each pattern runs only on text that holds one of its words. The flag says that the place alone proves a secret.
 _PLACES: tuple[tuple[tuple[str, ...], re.Pattern[str], bool], ...] = (
@@ -84,17 +86,32 @@ _PLAIN = frozenset(
 
 def redact(text: str) -> str:
     """The text without `<private>` passages, and with a mask for everything that looks like a credential."""
-    text = well_formed(text)
+    original = text = well_formed(text)
     lower = text.lower()
     if "private" in lower:
         text = _PRIVATE_KEY.sub(MASK, _without_private(text))
-    text = _LONG_WORD.sub(_mask_word, text)
+    if max(map(len, text.split()), default=0) >= _SHORTEST_KEY:
+        text = _LONG_WORD.sub(_mask_word, text)
     for words, pattern, certain in _PLACES:
         for word in words:
-            if word in lower:
+            if word in lower and (text is not original or _stands_near(pattern, word, text, lower)):
                 text = pattern.sub(_mask_certain if certain else _mask_likely, text)
                 break
     return text
+
+
+def _stands_near(pattern: re.Pattern[str], word: str, text: str, lower: str) -> bool:
+    """Looking only where a secret's name could start is several times quicker than trying every position."""
+    if word not in _NAME_WORDS or len(lower) != len(text):
+        return True
+    at = lower.find(word)
+    while at >= 0:
+        if (name := _ANY_NAME.search(lower, max(0, at - 12), at + 12)) and pattern.match(text, name.start()):
+            return True
+        if name and name.start() != at and pattern.match(text, at):
+            return True
+        at = lower.find(word, at + 1)
+    return False
 
 
 def _without_private(text: str) -> str:

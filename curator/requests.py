@@ -32,3 +32,4 @@ class ContextRequest(Struct, frozen=True, tag=True):
     query: str | None = None
     budget: int | None = None
     cheatsheet: bool = False
+    handoff: bool = True

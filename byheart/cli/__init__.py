@@ -46,6 +46,11 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
         "server": ("connect", "Start, stop or check the resident server."),
         "completion": ("config", "Print the script for shell completion."),
     },
+    "Dispatch": {
+        "agent-run": ("dispatch", "Take one GitHub issue to a tested pull request."),
+        "agent-loop": ("dispatch", "Work through a GitHub board."),
+        "agent-status": ("dispatch", "Show runs, attempts, cost and logs."),
+    },
 }
 _MODULES = {name: entry for section in COMMANDS.values() for name, entry in section.items()}
 

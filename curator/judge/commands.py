@@ -2,6 +2,7 @@
 
 import re
 from difflib import SequenceMatcher
+from itertools import chain
 
 _SEPARATOR = re.compile(r"&&|\|\||[;\n]")
 _NOISE = re.compile(r"\s*2>&1|\s*\|\s*(?:head|tail|grep|cat|tee|wc|less)\b[^;&]*|^cd \S+ *&& *")
@@ -95,9 +96,10 @@ _WRAPPERS = frozenset(
 )
 _ERROR_LINE = re.compile(
     r"error|exception|fatal|fail|denied|refused|not found|no such|cannot|can't|could not|couldn't|unable|invalid|missing"
-    r"|unsupported|timed? ?out|panic|killed|out of memory|\bE[A-Z]{4,}\b|not (?:set|allowed|permitted|installed)|requires",
-    re.I,
+    r"|unsupported|timed? ?out|panic|killed|out of memory|not (?:set|allowed|permitted|installed)|requires"
 )
+_ERROR_CODE = re.compile(r"\bE[A-Z]{4,}\b")
+_NAMED_ERROR = re.compile(r"[\w.]+(?:Error|Exception)\b")
 _NOT_THE_ERROR = re.compile(
     r"^(?:exit code|traceback|=|-{3}|\d+ (?:errors?|failed)|at |file \"|make.*\*\*\*|FAILURE: Build|BUILD FAILED|npm (?:ERR!|error) (?:code|A comp))",
     re.I,
@@ -148,11 +150,13 @@ def same_job(first: str, second: str) -> bool:
 
 def error_line(output: str) -> str:
     """The line of a failed command's output that says what went wrong."""
-    lines = [re.sub(r"^E\s+", "", line.strip()) for line in output.split("\n") if line.strip()]
-    lines = [line for line in lines if not _NOT_THE_ERROR.match(line) and line != "[…]"]
-    named = [line for line in lines if re.match(r"[\w.]+(?:Error|Exception)\b", line)]
-    telling = [line for line in lines if _ERROR_LINE.search(line)]
-    return (named[-1:] or telling or (lines if len(lines) < 4 else []) or [""])[0]
+    lines = [
+        text for line in output.split("\n") if (text := line.strip().removeprefix("E  ").lstrip()) and text != "[…]"
+    ]
+    named = (line for line in reversed(lines) if _NAMED_ERROR.match(line))
+    telling = (line for line in lines if _ERROR_LINE.search(line.lower()) or _ERROR_CODE.search(line))
+    found = (line for line in chain(named, telling, lines if len(lines) < 5 else ()) if not _NOT_THE_ERROR.match(line))
+    return next(found, "")
 
 
 def _within(job: list[str], words: list[str]) -> bool:

@@ -43,16 +43,21 @@ _CAUSE_WORDS = (
     "cause",
     "culprit",
     "reason",
-    " out",
+    "s out",
+    "ed out",
     "problem",
     "issue",
     "bug",
-    "ound ",
+    "ound it",
+    "ound the",
     "explains",
-    " from",
+    "s from",
+    "came from",
     "catch",
     "trap",
+    "gotcha",
 )
+_CAUSE_IN_LOWER_CASE = re.compile(CAUSE.pattern)
 
 
 def signals(excerpt: Excerpt) -> list[Signal]:
@@ -117,7 +122,11 @@ def _explained(turns: Sequence[Turn], i: int) -> Iterator[Signal]:
     asked = previous(turns, i, Speaker.PERSON)
     for j in range(i, asked if asked is not None else -1, -1):
         text = turns[j].text
-        if turns[j].speaker is Speaker.ASSISTANT and any(w in text for w in _CAUSE_WORDS) and CAUSE.search(text):
+        if (
+            turns[j].speaker is Speaker.ASSISTANT
+            and any(w in text for w in _CAUSE_WORDS)
+            and _CAUSE_IN_LOWER_CASE.search(text.lower())
+        ):
             if topics := tuple(s for s in prose(text) if CAUSE.search(s))[:3]:
                 yield Signal(digest(turns[j].id, Cue.CAUSE), Cue.CAUSE, (j, i), topics)
             return

@@ -2,7 +2,7 @@
 
 import heapq
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import datetime, timedelta
 
 from curator.clock import ago
@@ -11,22 +11,31 @@ from curator.lifecycle import handoff, sessions
 from curator.model import Memory
 from curator.recall.fence import Fence
 from curator.recall.uses import Use, uses
+from curator.requests import ContextRequest
 from curator.store.state import State
 
-MOST = 300
+CHEATSHEET = 5
+_MOST = 300
 _HANDOFF_SHARE = 0.4
 # Where an automatic recap is older than this, the work has moved on.
 _RECAP_LASTS = timedelta(days=30)
 
 
 def brief(
-    curator: Curator, state: State, project: str | None, budget: int, most: int = MOST, session: str | None = None
+    curator: Curator,
+    state: State,
+    project: str | None,
+    request: ContextRequest,
+    given: Collection[str],
+    session: str | None,
 ) -> Fence:
-    """The last handoff, then the top memories. `session` is the one that asks."""
+    """The last handoff, then the top memories that were not `given`. `session` is the one that asks."""
+    budget = curator.config.context.budget if request.budget is None else request.budget
     fence, now, used = Fence(budget), curator.clock(), uses(curator.home)
-    if project and most == MOST:
+    if project and request.handoff and not request.cheatsheet:
         _hand_over(fence, state, project, session, now, int(budget * _HANDOFF_SHARE))
-    active = (memory for memory in state.visible_in(project) if memory.recallable)
+    active = (memory for memory in state.visible_in(project) if memory.recallable and memory.id not in given)
+    most = CHEATSHEET if request.cheatsheet else _MOST
     for memory in heapq.nlargest(most, active, key=lambda m: (m.pinned, standing(m, used, now), m.id)):
         fence.add_memory(memory, "Memories:")
     return fence

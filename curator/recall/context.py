@@ -3,14 +3,12 @@
 from collections.abc import Collection
 
 from curator.curator import Curator
-from curator.recall.brief import MOST, brief
+from curator.recall.brief import brief
 from curator.recall.fence import Fence
 from curator.recall.scope import project_of
 from curator.requests import ContextRequest
 from curator.text import count_tokens
 from curator.views import Context, MemoryView
-
-CHEATSHEET = 5
 
 
 def context(
@@ -20,8 +18,7 @@ def context(
     state, config = curator.store.read(), curator.config.context
     project = project_of(state, request.scope)
     if request.query is None:
-        budget = config.budget if request.budget is None else request.budget
-        return as_context(brief(curator, state, project, budget, CHEATSHEET if request.cheatsheet else MOST, session))
+        return as_context(brief(curator, state, project, request, given, session))
 
     from curator.recall.relevance import relevance
 

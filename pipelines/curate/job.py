@@ -79,7 +79,7 @@ class Job:
         closing = [Change(replace(stretch.watermark, read_at=self._curator.clock()))]
         setback = self._curator.store.read()[Setback].get(f"{path}:{stretch.begins}")
         cleared = [Change(setback, removed=True)] if setback and not setback.set_aside else []
-        excerpts = list(self._excerpts.of(stretch.turns, stretch.start, stretch.source, path))
+        excerpts = list(self._excerpts.of(stretch.turns, stretch.start, stretch.source, self._options.origin or path))
         closing += self._recap(stretch, excerpts)
         try:
             for excerpt in excerpts:

@@ -17,6 +17,8 @@ class Options:
     since: datetime | None = None
     reset: bool = False
     progress: Callable[[int, int], None] = lambda done, total: None
+    # Named in receipts in place of the transcript.
+    origin: str = ""
 
 
 class Report(Struct):

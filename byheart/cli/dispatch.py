@@ -1,0 +1,123 @@
+"""agent-run, agent-loop and agent-status."""
+
+import shlex
+import signal
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import click
+
+from byheart.cli import options
+from byheart.cli.command import Command
+from byheart.cli.output import dim, fields, line, show, styled
+from curator.clock import ago, now
+from curator.curator import Curator
+from curator.errors import ByheartError
+from curator.home import Home
+from curator.text import plural, printable
+from orchestrator import runs
+
+repo_option = click.option("--repo", required=True, metavar="OWNER/NAME")
+retries_option = click.option(
+    "--retries", type=click.IntRange(0, 100), default=3, show_default=True, help="Further attempts after a failed one."
+)
+
+
+@contextmanager
+def _stopped_by_signals(*events: threading.Event) -> Iterator[None]:
+    def stop(*_: object) -> None:
+        for event in events:
+            event.set()
+
+    before = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def _open() -> Curator:
+    curator = options.open_curator()
+    curator.notify = lambda text: click.echo(printable(f"{now():%H:%M:%S} {text}"), err=True)
+    return curator
+
+
+@click.command("agent-run", cls=Command)
+@repo_option
+@click.option("--issue", required=True, type=click.IntRange(1, 2**31 - 1))
+@retries_option
+@click.option("--dry-run", is_flag=True, help="Show the plan and the prompt, and change nothing.")
+def agent_run_command(repo: str, issue: int, retries: int, dry_run: bool) -> None:
+    """Take one GitHub issue to a pull request that passes the project's tests."""
+    from orchestrator.preview import preview
+    from orchestrator.run import IssueRun
+    from orchestrator.site import Site
+
+    stopping = threading.Event()
+    if dry_run:
+        with tempfile.TemporaryDirectory() as scratch:
+            plan = preview(Site(options.open_curator(rehearsal=True), repo, stopping, Path(scratch)), issue)
+        rows = (
+            ("branch", f"{plan.branch}, from {plan.base}"),
+            ("worktree", plan.worktree),
+            ("set-up", plan.setup),
+            ("gate", plan.gate),
+        )
+        return show(plan, lambda _: [*fields(*rows, ("agent", shlex.join(plan.command))), "", plan.prompt])
+    site = Site(_open(), repo, stopping)
+    site.tracker.issue(issue)  # So that a wrong number claims nothing.
+    run = IssueRun(site, issue, retries, queued=False)
+    with _stopped_by_signals(stopping, run.stop):
+        if not run.go():
+            raise ByheartError(f"Another run has claimed issue {issue}.", "Wait for it, or for its claim to expire.")
+    show(run.record, lambda record: _run_lines([record]))
+    if run.record.state != "review":
+        raise click.exceptions.Exit(1)
+    return None
+
+
+@click.command("agent-loop", cls=Command)
+@repo_option
+@click.option("--poll", type=click.FloatRange(0.1), default=300, show_default=True, metavar="SECONDS")
+@click.option("--once", is_flag=True, help="Work through what is on the board now, then end.")
+@click.option(
+    "--concurrency", type=click.IntRange(1, 64), help="Agents at work at once. Default: orchestrator.concurrency."
+)
+@retries_option
+def agent_loop_command(repo: str, poll: float, once: bool, concurrency: int | None, retries: int) -> None:
+    """Watch a board: run agents on ready issues, rework what review sends back, and merge what is approved."""
+    from orchestrator.loop import Loop
+    from orchestrator.site import Site
+
+    site = Site(_open(), repo, threading.Event())
+    with _stopped_by_signals(site.stopping):
+        report = Loop(site, concurrency or site.config.concurrency, retries).run(poll, once=once)
+    show(report, lambda _: [f"{plural(len(report.runs), 'run')}, {len(report.merged)} merged."])
+    if once and (report.errors or any(record.state == "failed" for record in report.runs)):
+        raise click.exceptions.Exit(1)
+
+
+@click.command("agent-status", cls=Command)
+@click.option("--repo", metavar="OWNER/NAME")
+@click.option("--issue", type=int, help="Only this issue, with the end of its log.")
+def agent_status_command(repo: str | None, issue: int | None) -> None:
+    """Show this machine's runs, with their attempts, cost and logs."""
+    found = [
+        r
+        for r in runs.every_run(Home.from_environment())
+        if issue in (None, r.issue) and (repo or r.repo).lower() == r.repo.lower()
+    ]
+    show(found, lambda _: [*_run_lines(found), *(runs.log_tail(record, 4000) for record in found if issue)])
+
+
+def _run_lines(records: list[runs.RunRecord]) -> Iterator[str]:
+    if not records:
+        yield "No runs yet. `byheart agent-run` starts one."
+    for record in records:
+        figures = f"{plural(record.attempts, 'attempt')}, ${record.cost_usd:.2f}, {ago(record.updated_at, now())}"
+        yield line(styled(f"{record.repo}#{record.issue}", bold=True), record.state, dim(figures), record.title)
+        yield from (f"  {text}" for text in (record.pull_request, record.reason, record.log) if text)

@@ -1,0 +1,98 @@
+"""Running git with hooks off, and the one repository that may use the token."""
+
+import base64
+import os
+import subprocess
+import threading
+from collections.abc import Mapping
+from pathlib import Path
+
+from curator.errors import ByheartError
+from curator.redact import redact
+from curator.store.locks import locked
+
+_SAFE = (
+    "-c",
+    "core.hooksPath=/dev/null",
+    "-c",
+    "core.fsmonitor=false",
+    "-c",
+    "commit.gpgSign=false",
+    "-c",
+    "gc.auto=0",
+)
+_TIMEOUT_SECONDS = 1800
+_HIDDEN = (
+    "GH_",
+    "GITHUB_",
+    "GIT_CONFIG_COUNT",
+    "GIT_CONFIG_KEY",
+    "GIT_CONFIG_VALUE",
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "BYHEART_KEY",
+)
+
+
+class GitFailed(ByheartError):
+    pass
+
+
+def without_token(token: str) -> dict[str, str]:
+    """The environment for anything that an agent wrote or can influence."""
+    hidden = (*_HIDDEN, "SSH_AUTH_SOCK", "GIT_ASKPASS", "CLAUDECODE", "VIRTUAL_ENV")
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(hidden) and token not in value}
+    return kept | {"GH_CONFIG_DIR": os.devnull, "GIT_TERMINAL_PROMPT": "0", "BYHEART_OFF": "1"}
+
+
+def git(folder: Path, env: Mapping[str, str], *arguments: str, stdin: str = "") -> str:
+    try:
+        done = subprocess.run(
+            ["git", *_SAFE, *arguments],
+            cwd=folder,
+            env=env,
+            input=stdin,
+            capture_output=True,
+            errors="replace",
+            timeout=_TIMEOUT_SECONDS,
+            check=False,
+            start_new_session=True,  # Ctrl-C must not cut it off half way.
+        )
+    except subprocess.TimeoutExpired:
+        raise GitFailed(f"git {arguments[0]} did not finish.", "Check the network.") from None
+    if done.returncode:
+        said = redact(done.stderr or done.stdout).strip()[-400:]
+        raise GitFailed(f"git {arguments[0]} failed: {said}", "Check the token's access, and orchestrator.remote.")
+    return done.stdout.strip()
+
+
+class Hub:
+    """A bare repository that no agent is pointed to, so its config can be trusted with the token."""
+
+    def __init__(self, folder: Path, url: str, token: str) -> None:
+        self.folder = folder
+        self.url = url
+        self._lock = threading.Lock()
+        self._env = {name: value for name, value in os.environ.items() if not name.startswith(_HIDDEN)}
+        login = base64.b64encode(f"x-access-token:{token}".encode()).decode()
+        settings = {f"http.{url}.extraHeader": f"Authorization: Basic {login}"} if url.startswith("http") else {}
+        settings |= {"user.name": "byheart", "user.email": "byheart@localhost"}
+        for i, (key, value) in enumerate(settings.items()):
+            self._env |= {f"GIT_CONFIG_KEY_{i}": key, f"GIT_CONFIG_VALUE_{i}": value}
+        self._env |= {"GIT_CONFIG_COUNT": str(len(settings)), "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
+
+    def git(self, *arguments: str, stdin: str = "") -> str:
+        with self._lock:
+            if not (self.folder / "objects").exists():
+                self.folder.mkdir(parents=True, exist_ok=True)
+                git(self.folder, self._env, "init", "-q", "--bare")
+        return git(self.folder, self._env, *arguments, stdin=stdin)
+
+    def fetch(self, source: str, *refspecs: str) -> None:
+        self.folder.parent.mkdir(parents=True, exist_ok=True)
+        with locked(self.folder.with_suffix(".lock"), -1):
+            self.git("fetch", "-q", "--prune", "--no-tags", "--no-write-fetch-head", "--", source, *refspecs)
+
+    def commit_of(self, ref: str) -> str | None:
+        return self.git("for-each-ref", "--format=%(objectname)", ref).partition("\n")[0] or None

@@ -1,0 +1,78 @@
+"""This machine's record of each issue's run, for `agent-status` and for resuming. GitHub holds the truth."""
+
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+
+import msgspec
+
+from curator.files import write_atomically
+from curator.home import Home
+from curator.store.locks import Busy, locked
+
+UNDER_WAY = ("starting", "agent", "gate", "publishing")
+
+
+class RunRecord(msgspec.Struct):
+    """`state` is one of UNDER_WAY, or review, merged, parked, stopped, failed or interrupted."""
+
+    repo: str
+    issue: int
+    updated_at: datetime
+    state: str = "starting"
+    title: str = ""
+    attempts: int = 0
+    cost_usd: float = 0.0
+    pull_request: str | None = None
+    reason: str = ""
+    log: str = ""
+    failures: int = 0
+    # Of the round under way, so that a restart neither repeats a finished attempt nor gets a new allowance.
+    round_attempts: int = 0
+    round_cost_usd: float = 0.0
+    awaits_gate: bool = False
+    summary: str = ""
+    sessions: list[str] = []
+
+
+def folder_of(home: Home, repo: str) -> Path:
+    return home.root / "orchestrator" / repo.lower()
+
+
+def lock_of(home: Home, repo: str, issue: int) -> Path:
+    return folder_of(home, repo) / "runs" / f"{issue}.lock"
+
+
+def load(home: Home, repo: str, issue: int, now: datetime) -> RunRecord:
+    path = lock_of(home, repo, issue).with_suffix(".json")
+    return _read(path) or RunRecord(repo, issue, now, log=str(path.with_suffix(".log")))
+
+
+def save(home: Home, record: RunRecord) -> None:
+    write_atomically(
+        lock_of(home, record.repo, record.issue).with_suffix(".json"), msgspec.json.encode(record), durable=False
+    )
+
+
+def every_run(home: Home) -> list[RunRecord]:
+    """Latest first."""
+    records = [record for path in home.root.glob("orchestrator/*/*/runs/*.json") if (record := _read(path))]
+    for record in records:
+        if record.state in UNDER_WAY:
+            with suppress(Busy), locked(lock_of(home, record.repo, record.issue), 0):
+                record.state = "interrupted"
+    return sorted(records, key=lambda record: record.updated_at, reverse=True)
+
+
+def log_tail(record: RunRecord, size: int = 20_000) -> str:
+    with suppress(OSError), open(record.log, "rb") as file:
+        file.seek(max(0, file.seek(0, 2) - size))
+        return file.read().decode(errors="replace")
+    return ""
+
+
+def _read(path: Path) -> RunRecord | None:
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=RunRecord)
+    except (OSError, msgspec.DecodeError):
+        return None
