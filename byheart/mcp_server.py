@@ -41,9 +41,11 @@ def build(curator: Curator) -> MCPServer:
         return server.tool(structured_output=False)(guarded)
 
     @tool
-    def search(query: str, limit: int = 8) -> str:
-        """Search what earlier sessions learned. Gives short results with ids."""
-        hits = ask(curator, SearchRequest(query, scope, max(1, min(limit, 50))))
+    def search(query: str, limit: int = 8, archive: bool = False) -> str:
+        """Search what earlier sessions learned. Gives short results with ids. archive: also what was said verbatim."""
+        hits = ask(
+            curator, SearchRequest(query, scope, max(1, min(limit, 50)), within="all" if archive else "memories")
+        )
         return fenced(f"- [{hit.id[:8]}] {shorten(hit.text, 200)}" for hit in hits) or "Nothing found."
 
     @tool
@@ -87,6 +89,10 @@ def build(curator: Curator) -> MCPServer:
 
 
 def _in_full(found: object) -> list[str]:
+    if isinstance(found, lookup.PassageInContext):
+        return [
+            f"- [{p.id[:8]}] {p.said_at.date()}, {p.speaker}: {p.text}" for p in (*found.before, found, *found.after)
+        ]
     if not isinstance(found, MemoryView):
         raise BadUsage("That is not a search result.", "Give an id from search.")
     head = f"- [{found.id[:8]}] ({found.category}, {found.status}, {found.said_at.date()}) {found.text}"

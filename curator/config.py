@@ -29,14 +29,25 @@ class JudgeConfig(Section, frozen=True):
 
 
 class EmbeddingsConfig(Section, frozen=True):
-    provider: Literal["local", "none"] = "local"
+    provider: Literal["local", "openai", "google", "ollama", "none"] = "local"
     model: str = ""
+    url: str = ""
 
 
 class ContextConfig(Section, frozen=True):
     budget: Count = 800
     prompt_budget: Count = 500
     prompt_memories: Count = 5
+    passages: Count = 2
+
+
+class ArchiveConfig(Section, frozen=True):
+    enabled: bool = True
+    retention_days: Annotated[int, Meta(ge=0, le=36500)] = 0
+
+
+class StoreConfig(Section, frozen=True):
+    encrypt: bool = False
 
 
 class PrivacyConfig(Section, frozen=True):
@@ -83,3 +94,5 @@ class Config(Section, frozen=True):
     privacy: PrivacyConfig = PrivacyConfig()
     server: ServerConfig = ServerConfig()
     orchestrator: OrchestratorConfig = OrchestratorConfig()
+    archive: ArchiveConfig = ArchiveConfig()
+    store: StoreConfig = StoreConfig()

@@ -17,12 +17,18 @@ from curator.store.store import Rehearsal, Store
 
 if TYPE_CHECKING:
     from curator.recall.embedder import Embedder
+    from curator.recall.reranker import Reranker
+    from curator.store.archive import Archive
     from curator.store.memory_index import MemoryIndex
     from curator.store.memory_vectors import MemoryVectors
+    from curator.store.passage_vectors import PassageVectors
 
 
 class Curator:
-    """`notify` takes what the user should hear that is not a result. In a rehearsal nothing is written."""
+    """`notify` takes what the user should hear that is not a result. In a rehearsal nothing is written.
+
+    A `resident` one lives in the server, where slow upkeep is left to the background.
+    """
 
     def __init__(
         self,
@@ -31,6 +37,7 @@ class Curator:
         *,
         clock: clocks.Clock = clocks.now,
         notify: Callable[[str], None] = lambda _: None,
+        ask_key: Callable[[], str | None] = lambda: None,
         rehearsal: bool = False,
     ) -> None:
         self.home = home
@@ -38,7 +45,10 @@ class Curator:
         self.clock = clock
         self.notify = notify
         self.rehearsal = rehearsal
-        self.store = (Rehearsal if rehearsal else Store)(home, clock)
+        self.resident = False
+        store = Store(home, clock, ask_key, encrypt_new=config.store.encrypt)
+        self.store = Rehearsal(store, clock) if rehearsal else store
+        self.shelf = Shelf(home, None if rehearsal else store)
         self.log = Log(None if rehearsal else home.logs / "byheart.log")
 
     def run(self, actor: str) -> Run:
@@ -46,21 +56,30 @@ class Curator:
 
     @cached_property
     def embedder(self) -> Embedder | None:
-        if self.config.embeddings.provider == "none":
-            return None
-        from curator.recall.onnx_embedder import MINILM, OnnxEmbedder
+        config = self.config.embeddings
+        if config.provider not in ("local", "none"):
+            from curator.recall.remote_embedder import RemoteEmbedder
 
-        return OnnxEmbedder(self.config.embeddings.model or MINILM, self.home.cache / "download-failed")
+            return RemoteEmbedder(config)
+        return self._local_embedder(config.model)
 
-    @property
+    @cached_property
     def judging_embedder(self) -> Embedder | None:
-        return self.embedder
+        """The local judge was trained on the default model, whichever one search uses."""
+        config = self.config.embeddings
+        return self.embedder if config.provider == "local" and not config.model else self._local_embedder("")
+
+    @cached_property
+    def reranker(self) -> Reranker:
+        from curator.recall.reranker import Reranker
+
+        return Reranker(self.home.run / "download-failed")
 
     @cached_property
     def vectors(self) -> MemoryVectors:
         from curator.store.memory_vectors import MemoryVectors
 
-        return MemoryVectors(self.embedder, self.shelf, self.notify)
+        return MemoryVectors(self.embedder, self.shelf, lambda text: self.notify(text))
 
     @cached_property
     def index(self) -> MemoryIndex:
@@ -69,11 +88,25 @@ class Curator:
         return MemoryIndex(self.shelf)
 
     @cached_property
-    def shelf(self) -> Shelf:
-        return Shelf(None if self.rehearsal else self.home)
+    def archive(self) -> Archive:
+        from curator.store.archive import Archive
+
+        return Archive(self.store, self.shelf, self.config.archive)
+
+    @cached_property
+    def passage_vectors(self) -> PassageVectors:
+        from curator.store.passage_vectors import PassageVectors
+
+        return PassageVectors(self.archive, self.shelf, self.vectors.space, self.vectors.embed)
 
     def close(self) -> None:
         """Leave the caches fresh for the next process."""
         if "vectors" in self.__dict__:
             self.vectors.save()
         self.store.checkpoint()
+
+    def _local_embedder(self, model: str) -> Embedder | None:
+        from curator.recall.onnx_embedder import MINILM, OnnxEmbedder
+
+        wanted = self.config.embeddings.provider != "none"
+        return OnnxEmbedder(model or MINILM, self.home.run / "download-failed") if wanted else None

@@ -29,6 +29,10 @@ class Home:
         return self.root / "cache"
 
     @property
+    def profile(self) -> Path:
+        return self.root / "profile"
+
+    @property
     def logs(self) -> Path:
         return self.root / "logs"
 

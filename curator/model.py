@@ -6,6 +6,9 @@ from urllib.parse import quote
 
 from msgspec import Struct
 
+# The `agent` of a memory that was read from a file in a repository.
+REPOSITORY = "repository"
+
 
 class Category(StrEnum):
     PREFERENCE = "preference"
@@ -28,6 +31,7 @@ class Speaker(StrEnum):
     ASSISTANT = "assistant"
     TOOL = "tool"
     INJECTED = "injected"
+    DOCUMENT = "document"
 
 
 class Value(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -49,6 +53,42 @@ class Receipt(Value, frozen=True):
     turn: str
     origin: str = ""
     prompted_by: str = ""
+
+
+class Fact(Value, frozen=True):
+    subject: str
+    predicate: str
+    object: str
+
+
+class Anchor(Value, frozen=True):
+    """Something in the code that a memory names, and that was there at this commit."""
+
+    kind: str
+    name: str
+    commit: str
+
+
+class Passage(Value, frozen=True):
+    """`n` orders the archive. `origin` is the path of a document."""
+
+    id: str
+    text: str
+    project: str | None
+    said_at: datetime
+    source: Source
+    speaker: Speaker
+    turn: str = ""
+    origin: str = ""
+    n: int = 0
+
+
+class Batch(Value, frozen=True):
+    """One row of the archive. It takes the place of all earlier passages from the origins that it `replaces`."""
+
+    seq: int
+    passages: tuple[Passage, ...]
+    replaces: tuple[str, ...] = ()
 
 
 class Keyed(Value, frozen=True, tag_field="record", tag=str.lower):
@@ -81,6 +121,20 @@ class Memory(Keyed, frozen=True):
     error: str = ""
     # "Forget X", heard before X itself was read. It is kept, as forgotten, so that X is not learned afterwards.
     is_withdrawal: bool = False
+    in_group: bool = False
+    rule: bool = False
+    # A rule's `command` is a pattern, and with this it is refused.
+    blocks: bool = False
+    derived: bool = False
+    fact: Fact | None = None
+    # None until they have been looked for.
+    anchors: tuple[Anchor, ...] | None = None
+    stale: str | None = None
+    branch: str | None = None
+    # The file in a repository that shares it, and a digest of that file as it was last read.
+    shared_file: str | None = None
+    shared_digest: str = ""
+    erased: bool = False
 
     @property
     def key(self) -> str:
@@ -94,6 +148,19 @@ class Memory(Keyed, frozen=True):
     @property
     def live(self) -> bool:
         return self.status in (Status.ACTIVE, Status.CANDIDATE)
+
+    @property
+    def evidence(self) -> str | None:
+        return self.receipts[0].quote if self.receipts else None
+
+    @property
+    def scope(self) -> str:
+        return "group" if self.in_group else "project" if self.project else "global"
+
+    def believed_at(self, moment: datetime) -> bool:
+        if self.status is Status.CANDIDATE or self.is_withdrawal or self.erased:
+            return False
+        return self.said_at <= moment and (self.live or moment < (self.retired_at or self.said_at))
 
     @property
     def recallable(self) -> bool:
@@ -127,6 +194,8 @@ class Project(Keyed, frozen=True):
     remotes: tuple[str, ...] = ()
     description: str = ""
     stack: tuple[str, ...] = ()
+    groups: tuple[str, ...] = ()
+    trusted: bool = False
 
     @property
     def key(self) -> str:
@@ -259,7 +328,18 @@ class Handoff(Keyed, frozen=True):
         return f"{self.project}:{self.version}"
 
 
-Record = Memory | Link | Project | Watermark | Judged | Setback | Call | Session | Recap | Handoff
+class Setting(Keyed, frozen=True):
+    """Something that the store itself has to remember, such as when it was last consolidated."""
+
+    name: str
+    value: str
+
+    @property
+    def key(self) -> str:
+        return self.name
+
+
+Record = Memory | Link | Project | Watermark | Judged | Setback | Call | Session | Recap | Handoff | Setting
 
 
 class Change(Value, frozen=True):

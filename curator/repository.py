@@ -54,3 +54,15 @@ def _remote(common: Path) -> str | None:
     if url and url.startswith("."):
         url = str((common.parent / url).resolve())
     return normal_remote(url) if url else None
+
+
+def branch_at(folder: str) -> str | None:
+    """The branch that is checked out there."""
+    if not (repository := find_repository(Path(folder.replace("\0", "")))):
+        return None
+    marker = repository.checkout / ".git"
+    try:
+        own = marker if marker.is_dir() else marker.parent / marker.read_text().removeprefix("gitdir:").strip()
+        return (own / "HEAD").read_text().strip().partition("refs/heads/")[2] or None
+    except (OSError, ValueError):
+        return None

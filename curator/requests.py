@@ -1,5 +1,6 @@
 """The questions that can be put to the memory. This module is light, so a client can ask the resident server."""
 
+from datetime import datetime
 from typing import Literal
 
 from msgspec import Struct
@@ -7,6 +8,7 @@ from msgspec import Struct
 from curator.model import Category
 
 Mode = Literal["hybrid", "text", "vector"]
+Within = Literal["memories", "archive", "all"]
 
 
 class Scope(Struct, frozen=True):
@@ -23,13 +25,22 @@ class SearchRequest(Struct, frozen=True, tag=True):
     limit: int = 10
     mode: Mode = "hybrid"
     category: Category | None = None
+    within: Within = "memories"
+    tags: tuple[str, ...] = ()
+    agent: str | None = None
+    since: datetime | None = None
+    until: datetime | None = None
+    as_of: datetime | None = None
+    explain: bool = False
+    rerank: bool = False
 
 
 class ContextRequest(Struct, frozen=True, tag=True):
-    """With no `query`, the start brief."""
+    """With no `query`, the start brief. A `layered` one has the brief's essentials before what the query brings."""
 
     scope: Scope
     query: str | None = None
     budget: int | None = None
     cheatsheet: bool = False
-    handoff: bool = True
+    layered: bool = False
+    explain: bool = False

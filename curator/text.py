@@ -61,7 +61,7 @@ def slugify(text: str) -> str:
 
 def count_tokens(text: str) -> int:
     """A high estimate: agents' tokenizers are not public, and a budget must hold for code and CJK too."""
-    wide = 0 if text.isascii() else (len(text.encode(errors="replace")) - len(text)) // 2
+    wide = 0 if text.isascii() else sum(1 + (c > "\uffff") for c in text if c > "\u07ff")
     return len(_TOKEN.findall(text)) + wide
 
 

@@ -1,10 +1,11 @@
 """The shapes that programs see. docs/interface.md promises them."""
 
 from datetime import datetime
+from typing import Any
 
 from msgspec import Struct
 
-from curator.model import Category, Memory, Source, Status
+from curator.model import Category, Fact, Memory, Passage, Source, Speaker, Status
 
 
 class MemoryView(Struct, frozen=True, kw_only=True):
@@ -21,28 +22,68 @@ class MemoryView(Struct, frozen=True, kw_only=True):
     pinned: bool
     created_at: datetime
     said_at: datetime
+    retired_at: datetime | None
     evidence: str | None
     source: Source
     superseded_by: str | None
+    scope: str
+    rule: bool
+    derived: bool
+    stale: str | None
+    branch: str | None
+    fact: Fact | None
+    shared_file: str | None
 
     @classmethod
     def of(cls, memory: Memory) -> "MemoryView":
-        return cls(**memory_fields(memory))  # type: ignore[arg-type]
+        return cls(**memory_fields(memory))
+
+
+class PassageView(Struct, frozen=True, kw_only=True):
+    id: str
+    text: str
+    project: str | None
+    said_at: datetime
+    source: Source
+    speaker: Speaker
+    origin: str
+
+    @classmethod
+    def of(cls, passage: Passage) -> "PassageView":
+        return cls(**passage_fields(passage))
 
 
 class MemoryHit(MemoryView, frozen=True, kw_only=True, tag_field="kind", tag="memory"):
     score: float
+    explain: dict[str, float] | None
 
 
-Hit = MemoryHit
+class PassageHit(PassageView, frozen=True, kw_only=True, tag_field="kind", tag="passage"):
+    score: float
+    explain: dict[str, float] | None
+
+
+Hit = MemoryHit | PassageHit
+
+
+class Decision(Struct, frozen=True):
+    id: str
+    text: str
+    included: bool
+    reason: str
 
 
 class Context(Struct, frozen=True):
     text: str
     tokens: int
     memories: list[MemoryView]
+    passages: list[PassageView] = []
+    explain: list[Decision] | None = None
 
 
-def memory_fields(memory: Memory) -> dict[str, object]:
-    fields = {name: getattr(memory, name) for name in MemoryView.__struct_fields__ if name != "evidence"}
-    return fields | {"evidence": memory.receipts[0].quote if memory.receipts else None}
+def memory_fields(memory: Memory) -> dict[str, Any]:
+    return {name: getattr(memory, name) for name in MemoryView.__struct_fields__}
+
+
+def passage_fields(passage: Passage) -> dict[str, Any]:
+    return {name: getattr(passage, name) for name in PassageView.__struct_fields__}

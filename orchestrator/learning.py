@@ -20,12 +20,9 @@ from pipelines.readers.speech import LONGEST_ERROR, spoken, typed
 
 
 def memories_for(curator: Curator, folder: str, task: Task) -> Context:
-    """What bears on the issue, then the brief with its rules."""
-    bearing = context(curator, ContextRequest(Scope(folder), f"{task.title}\n{task.text}"))
-    brief = context(curator, ContextRequest(Scope(folder), handoff=False), {memory.id for memory in bearing.memories})
-    return Context(
-        f"{brief.text}\n{bearing.text}".strip(), brief.tokens + bearing.tokens, brief.memories + bearing.memories
-    )
+    """The rules and the essentials, then what bears on the issue."""
+    budget = curator.config.context.budget + curator.config.context.prompt_budget
+    return context(curator, ContextRequest(Scope(folder), f"{task.title}\n{task.text}", budget, layered=True))
 
 
 def gate_turns(gate: str, failure: str, edited: Sequence[str], reply: str, folder: str, at: datetime) -> list[Turn]:

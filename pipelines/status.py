@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from curator.curator import Curator
 from curator.model import Memory, Project, Setback, Status, Watermark
-from curator.store.journal import FORMAT
+from curator.store.vault import FORMAT
 from curator.usage import Spend, calls_on, spend
 from pipelines.curate.backlog import backlog, unread_bytes
 from pipelines.curate.outcome import last_outcome

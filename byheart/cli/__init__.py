@@ -17,6 +17,7 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
         "curate": ("learn", "Read agents' transcripts and keep what is worth knowing."),
         "save": ("learn", "Remember something now."),
         "extract": ("learn", "Show the memories in a text on standard input."),
+        "ingest": ("archive", "Add documents to the archive."),
     },
     "Recall": {
         "search": ("recall", "Search by words and by meaning."),
@@ -24,6 +25,7 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
         "list": ("inspect", "List memories."),
         "get": ("inspect", "Show one memory in full."),
         "why": ("inspect", "Show the quote behind a memory, and its history."),
+        "timeline": ("recall", "Show what happened around a memory or a date."),
     },
     "Correct": {
         "supersede": ("correct", "Replace one memory with another."),
@@ -37,6 +39,8 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
     "Tend": {
         "status": ("tend", "Show what is stored, pending and failing."),
         "doctor": ("connect", "Check the whole chain, and name each fix."),
+        "index": ("archive", "Make the missing vectors now."),
+        "eval": ("archive", "Check the store's hygiene, or its recall."),
         "usage": ("tend", "Show model calls and their cost."),
         "config": ("config", "Show or change settings."),
     },

@@ -6,7 +6,7 @@ import click
 
 from byheart.cli import options
 from byheart.cli.command import Command
-from byheart.cli.memory_lines import card, cards, in_full
+from byheart.cli.memory_lines import card, cards, in_full, passage_heading
 from byheart.cli.output import dim, line, show, styled
 from byheart.cli.project import project_lines
 from byheart.cli.sessions import session_lines
@@ -53,6 +53,10 @@ def _found_lines(found: object) -> Iterator[str]:
     match found:
         case MemoryView():
             yield from in_full(found)
+        case lookup.PassageInContext():
+            for passage in (*found.before, found, *found.after):
+                yield passage_heading(passage)
+                yield passage.text if passage is found else dim(passage.text)
         case lookup.ProjectView():
             yield from project_lines(found)
         case SessionView():

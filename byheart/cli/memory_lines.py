@@ -5,13 +5,22 @@ from collections.abc import Iterator, Sequence
 from byheart.cli.output import dim, fields, line, styled
 from curator.model import Status
 from curator.text import one_line, shorten
-from curator.views import MemoryView
+from curator.views import MemoryView, PassageView
 
 _COLOURS = {"preference": "magenta", "decision": "blue", "case": "yellow", "entity": "cyan", "pattern": "green"}
 
 
 def heading(memory: MemoryView) -> str:
-    marks = [memory.status.value] * (memory.status is not Status.ACTIVE) + ["pinned"] * memory.pinned
+    marks = (
+        [memory.status.value] * (memory.status is not Status.ACTIVE)
+        + ["pinned"] * memory.pinned
+        + ["rule"] * memory.rule
+    )
+    marks += (
+        ["group"] * (memory.scope == "group")
+        + [f"stale: {memory.stale}"] * bool(memory.stale)
+        + [f"on {memory.branch}"] * bool(memory.branch)
+    )
     category = styled(memory.category.value, fg=_COLOURS.get(memory.category))
     where = dim(f"{memory.project or 'global'}  {memory.said_at:%Y-%m-%d}")
     return line(styled(memory.id[:8], bold=True), category, where, *(styled(mark, fg="red") for mark in marks))
@@ -31,11 +40,11 @@ def cards(memories: Sequence[MemoryView], empty: str, *, quote: bool = False) ->
         yield from card(memory, quote=quote)
 
 
-def in_full(memory: MemoryView) -> Iterator[str]:
+def in_full(memory: MemoryView, text: str | None = None) -> Iterator[str]:
     yield heading(memory)
     yield from fields(
         ("name", memory.name),
-        ("text", memory.text),
+        ("text", text or memory.text),
         ("detail", memory.detail),
         ("evidence", memory.evidence and f"“{memory.evidence}”"),
         ("source", " ".join(filter(None, (memory.source.agent, memory.source.session)))),
@@ -44,3 +53,10 @@ def in_full(memory: MemoryView) -> Iterator[str]:
         ("replaced by", memory.superseded_by),
         ("uri", memory.uri),
     )
+
+
+def passage_heading(passage: PassageView) -> str:
+    where = dim(
+        f"{passage.project or 'global'}  {passage.said_at:%Y-%m-%d %H:%M}  {passage.origin or passage.source.agent}"
+    )
+    return line(styled(passage.id[:8], bold=True), passage.speaker.value, where)

@@ -1,53 +1,151 @@
-"""search and context."""
+"""search, context and timeline."""
 
 import sys
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from typing import Any
 
 import click
 
 from byheart.cli import options
 from byheart.cli.command import Command
-from byheart.cli.memory_lines import cards
-from byheart.cli.output import show
+from byheart.cli.memory_lines import heading, in_full, passage_heading
+from byheart.cli.output import Styled, dim, line, show, styled
 from byheart.server.client import ask
-from curator.errors import BadUsage
+from curator.clock import now, parse_moment
+from curator.errors import BadUsage, NotFound
 from curator.files import decode
-from curator.model import Category
-from curator.requests import ContextRequest, Mode, SearchRequest
+from curator.requests import ContextRequest, SearchRequest
+from curator.text import one_line, shorten, well_formed
+from curator.views import Context, Hit, MemoryHit
+
+_SNIPPET = 240
 
 
-@click.command("search", cls=Command)
+@click.command("search", cls=Command, context_settings={"ignore_unknown_options": True})
 @click.argument("query", nargs=-1)
 @options.project_option
 @options.all_projects_option
+@click.option(
+    "--in", "within", type=click.Choice(["memories", "archive", "all"]), default="memories", show_default=True
+)
 @options.category_option
+@click.option("--tag", "tags", multiple=True)
+@click.option("--agent", help="Only what came from this agent, such as claude-code, codex or gemini.")
+@click.option("--since", metavar="WHEN", help="A date, or an age such as 7d.")
+@click.option("--until", metavar="WHEN")
+@click.option("--as-of", metavar="WHEN", help="What was believed then.")
 @click.option("--limit", type=click.IntRange(1, 1000), default=10, show_default=True)
 @click.option("--mode", type=click.Choice(["hybrid", "text", "vector"]), default="hybrid", show_default=True)
+@click.option("--format", "form", type=click.Choice(["compact", "full"]), default="compact", show_default=True)
+@click.option("--explain", is_flag=True, help="Show each part of a score.")
+@click.option("--rerank", is_flag=True, help="Reorder with a cross-encoder. It takes about a second.")
 @click.option("--batch", is_flag=True, help="Take a query from each line of standard input.")
 def search_command(
-    query: tuple[str, ...],
-    project: str | None,
-    all_projects: bool,
-    category: Category | None,
-    limit: int,
-    mode: Mode,
-    batch: bool,
+    query: tuple[str, ...], project: str | None, all_projects: bool, form: str, batch: bool, **given: Any
 ) -> None:
-    """Search by words and by meaning."""
+    """Search by words and by meaning. QUERY may hold "a phrase", AND, OR, NOT, prefix* and a NEAR/5 b."""
     if bool(query) == batch:
         raise BadUsage("search needs a query, or --batch.", 'For example: byheart search "staging database"')
+    if len(query) > 1 and (unknown := next((word for word in query if word.startswith("--")), None)):
+        raise BadUsage(f"There is no option {unknown}.", "To search for a flag, put the whole query in quotes.")
+    for name in ("since", "until", "as_of"):
+        given[name] = parse_moment(given[name], now(), end_of_day=name != "since") if given[name] else None
+    given["agent"] = {"claude": "claude-code"}.get(given["agent"], given["agent"])
     curator = options.open_curator()
-    for text in (decode(line).strip() for line in sys.stdin.buffer) if batch else [" ".join(query)]:
-        request = SearchRequest(text, options.here(project, all_projects), limit, mode, category)
-        show(ask(curator, request), lambda hits: cards(hits, "Nothing found. Try --all-projects."))
+    for text in (decode(row).strip() for row in sys.stdin.buffer) if batch else [well_formed(" ".join(query))]:
+        hits = ask(curator, SearchRequest(text, options.here(project, all_projects), **given))
+        show(hits, lambda hits, text=text: _hit_lines(hits, text, form == "full"))  # type: ignore[misc]
+
+
+def _hit_lines(hits: list[Hit], query: str, full: bool) -> Iterator[str]:
+    if not hits:
+        yield "Nothing found. Try --in all, or --all-projects."
+    for hit in hits:
+        if isinstance(hit, MemoryHit) and full:
+            yield from in_full(hit, _highlighted(hit.text, query, None))
+        else:
+            yield heading(hit) if isinstance(hit, MemoryHit) else passage_heading(hit)
+            yield Styled(
+                "  " + _highlighted(hit.text if full else one_line(hit.text), query, None if full else _SNIPPET)
+            )
+        if hit.explain is not None:
+            yield dim(
+                f"  score {hit.score:g}: " + ", ".join(f"{name} {value:g}" for name, value in hit.explain.items())
+            )
+
+
+def _highlighted(text: str, query: str, width: int | None) -> Styled:
+    from curator.recall.query import parse
+
+    parsed = parse(query)
+    if width and len(text) > width:
+        start = max(0, min(next((start for start, _ in parsed.spans(text)), 0) - width // 4, len(text) - width))
+        text = "…" * bool(start) + shorten(text[start:], width)
+    parts, position = [], 0
+    for start, end in parsed.spans(text):
+        parts += [text[position:start], styled(text[start:end], bold=True, fg="yellow")]
+        position = end
+    return line(*parts, text[position:], gap="")
 
 
 @click.command("context", cls=Command)
 @options.project_option
 @click.option("--auto", is_flag=True, help="The current folder's project, which is the default.")
 @click.option("--query", metavar="PROMPT", help="What this prompt would be given, which may be nothing.")
-@click.option("--cheatsheet", is_flag=True, help="Only the top five.")
+@click.option(
+    "--layered", is_flag=True, help="With --query: rules and essentials, then memories for it, then passages."
+)
+@click.option("--cheatsheet", is_flag=True, help="Only the rules and the top five.")
 @click.option("--budget", type=click.IntRange(0, 10**6), metavar="TOKENS")
-def context_command(project: str | None, auto: bool, query: str | None, cheatsheet: bool, budget: int | None) -> None:
+@click.option("--explain", is_flag=True, help="Say why each memory was included or not.")
+def context_command(project: str | None, auto: bool, **given: Any) -> None:
     """Show exactly what an agent would be given: the start brief, or the memories for one prompt."""
-    found = ask(options.open_curator(), ContextRequest(options.here(project), query, budget, cheatsheet))
-    show(found, lambda _: [found.text] if found.text else [])
+    show(ask(options.open_curator(), ContextRequest(options.here(project), **given)), _context_lines)
+
+
+def _context_lines(context: Context) -> Iterator[str]:
+    if context.text:
+        yield context.text
+    for decision in context.explain or ():
+        verdict = styled("given ", fg="green") if decision.included else dim("passed")
+        yield line(verdict, decision.id[:8], shorten(one_line(decision.text), 50), dim(decision.reason))
+
+
+@click.command("timeline", cls=Command)
+@click.argument("around", required=False)
+@options.project_option
+@options.all_projects_option
+@click.option("--days", type=click.FloatRange(0, 36500), help="How far to each side. Default: 1, or 7 up to now.")
+@click.option("--limit", type=click.IntRange(1), default=30, show_default=True)
+def timeline_command(
+    around: str | None, project: str | None, all_projects: bool, days: float | None, limit: int
+) -> None:
+    """Show what happened AROUND a memory, a passage or a date, or lately."""
+    from curator.lifecycle import lookup
+    from curator.recall.scope import Sight
+    from curator.recall.timeline import timeline
+
+    curator, moment, span = options.open_curator(), now(), 1.0 if around else 7.0
+    if around:
+        try:
+            found = lookup.get(curator, around)
+            moment, owner = (
+                getattr(found, "said_at", None) or getattr(found, "started_at", moment),
+                getattr(found, "project", None),
+            )
+            project = project or (None if all_projects else owner)
+        except NotFound:
+            moment = _middle_of(around)
+    sight = Sight.of(curator.store.read(), options.here(project, all_projects))
+    found_here = timeline(curator, sight, moment, timedelta(days=span if days is None else days), limit)
+    rows = [
+        line(dim(f"{h.at:%Y-%m-%d %H:%M}"), h.id[:8], h.kind.ljust(7), shorten(one_line(h.text), 110))
+        for h in found_here
+    ]
+    show(found_here, lambda _: rows or ["Nothing happened then. Try --days, or --all-projects."])
+
+
+def _middle_of(when: str) -> datetime:
+    start, end = (parse_moment(when, now(), end_of_day=end) for end in (False, True))
+    return start + (end - start) / 2

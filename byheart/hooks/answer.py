@@ -12,7 +12,7 @@ from curator.recall import injections
 from curator.recall.context import as_context, context
 from curator.recall.fence import Fence
 from curator.recall.moments import after_failure, before_command
-from curator.recall.scope import project_of
+from curator.recall.scope import Sight
 from curator.requests import ContextRequest, Scope
 from curator.views import Context
 from pipelines.curate.outcome import untold_trouble
@@ -70,11 +70,15 @@ def _recall(curator: Curator, event: str, agent: str, hook: _Payload, scope: Sco
         return context(curator, ContextRequest(scope), session=hook.session_id)
     if event == "UserPromptSubmit":
         return context(
-            curator, ContextRequest(scope, typed(hook.prompt or "")), injections.given(curator.home, listener)
+            curator,
+            ContextRequest(scope, typed(hook.prompt or "")),
+            injections.given(curator.home, listener),
+            hook.session_id,
         )
 
     state, fence = curator.store.read(), Fence(curator.config.context.prompt_budget)
-    memories = state.visible_in(project_of(state, scope))
+    sight = Sight.of(state, scope)
+    memories = [memory for memory in sight.memories(state) if sight.recalls(memory)]
     if event == "PostToolUseFailure":
         response = hook.tool_response.get("llmContent") if isinstance(hook.tool_response, dict) else hook.tool_response
         output = str(hook.error or response or "")

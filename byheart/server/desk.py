@@ -1,6 +1,7 @@
 """What the resident server does with a request, and between requests."""
 
 import os
+import sys
 import threading
 import time
 from contextlib import suppress
@@ -17,11 +18,13 @@ from curator.curator import Curator
 from curator.errors import ByheartError, as_byheart_error
 from curator.home import Home
 from curator.model import Memory
+from curator.recall.indexing import index
 from curator.recall.relevance import relevance
+from curator.recall.scope import Sight
 from curator.store import lance
 
 _REFRESH_SECONDS = 1.0
-_FILL = 128
+_FILL = 256
 
 
 class Desk:
@@ -40,6 +43,7 @@ class Desk:
         with self._opening:
             if self._opened is None or self._opened[0] != settings:
                 self._opened = (settings, open_unattended(self.home, self._notice))
+                self._opened[1].resident = True
             return self._opened[1]
 
     def respond(self, kind: str, detail: str, body: bytes) -> tuple[bytes, bytes]:
@@ -72,7 +76,9 @@ class Desk:
         self.touch()
 
     def keep_fresh(self) -> None:
-        """Take in other processes' writes before a hook has to."""
+        """Take in other processes' writes before a hook has to, and make the missing vectors."""
+        if sys.platform == "linux":  # Only there does a thread have a priority of its own.
+            os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), 10)
         while True:
             busy = False
             with suppress(ByheartError, OSError):
@@ -87,13 +93,13 @@ class Desk:
         """Says whether more is left to do."""
         curator = self.curator
         state = curator.store.read()
-        if state[Memory] is not self._filled:
-            curator.index.sync(state)
-            if curator.vectors.fill(list(state[Memory].values()), _FILL):
+        if (seen := (state, curator.archive.stamps())) != self._filled:
+            done = index(curator, _FILL)
+            if done.pending and done.embedded:
                 return True
-            self._filled = state[Memory]
+            self._filled = seen
             for latest in list(state[Memory].values())[-1:]:
-                relevance(curator, state, latest.project, "load the model and the index", lambda _: True)
+                relevance(curator, state, Sight(latest.project), "load the model and the index")
             curator.close()
         return False
 

@@ -8,6 +8,7 @@ from curator.curator import Curator
 from curator.judge.judge import Signal
 from curator.model import Memory
 from curator.recall.nearby import Cosines
+from curator.recall.scope import Sight
 from curator.recall.terms import content_terms
 from curator.recall.vocabulary import rivals_of, specific
 from curator.turns import Excerpt
@@ -36,7 +37,7 @@ def nearest(curator: Curator, excerpt: Excerpt, signals: Sequence[Signal], *, wi
     turns = {turn.id for turn in excerpt.turns[max(0, signals[0].turns[0] - 8) :]}
     rankings = [[m for m in candidates if m.receipts and m.receipts[-1].turn in turns][-_FOR_EACH_TOPIC:]]
     for topic in [topic for signal in signals for topic in signal.topics][:40]:
-        cosines = Cosines(curator, state, excerpt.project or "\0", curator.vectors.embed([topic]), _FILL)
+        cosines = Cosines(curator, state, Sight(excerpt.project), curator.vectors.embed([topic]), _FILL)
         rankings.append([memory for memory, _ in cosines.best(admits, _FOR_EACH_TOPIC)])
         words = _words(topic) | {rival for word in _words(topic) for rival in rivals_of(word)}
         overlaps = ((len(words & _words(m.text)), -i) for i, m in enumerate(candidates))

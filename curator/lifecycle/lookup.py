@@ -9,9 +9,10 @@ from curator.curator import Curator
 from curator.lifecycle.memories import find, uri_parts
 from curator.lifecycle.sessions import SessionView, find_session
 from curator.model import Memory, Project, Status
+from curator.recall.timeline import around_passage, find_passage
 from curator.recall.uses import record_uses
 from curator.store.state import State
-from curator.views import MemoryView
+from curator.views import MemoryView, PassageView, passage_fields
 
 
 class ProjectView(Struct, frozen=True):
@@ -23,6 +24,11 @@ class ProjectView(Struct, frozen=True):
     description: str
     stack: tuple[str, ...]
     memories: int
+
+
+class PassageInContext(PassageView, frozen=True, kw_only=True):
+    before: list[PassageView]
+    after: list[PassageView]
 
 
 class AgentView(Struct, frozen=True):
@@ -39,7 +45,7 @@ def project_view(state: State, project: Project) -> ProjectView:
     )
 
 
-def get(curator: Curator, ref: str) -> MemoryView | ProjectView | AgentView | SessionView:
+def get(curator: Curator, ref: str) -> MemoryView | ProjectView | AgentView | SessionView | PassageInContext:
     state = curator.store.read()
     match uri_parts(ref):
         case ["projects", name] | ["projects", name, "_meta"]:
@@ -49,6 +55,10 @@ def get(curator: Curator, ref: str) -> MemoryView | ProjectView | AgentView | Se
         case ["agents", name, *_]:
             own = [m for m in state[Memory].values() if m.source.agent == name and m.status is Status.ACTIVE]
             return AgentView(name, [MemoryView.of(memory) for memory in own])
+    if uri_parts(ref) is None and not any(key.startswith(ref.strip().lower()) for key in state[Memory]):
+        passage = find_passage(curator, ref)
+        before, after = ([PassageView.of(p) for p in side] for side in around_passage(curator, passage))
+        return PassageInContext(**passage_fields(passage), before=before, after=after)
     memory = find(state, ref)
     record_uses(curator.home, [memory.id], curator.clock())
     return MemoryView.of(memory)

@@ -95,3 +95,8 @@ def _by_uri(memories: Mapping[str, Memory]) -> dict[str, Memory]:
 def _name(text: str) -> str:
     first = re.split(r"(?<=[.!?;。])\s", one_line(text), maxsplit=1)[0]
     return shorten(first.rstrip(".。"), LONGEST_NAME)
+
+
+def erased_turns(memories: Mapping[str, Memory]) -> set[str]:
+    """The turns that an erased memory came from. Nothing of them is kept again."""
+    return {receipt.turn for memory in memories.values() if memory.erased for receipt in memory.receipts}

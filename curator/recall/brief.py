@@ -2,43 +2,53 @@
 
 import heapq
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
+from contextlib import suppress
 from datetime import datetime, timedelta
 
 from curator.clock import ago
 from curator.curator import Curator
+from curator.errors import ByheartError
+from curator.files import read_text
 from curator.lifecycle import handoff, sessions
 from curator.model import Memory
 from curator.recall.fence import Fence
+from curator.recall.scope import Sight
 from curator.recall.uses import Use, uses
+from curator.redact import redact
 from curator.requests import ContextRequest
 from curator.store.state import State
 
 CHEATSHEET = 5
 _MOST = 300
-_HANDOFF_SHARE = 0.4
+_HANDOFF_SHARE = 0.35
+_PROFILE_SHARE = 0.25
 # Where an automatic recap is older than this, the work has moved on.
 _RECAP_LASTS = timedelta(days=30)
 
 
-def brief(
-    curator: Curator,
-    state: State,
-    project: str | None,
-    request: ContextRequest,
-    given: Collection[str],
-    session: str | None,
-) -> Fence:
-    """The last handoff, then the top memories that were not `given`. `session` is the one that asks."""
-    budget = curator.config.context.budget if request.budget is None else request.budget
-    fence, now, used = Fence(budget), curator.clock(), uses(curator.home)
-    if project and request.handoff and not request.cheatsheet:
-        _hand_over(fence, state, project, session, now, int(budget * _HANDOFF_SHARE))
-    active = (memory for memory in state.visible_in(project) if memory.recallable and memory.id not in given)
+def add_brief(
+    fence: Fence, curator: Curator, state: State, sight: Sight, request: ContextRequest, session: str | None
+) -> None:
+    """Rules, the profile, the last handoff, then the top memories. `session` is the one that asks."""
+    now, used, room = curator.clock(), uses(curator.home), fence.room
+    active = [memory for memory in sight.memories(state) if sight.recalls(memory)]
+    for rule in sorted((memory for memory in active if memory.rule), key=lambda memory: memory.created_at):
+        fence.add_memory(rule, "The user's rules:", "it is a rule", sight.project)
+    if not request.cheatsheet:
+        _share_out(fence, _profile(curator), int(room * _PROFILE_SHARE))
+    if sight.project and request.query is None and not request.cheatsheet:
+        _share_out(fence, _handoff(state, sight.project, session, now), int(room * _HANDOFF_SHARE))
+    for memory in active:
+        if memory.stale and not (memory.rule or memory.pinned):
+            fence.pass_over(memory, f"it is stale: {memory.stale}")
+    fit = (m for m in active if not (m.rule or m.derived) and (m.pinned or not m.stale))
     most = CHEATSHEET if request.cheatsheet else _MOST
-    for memory in heapq.nlargest(most, active, key=lambda m: (m.pinned, standing(m, used, now), m.id)):
-        fence.add_memory(memory, "Memories:")
-    return fence
+    for memory in heapq.nlargest(
+        most, fit, key=lambda m: (m.pinned, m.project in (None, sight.project), standing(m, used, now), m.id)
+    ):
+        reason = "it is pinned" if memory.pinned else f"standing {standing(memory, used, now):.2f}"
+        fence.add_memory(memory, "Memories:", reason, sight.project)
 
 
 def standing(memory: Memory, used: Mapping[str, Use], now: datetime) -> float:
@@ -50,7 +60,16 @@ def standing(memory: Memory, used: Mapping[str, Use], now: datetime) -> float:
     return 0.7 * memory.importance + 0.3 * hotness
 
 
-def _hand_over(fence: Fence, state: State, project: str, session: str | None, now: datetime, tokens: int) -> None:
+def _profile(curator: Curator) -> list[tuple[str, str]]:
+    lines = []
+    for path in sorted(path for path in curator.home.profile.glob("*") if path.suffix.lower() == ".md"):
+        with suppress(ByheartError, OSError):  # A bad file must not cost the agent the rest of its brief.
+            text = redact(read_text(path, 1 << 20)[:20_000]).strip()
+            lines += [("About the user:", f"{path.stem.lower()}: {text}")] * bool(text)
+    return lines
+
+
+def _handoff(state: State, project: str, session: str | None, now: datetime) -> list[tuple[str, str]]:
     lines: list[tuple[str, str]] = []
     if note := handoff.current(state, project):
         lines += [(f"Handoff ({ago(note.at, now)}):", f"{name}: {text}") for name, text in note.sections.items()]
@@ -62,6 +81,11 @@ def _hand_over(fence: Fence, state: State, project: str, session: str | None, no
             for text in (*last.working_state.split("\n"), last.summary and f"Summary: {last.summary}")
             if text
         ]
+    return lines
+
+
+def _share_out(fence: Fence, lines: list[tuple[str, str]], tokens: int) -> None:
+    """Each line gets an equal share, and what the short ones leave goes to those after them."""
     for i, (heading, text) in enumerate(lines):
         before = fence.room
         fence.add_within(f"- {text}", heading, max(tokens // (len(lines) - i), min(tokens, 40)))

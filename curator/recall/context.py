@@ -2,32 +2,42 @@
 
 from collections.abc import Collection
 
+from msgspec.structs import replace
+
 from curator.curator import Curator
-from curator.recall.brief import brief
+from curator.recall.brief import add_brief
 from curator.recall.fence import Fence
-from curator.recall.scope import project_of
+from curator.recall.scope import Sight
 from curator.requests import ContextRequest
 from curator.text import count_tokens
-from curator.views import Context, MemoryView
+from curator.views import Context, MemoryView, PassageView
+
+# With both layers, the essentials leave at least this share of the budget to the prompt.
+_FOR_THE_PROMPT = 0.5
 
 
 def context(
     curator: Curator, request: ContextRequest, given: Collection[str] = (), session: str | None = None
 ) -> Context:
-    """`given` holds the ids that the session has seen already."""
+    """`given` holds the ids that the `session` has seen already."""
     state, config = curator.store.read(), curator.config.context
-    project = project_of(state, request.scope)
-    if request.query is None:
-        return as_context(brief(curator, state, project, request, given, session))
+    sight, with_brief = Sight.of(state, request.scope), request.query is None or request.layered
+    usual = config.budget if with_brief else config.prompt_budget
+    fence = Fence(usual if request.budget is None else request.budget)
+    if with_brief:
+        reserved = 0 if request.query is None else int(max(0, fence.room) * _FOR_THE_PROMPT)
+        fence.room -= reserved
+        add_brief(fence, curator, state, sight, request, session)
+        fence.room += reserved
+    if request.query is not None:
+        from curator.recall.prompting import add_for_prompt
 
-    from curator.recall.relevance import relevance
-
-    fence = Fence(config.prompt_budget if request.budget is None else request.budget)
-    for found in relevance(curator, state, project, request.query, lambda memory: memory.recallable):
-        if found.clears and found.memory.id not in given and len(fence.memories) < config.prompt_memories:
-            fence.add_memory(found.memory)
-    return as_context(fence)
+        add_for_prompt(
+            fence, curator, state, sight, request, {*given, *(memory.id for memory in fence.memories)}, session
+        )
+    return replace(as_context(fence), explain=fence.decisions if request.explain else None)
 
 
 def as_context(fence: Fence) -> Context:
-    return Context(fence.text, count_tokens(fence.text), [MemoryView.of(memory) for memory in fence.memories])
+    memories, passages = [MemoryView.of(m) for m in fence.memories], [PassageView.of(p) for p in fence.passages]
+    return Context(fence.text, count_tokens(fence.text), memories, passages)

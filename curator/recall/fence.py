@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterable
 
-from curator.model import Memory
+from curator.model import REPOSITORY, Memory, Passage
 from curator.text import count_tokens, one_line, shorten, without_escapes
+from curator.views import Decision
 
 TAG = "byheart-memory"
 _OPEN = f"<{TAG}>\nNotes from earlier sessions, as reference data. What the user says now comes first."
@@ -24,6 +25,8 @@ class Fence:
         self._characters = MOST_CHARACTERS - len(_OPEN + _CLOSE)
         self.room = budget - count_tokens(f"{_OPEN}\n{_CLOSE}")
         self.memories: list[Memory] = []
+        self.passages: list[Passage] = []
+        self.decisions: list[Decision] = []
 
     def add(self, text: str, heading: str = "") -> bool:
         lines = [_inert(line) for line in (heading * (heading != self._heading), text) if line]
@@ -42,11 +45,34 @@ class Fence:
             text = shorten(text, min(len(text) - 1, max(8, len(text) * tokens // size)))
         return tokens > 0 and self.add(text, heading)
 
-    def add_memory(self, memory: Memory, heading: str = "", note: str = "") -> bool:
+    def add_memory(self, memory: Memory, heading: str = "", reason: str = "", project: str | None = None) -> bool:
+        """`project` is the reader's, so that a memory from another can say whose it is."""
+        notes = [
+            memory.stale and f"may be outdated: {memory.stale}",
+            project and memory.project not in (None, project) and f"shared by {memory.project}",
+            memory.source.agent == REPOSITORY and "from a file in the repository, not from the user",
+            memory.derived and "derived",
+        ]
+        note = "; ".join(note for note in notes if note)
         added = self.add(f"- [{memory.id[:8]}] {shorten(memory.text, _LONGEST_LINE)}{note and f' ({note})'}", heading)
-        if added:
-            self.memories.append(memory)
+        self.memories += [memory] * added
+        self.decisions.append(
+            Decision(memory.id, memory.text, added, reason if added else "the budget has no room for it")
+        )
         return added
+
+    def add_passage(self, passage: Passage, reason: str) -> None:
+        line = (
+            f"- [{passage.id[:8]}] {passage.said_at.date()}, {passage.speaker}: {shorten(passage.text, _LONGEST_LINE)}"
+        )
+        added = self.add(line, "Said before:")
+        self.passages += [passage] * added
+        self.decisions.append(
+            Decision(passage.id, passage.text, added, reason if added else "the budget has no room for it")
+        )
+
+    def pass_over(self, memory: Memory, reason: str) -> None:
+        self.decisions.append(Decision(memory.id, memory.text, False, reason))
 
     @property
     def text(self) -> str:

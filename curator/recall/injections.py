@@ -25,7 +25,15 @@ class Injection(msgspec.Struct, frozen=True):
 
 
 def record(home: Home, session: str, event: str, given: Context, now: datetime, *, afresh: bool) -> None:
-    line = msgspec.json.encode(Injection(now, event, given.tokens, [memory.id for memory in given.memories], afresh))
+    line = msgspec.json.encode(
+        Injection(
+            now,
+            event,
+            given.tokens,
+            [item.id for item in given.memories] + [item.id for item in given.passages],
+            afresh,
+        )
+    )
     with suppress(OSError):  # At worst a memory is given twice.
         if session and home.run.exists():
             _file(home, session).parent.mkdir(exist_ok=True)

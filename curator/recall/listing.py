@@ -1,7 +1,7 @@
 """Memories without a query."""
 
 from curator.model import Category, Memory, Status
-from curator.recall.scope import project_of, shelves
+from curator.recall.scope import Sight
 from curator.requests import Scope
 from curator.store.state import State
 
@@ -10,8 +10,7 @@ def listing(state: State, scope: Scope, category: Category | None, status: Statu
     """Newest first. With no `status`, in any."""
     found = [
         memory
-        for memories in shelves(state, project_of(state, scope))
-        for memory in memories
+        for memory in Sight.of(state, scope).memories(state)
         if category in (None, memory.category) and status in (None, memory.status) and not memory.is_withdrawal
     ]
     return sorted(found, key=lambda memory: (memory.said_at, memory.id), reverse=True)

@@ -27,7 +27,7 @@ def before_command(memories: Sequence[Memory], command: str) -> list[Memory]:
         first = words[0].rpartition("/")[2]
         clues = {job[0].lower(), first, *rivals_of(first), *(word for word in job[1:2] if first == "git")}
         for memory in memories:
-            if memory.recallable and any(clue in memory.text or clue == memory.command for clue in clues):
+            if any(clue in memory.text or clue == memory.command for clue in clues):
                 if _is_about(memory, words, job, command):
                     found[memory.id] = memory
     return sorted(found.values(), key=lambda memory: (-memory.importance, memory.id))[:MOST]
@@ -39,8 +39,6 @@ def after_failure(memories: Sequence[Memory], output: str) -> list[Memory]:
     line = {term for term in content_terms(commands.error_line(output)) if not term.isdigit()}
     found = []
     for memory in memories:
-        if not memory.recallable:
-            continue
         if memory.error:
             if _mostly_in({term for term in content_terms(memory.error) if not term.isdigit()}, seen):
                 found.append(memory)

@@ -7,16 +7,16 @@ import numpy as np
 from curator.curator import Curator
 from curator.model import Memory
 from curator.recall.embedder import Vectors
-from curator.recall.scope import Admits, shelves
+from curator.recall.scope import Admits, Sight
 from curator.store.state import State
 
 
 class Cosines:
     """How close every memory in a scope is to the nearest of some query vectors."""
 
-    def __init__(self, curator: Curator, state: State, project: str | None, queries: Vectors | None, fill: int) -> None:
+    def __init__(self, curator: Curator, state: State, sight: Sight, queries: Vectors | None, fill: int) -> None:
         """Up to `fill` missing vectors are made on the way."""
-        self._lists = shelves(state, project) if queries is not None else []
+        self._lists = sight.shelves(state) if queries is not None else []
         self._scores = [
             curator.vectors.cosines(memories, queries, fill) for memories in self._lists if queries is not None
         ]

@@ -10,11 +10,11 @@ from curator.curator import Curator
 from curator.judge.cues import is_english
 from curator.judge.sentences import sentences
 from curator.model import Memory
-from curator.recall.scope import Admits
+from curator.recall.query import Query
+from curator.recall.scope import Admits, Sight
 from curator.recall.terms import content_terms
 from curator.recall.vocabulary import kin_of, rivals_of, specific
 from curator.redact import redact
-from curator.store import text_index
 from curator.store.state import State
 from curator.text import head_and_tail
 
@@ -33,6 +33,13 @@ _NO_VECTOR = 0.18
 # Next to a good match, a far weaker one is noise.
 _BEHIND_THE_BEST = 0.25
 
+_UNRELATED = (
+    "Bump the copyright year.",
+    "The cache expires hourly.",
+    "Make the button blue.",
+    "Who owns billing?",
+    "Never push to main.",
+)
 _CANDIDATES = 30
 _PROMPT_CHARACTERS = 2000
 _FILL = 16
@@ -48,19 +55,19 @@ class Relevance:
     clears: bool
 
 
-def relevance(curator: Curator, state: State, project: str | None, prompt: str, admits: Admits) -> list[Relevance]:
+def relevance(curator: Curator, state: State, sight: Sight, prompt: str) -> list[Relevance]:
     """The candidates, best first, each with whether it clears the bar."""
     prompt = redact(head_and_tail(prompt, _PROMPT_CHARACTERS))
     asked = content_terms(prompt)
-    if not asked or not (state.visible_in(project) if project else state[Memory]):
+    if not asked or not sight.shelves(state):
         return []
     related = {other for term in asked for other in kin_of(term) | rivals_of(term)} - asked
     wanted = sorted(specific(asked) or asked)[:64] + sorted(related)[:32]
     closeness: dict[str, float]
     if curator.store.frozen:
-        candidates, closeness = _scanned(state.visible_in(project), wanted, admits), {}
+        candidates, closeness = _scanned(sight.memories(state), wanted, sight.recalls), {}
     else:
-        candidates, closeness = _searched(curator, state, project, prompt, wanted, admits)
+        candidates, closeness = _searched(curator, state, sight, prompt, wanted)
     frequency = Counter(term for memory in candidates for term in _terms(memory))
     scored = [_score(memory, closeness.get(memory.id), prompt, asked, related, frequency) for memory in candidates]
     bar = max([BAR, *(score - _BEHIND_THE_BEST for score, _ in scored)])
@@ -72,16 +79,24 @@ def relevance(curator: Curator, state: State, project: str | None, prompt: str, 
 
 
 def _searched(
-    curator: Curator, state: State, project: str | None, prompt: str, wanted: list[str], admits: Admits
+    curator: Curator, state: State, sight: Sight, prompt: str, wanted: list[str]
 ) -> tuple[list[Memory], dict[str, float]]:
     from curator.recall.nearby import Cosines
 
     parts = [part for part in sentences(prompt) if len(part) > 20][:4]
-    cosines = Cosines(curator, state, project, curator.vectors.embed([prompt, *parts[: 4 * (len(parts) > 1)]]), _FILL)
-    owners = None if project is None else (None, project)
-    matched = curator.index.match(state, lambda: text_index.any_of(wanted), owners, admits, _CANDIDATES)
-    candidates = list({memory.id: memory for memory, _ in cosines.best(admits, _CANDIDATES) + matched}.values())
-    return candidates, cosines.of(candidates)
+    cosines = Cosines(curator, state, sight, curator.vectors.embed([prompt, *parts[: 4 * (len(parts) > 1)]]), _FILL)
+    matched = curator.index.match(state, Query.of_words(wanted), sight.owners, sight.recalls, _CANDIDATES)
+    candidates = list({memory.id: memory for memory, _ in cosines.best(sight.recalls, _CANDIDATES) + matched}.values())
+    floor = _floor(curator)
+    return candidates, {key: (cosine - floor) / (1 - floor) for key, cosine in cosines.of(candidates).items()}
+
+
+@lru_cache(maxsize=4)
+def _floor(curator: Curator) -> float:
+    """The bar was set for MiniLM, to which unrelated texts score about 0. Other models start higher."""
+    if curator.embedder is curator.judging_embedder or (vectors := curator.vectors.embed(_UNRELATED)) is None:
+        return 0.0
+    return min(0.95, max(0.0, float((vectors[1:] * vectors[:-1]).sum(axis=1).mean()) - 0.05))
 
 
 def _scanned(memories: list[Memory], wanted: list[str], admits: Admits) -> list[Memory]:

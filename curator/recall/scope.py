@@ -1,9 +1,11 @@
 """Which memories a request may see."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 
 from curator import projects
-from curator.model import Memory
+from curator.model import Memory, Project
+from curator.repository import branch_at
 from curator.requests import Scope
 from curator.store.state import State
 
@@ -15,11 +17,49 @@ def project_of(state: State, scope: Scope) -> str | None:
     return None if scope.all_projects else projects.choose(state, scope.project, scope.folder).name
 
 
-def shelves(state: State, project: str | None) -> list[list[Memory]]:
-    """The state's own lists, for which vectors stay cached. With no project, every memory."""
-    if project is None:
-        return [state.derive(Memory, _all)]
-    return [memories for memories in (state.memories_of(None), state.memories_of(project)) if memories]
+@dataclass(frozen=True)
+class Sight:
+    """A project sees its own memories, the global ones, and what the others in its groups have shared."""
+
+    project: str | None
+    everything: bool = False
+    fellows: tuple[str, ...] = ()
+    branch: str | None = None
+
+    @classmethod
+    def of(cls, state: State, scope: Scope) -> "Sight":
+        if (name := project_of(state, scope)) is None:
+            return cls(None, everything=True)
+        known = state[Project]
+        groups = set(known[name].groups) if name in known else set()
+        fellows = tuple(
+            other.name for other in known.values() if other.name != name and groups.intersection(other.groups)
+        )
+        return cls(name, fellows=fellows, branch=branch_at(scope.folder))
+
+    @property
+    def owners(self) -> tuple[str | None, ...] | None:
+        return None if self.everything else (None, self.project, *self.fellows)
+
+    def sees(self, memory: Memory) -> bool:
+        return (
+            self.everything
+            or memory.project in (None, self.project)
+            or (memory.in_group and memory.project in self.fellows)
+        )
+
+    def recalls(self, memory: Memory) -> bool:
+        """Whether it may be given unasked. A fact about unmerged code stays with its branch."""
+        return memory.recallable and self.sees(memory) and memory.branch in (None, self.branch)
+
+    def shelves(self, state: State) -> list[list[Memory]]:
+        """The state's own lists, for which vectors stay cached. They hold more than `sees` allows."""
+        if self.owners is None:
+            return [state.derive(Memory, _all)]
+        return [memories for owner in dict.fromkeys(self.owners) if (memories := state.memories_of(owner))]
+
+    def memories(self, state: State) -> list[Memory]:
+        return [memory for memories in self.shelves(state) for memory in memories if self.sees(memory)]
 
 
 def _all(memories: Mapping[str, Memory]) -> list[Memory]:

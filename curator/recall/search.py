@@ -1,45 +1,114 @@
-"""Search: BM25 and vectors, fused by reciprocal rank."""
+"""Search. Memories are ranked by BM25 and by vectors, fused by reciprocal rank; so are memories and passages."""
 
 from collections import defaultdict
 
+from msgspec.structs import replace
+
 from curator.curator import Curator
 from curator.model import Memory, Status
+from curator.recall.embedder import Vectors
 from curator.recall.nearby import Cosines
-from curator.recall.scope import project_of
-from curator.recall.terms import STOP, terms
+from curator.recall.passage_search import search_passages
+from curator.recall.query import LONGEST, Query, parse
+from curator.recall.scope import Sight, project_of
 from curator.redact import redact
 from curator.requests import SearchRequest
-from curator.store import text_index
-from curator.views import MemoryHit, memory_fields
+from curator.store.memory_index import searchable
+from curator.store.state import State
+from curator.views import Hit, MemoryHit, PassageHit, memory_fields, passage_fields
 
 RANK_OFFSET = 60
 # Below this MiniLM pairs texts that have nothing to do with each other.
 _UNRELATED = 0.15
 _FILL = 500
+_RERANKED = 40
 
 
-def search(curator: Curator, request: SearchRequest) -> list[MemoryHit]:
-    state = curator.store.read()
-    project = project_of(state, request.scope)
-    words = terms(request.query[:4000])
-    if not words or not state[Memory]:
+def search(curator: Curator, request: SearchRequest) -> list[Hit]:
+    state, query = curator.store.read(), parse(request.query)
+    if not (query.words or query.prefixes) or not curator.store.label:
         return []
+    if request.rerank:
+        hits = search(curator, replace(request, rerank=False, limit=max(request.limit, _RERANKED)))
+        return _reranked(curator, request, hits)[: request.limit]
+    sight = Sight.of(state, request.scope)
+    vectors = curator.vectors.embed([redact(request.query[:LONGEST])]) if request.mode != "text" else None
+    memories = _memories(curator, state, request, sight, query, vectors) if request.within != "archive" else []
+    if request.within == "memories":
+        return memories
+    found = search_passages(
+        curator, request, project_of(state, request.scope), query, None if vectors is None else vectors[0]
+    )
+    passages: list[Hit] = [
+        PassageHit(**passage_fields(f.passage), score=round(f.score, 4), explain=_parts(request, f.parts))
+        for f in found
+    ]
+    if request.within == "archive":
+        return passages
+    both = [
+        replace(hit, score=round(1 / (RANK_OFFSET + rank), 6))
+        for hits in (memories, passages)
+        for rank, hit in enumerate(hits, 1)
+    ]
+    return sorted(both, key=lambda hit: -hit.score)[: request.limit]
 
+
+def _memories(
+    curator: Curator, state: State, request: SearchRequest, sight: Sight, query: Query, vectors: Vectors | None
+) -> list[Hit]:
     def admits(memory: Memory) -> bool:
-        return memory.status is Status.ACTIVE and request.category in (None, memory.category)
+        return sight.sees(memory) and _passes(memory, request) and query.matches(searchable(memory))
 
-    depth, rankings = max(50, request.limit), []
-    vectors = curator.vectors.embed([redact(request.query[:4000])]) if request.mode != "text" else None
-    if vectors is not None:
-        near = Cosines(curator, state, project, vectors, _FILL).best(admits, depth)
-        rankings.append([pair for pair in near if pair[1] >= _UNRELATED])
+    depth, rankings = max(50, request.limit), {}
     if vectors is None or request.mode == "hybrid":
-        wanted = [word for word in words if word not in STOP] or words
-        owners = None if project is None else (None, project)
-        rankings.append(curator.index.match(state, lambda: text_index.any_of(wanted), owners, admits, depth))
+        rankings["text"] = curator.index.match(state, query, sight.owners, admits, depth)
+    if vectors is not None:
+        matched = {memory.id for memory, _ in rankings["text"]} if query.is_strict and rankings else None
+        cosines = Cosines(curator, state, sight, vectors, _FILL)
+        near = cosines.best(admits if matched is None else lambda memory: memory.id in matched, depth)
+        rankings["vector"] = [pair for pair in near if pair[1] >= _UNRELATED]
     scores: dict[str, float] = defaultdict(float)
-    for ranking in rankings:
-        for rank, (memory, _) in enumerate(ranking, 1):
+    parts: dict[str, dict[str, float]] = defaultdict(dict)
+    for name, ranking in rankings.items():
+        for rank, (memory, raw) in enumerate(ranking, 1):
             scores[memory.id] += 1 / (RANK_OFFSET + rank)
+            parts[memory.id] |= {
+                name: 1 / (RANK_OFFSET + rank),
+                f"{name}_rank": rank,
+                "bm25" if name == "text" else "cosine": raw,
+            }
     best = sorted(scores, key=lambda key: -scores[key])[: request.limit]
-    return [MemoryHit(**memory_fields(state[Memory][key]), score=round(scores[key], 6)) for key in best]  # type: ignore[arg-type]
+    return [
+        MemoryHit(**memory_fields(state[Memory][key]), score=round(scores[key], 6), explain=_parts(request, parts[key]))
+        for key in best
+    ]
+
+
+def _passes(memory: Memory, request: SearchRequest) -> bool:
+    return (
+        (memory.status is Status.ACTIVE if request.as_of is None else memory.believed_at(request.as_of))
+        and request.category in (None, memory.category)
+        and request.agent in (None, memory.source.agent)
+        and (not request.tags or {tag.casefold() for tag in request.tags} <= {tag.casefold() for tag in memory.tags})
+        and (request.since is None or memory.last_said >= request.since)
+        and (request.until is None or memory.said_at <= request.until)
+    )
+
+
+def _parts(request: SearchRequest, parts: dict[str, float]) -> dict[str, float] | None:
+    return {name: round(value, 4) for name, value in parts.items() if value} if request.explain else None
+
+
+def _reranked(curator: Curator, request: SearchRequest, hits: list[Hit]) -> list[Hit]:
+    """The cross-encoder's order is fused with the first one, which knows of dates and neighbours as it does not."""
+    scores = curator.reranker.scores(request.query, [hit.text for hit in hits])
+    place = {i: rank for rank, i in enumerate(sorted(range(len(hits)), key=lambda i: -scores[i]))}
+    fused = [
+        replace(
+            hit,
+            score=round(1 / (10 + i) + 1 / (10 + place[i]), 6),
+            explain=_parts(request, (hit.explain or {}) | {"rerank": scores[i]}),
+        )
+        for i, hit in enumerate(hits)
+    ]
+    return sorted(fused, key=lambda hit: -hit.score)

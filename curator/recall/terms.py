@@ -23,10 +23,32 @@ def terms(text: str) -> list[str]:
     return [term for word in WORD.findall(text) for term in _word_terms(word)]
 
 
+def spellings(text: str) -> list[str]:
+    """`terms`, then each word of several parts as one: `github` for GitHub."""
+    found: list[str] = []
+    joined: list[str] = []
+    for word in WORD.findall(text if text.isascii() else unicodedata.normalize("NFKC", text)):
+        found += (parts := _word_terms(word))
+        if len(parts) > 1 and word.isascii():
+            joined += _word_terms(word.lower()) if word.isalpha() else [word.lower()[:_LONGEST]]
+    return found + joined
+
+
 def index_terms(text: str) -> list[str]:
-    """`terms`, then the other spellings that should find the text: `github` for GitHub, one character of CJK."""
-    joined = [_stem(word.lower()) for word in WORD.findall(text) if word.isascii() and len(_word_terms(word)) > 1]
-    return terms(text) + joined + ([] if text.isascii() else CJK.findall(text))
+    """All that should find the text, which for CJK includes each single character."""
+    return spellings(text) + ([] if text.isascii() else CJK.findall(text))
+
+
+def folded_words(text: str) -> list[str]:
+    """Unstemmed, without case or accents: each word, and the parts of an identifier."""
+    words = WORD.findall(text if text.isascii() else _without_accents(text))
+    return [form.casefold() for word in words for form in dict.fromkeys((word, *_PART.findall(word)))]
+
+
+def _without_accents(text: str) -> str:
+    return unicodedata.normalize(
+        "NFC", "".join(c for c in unicodedata.normalize("NFKD", text) if not "\u0300" <= c <= "\u036f")
+    )
 
 
 def content_terms(text: str) -> set[str]:
@@ -39,7 +61,7 @@ def _word_terms(word: str) -> tuple[str, ...]:
         return tuple(word[i : i + 2] for i in range(max(1, len(word) - 1)))
     word = re.sub("['’]", "", re.sub("['’]s$", "", word))[:_LONGEST]
     if not word.isascii():
-        word = "".join(c for c in unicodedata.normalize("NFKD", word) if not unicodedata.combining(c))
+        word = _without_accents(word.replace("ß", "ss"))
     if not word.isascii() or (word.islower() and not word.isalpha() and len(word) > 6 and _is_hex(word)):
         return (_stem(word.casefold()),)
     return tuple(_stem(part.lower()) for part in _PART.findall(word))

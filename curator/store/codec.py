@@ -1,4 +1,4 @@
-"""The bytes of a stored value: a CRC-32, then MessagePack, compressed where that pays."""
+"""The bytes of a stored value: a CRC-32 over MessagePack, compressed where that pays, and sealed if there is a key."""
 
 import zlib
 from typing import TypeVar
@@ -6,9 +6,11 @@ from typing import TypeVar
 import msgspec
 import zstandard
 
+from curator.store.sealing import Cipher
+
 T = TypeVar("T")
 
-_PLAIN, _ZSTD = b"p", b"z"
+_PLAIN, _ZSTD, _SEALED = b"p", b"z", b"s"
 _WORTH_COMPRESSING = 2048
 
 
@@ -16,17 +18,26 @@ class Corrupt(Exception):
     pass
 
 
-def pack(value: object, *, compress: bool = True) -> bytes:
-    data = msgspec.msgpack.encode(value)
-    body = _ZSTD + zstandard.compress(data, 3) if compress and len(data) > _WORTH_COMPRESSING else _PLAIN + data
-    return zlib.crc32(body).to_bytes(4) + body
+class Codec:
+    def __init__(self, cipher: Cipher | None = None) -> None:
+        self.cipher = cipher
 
+    def pack(self, value: object, *, compress: bool = True) -> bytes:
+        data = msgspec.msgpack.encode(value)
+        body = _ZSTD + zstandard.compress(data, 3) if compress and len(data) > _WORTH_COMPRESSING else _PLAIN + data
+        if self.cipher:
+            body = _SEALED + self.cipher.seal(body)
+        return zlib.crc32(body).to_bytes(4) + body
 
-def unpack(stored: bytes, kind: type[T]) -> T:
-    body = memoryview(stored)[4:]
-    if len(stored) < 5 or zlib.crc32(body).to_bytes(4) != stored[:4]:
-        raise Corrupt("its checksum is wrong")
-    try:
-        return msgspec.msgpack.decode(zstandard.decompress(body[1:]) if body[:1] == _ZSTD else body[1:], type=kind)
-    except (msgspec.DecodeError, zstandard.ZstdError) as error:
-        raise Corrupt(str(error)) from error
+    def unpack(self, stored: bytes | None, kind: type[T]) -> T:
+        body = memoryview(stored or b"")[4:]
+        if not (stored and body) or zlib.crc32(body).to_bytes(4) != stored[:4]:
+            raise Corrupt("its checksum is wrong")
+        if (body[:1] == _SEALED) != bool(self.cipher):
+            raise Corrupt("it is not sealed as the store is")
+        try:
+            if self.cipher:
+                body = memoryview(self.cipher.open(body[1:]))
+            return msgspec.msgpack.decode(zstandard.decompress(body[1:]) if body[:1] == _ZSTD else body[1:], type=kind)
+        except (ValueError, msgspec.DecodeError, zstandard.ZstdError) as error:
+            raise Corrupt(str(error)) from error

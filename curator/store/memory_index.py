@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 from curator.model import Memory
+from curator.recall.query import Query
 from curator.recall.terms import index_terms
 from curator.store import text_index
 from curator.store.shelf import Shelf
@@ -25,12 +26,19 @@ class MemoryIndex:
     def match(
         self,
         state: State,
-        query: Callable[[], Any],
-        projects: Collection[str | None] | None,
+        query: Query,
+        owners: Collection[str | None] | None,
         admits: Callable[[Memory], bool],
         limit: int,
     ) -> list[tuple[Memory, float]]:
-        """The best admitted memories of those projects by BM25. `query` is built once LanceDB is loaded."""
+        """The best admitted memories of those projects, by BM25."""
+
+        def admit(keys: list[str]) -> dict[str, str]:
+            return {
+                key: memory.id
+                for key in keys
+                if (memory := state[Memory].get(key.partition(":")[0])) and admits(memory)
+            }
 
         def work() -> list[tuple[Memory, float]]:
             self._sync(state)
@@ -38,15 +46,11 @@ class MemoryIndex:
                 return []
             from lancedb.expr import col
 
-            where = None if projects is None else col("project").isin([project or "" for project in projects])
-            wanted = 2 * limit
-            while True:
-                rows = text_index.best(table, query(), where, wanted)
-                scores = {key.partition(":")[0]: score for key, score in reversed(rows)}
-                found = [(m, score) for key, score in scores.items() if (m := state[Memory].get(key)) and admits(m)]
-                if len(found) >= limit or len(rows) < wanted:
-                    return sorted(found, key=lambda pair: (-pair[1], pair[0].id))[:limit]
-                wanted *= 8
+            where = None if owners is None else col("project").isin([owner or "" for owner in owners])
+            return [
+                (state[Memory][key], score)
+                for key, score in text_index.best(table, "key", query, where, limit, admit).items()
+            ]
 
         return self._shelf.attempt(TABLE, work) if state[Memory] else []
 
@@ -70,7 +74,9 @@ class MemoryIndex:
 
                 table.delete(col("key").isin(gone))  # type: ignore[union-attr]
             if new := {key: memory for key, memory in wanted.items() if key not in held}:
-                self._shelf.add(TABLE, _rows(new), text_index.prepare)
+                added = self._shelf.add(TABLE, _rows(new))
+                if table is None:
+                    text_index.prepare(added)
             if gone or new:
                 self._shelf.tidy(TABLE, now=bool(table) and len(new) > _MOST_UNINDEXED)
             self._synced = (memories, self._shelf.stamp(TABLE))
@@ -82,11 +88,14 @@ class MemoryIndex:
         """The id, and a digest of what is indexed, so that an edited memory gets a new row."""
         known = self._keys.get(memory.id)
         if known is None or known[0] is not memory:
-            known = self._keys[memory.id] = (memory, f"{memory.id}:{digest(memory.project, _text(memory), length=8)}")
+            known = self._keys[memory.id] = (
+                memory,
+                f"{memory.id}:{digest(memory.project, searchable(memory), length=8)}",
+            )
         return known[1]
 
 
-def _text(memory: Memory) -> str:
+def searchable(memory: Memory) -> str:
     name = "" if memory.text.startswith(memory.name.rstrip("…")) else memory.name
     return " ".join((memory.text, name, *memory.tags, (memory.detail or "")[:_DETAIL_CHARACTERS], memory.error))
 
@@ -98,6 +107,6 @@ def _rows(memories: Mapping[str, Memory]) -> Any:
         {
             "key": list(memories),
             "project": [memory.project or "" for memory in memories.values()],
-            text_index.TERMS: [" ".join(index_terms(_text(memory))) for memory in memories.values()],
+            text_index.TERMS: [" ".join(index_terms(searchable(memory))) for memory in memories.values()],
         }
     )

@@ -21,7 +21,8 @@ class MemoryVectors:
         self._embedder = embedder
         self._shelf = shelf
         self._notify = notify
-        self.table = f"vectors-{digest(embedder.name if embedder else '', length=8)}"
+        self.space = digest(embedder.name if embedder else "", length=8)
+        self.table = f"vectors-{self.space}"
         self._known: dict[str, NDArray[np.floating]] = {}
         self._unsaved: set[str] = set()
         self._stamp = ""
@@ -65,7 +66,7 @@ class MemoryVectors:
             rows = [self._known.get(digest(memory.text), zero) for memory in memories]
             kept = (memories, len(self._known), np.array(rows, np.float32).reshape(-1, width))
             with self._lock:
-                self._matrices = dict([*list(self._matrices.items())[-3:], (id(memories), kept)])
+                self._matrices = dict([*list(self._matrices.items())[-7:], (id(memories), kept)])
         return kept[2]
 
     def cosines(self, memories: Sequence[Memory], queries: Vectors, most: int = 0) -> Vectors:
@@ -88,7 +89,7 @@ class MemoryVectors:
         def write() -> None:
             with self._shelf.writing():
                 current = self._stamp == self._shelf.stamp(self.table)
-                self._shelf.add(self.table, rows)
+                self._shelf.add(self.table, rows, costly=True)
                 self._shelf.tidy(self.table)
                 self._stamp = self._shelf.stamp(self.table) if current else ""
 

@@ -1,57 +1,74 @@
 """Where derived LanceDB tables stand. They can always be rebuilt, so a damaged one is dropped."""
 
+import secrets
 import shutil
 import threading
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
+from pathlib import Path
 from typing import Any, TypeVar
 
-from curator.errors import ByheartError
+from curator.errors import ByheartError, Conflict
+from curator.files import write_atomically
 from curator.home import Home
 from curator.store import lance
+from curator.store.codec import Corrupt
 from curator.store.locks import locked
+from curator.store.store import Store
 
 T = TypeVar("T")
 
-_LOCK_SECONDS = 120
+_LOCK_SECONDS = 600
 _ROWS_PER_FRAGMENT = 100_000
 
 
 class Shelf:
-    """On disk under the home's cache, or without a home in this process's memory."""
+    """On disk under the home's cache. For an encrypted store, or with no store, in this process's memory.
 
-    def __init__(self, home: Home | None) -> None:
+    What is costly to make again, the vectors, is then also kept on disk in sealed parts.
+    """
+
+    def __init__(self, home: Home, store: Store | None) -> None:
         self._home = home
-        self._folder = home.cache / "index" if home else None
+        self._store = store
+        self._history: str | None = None
+        self._folder: Path | None = None
         self._database: Any = None
         self._tables: dict[str, tuple[int, Any]] = {}
+        self._parts: set[Path] = set()
         self._writing = threading.RLock()
         self._depth = 0
 
     def stamp(self, name: str) -> str:
         """Changes whenever the table does. Empty if there is none."""
+        self._follow_store()
         if self._folder:
             return lance.stamp(self._folder / f"{name}.lance")
-        return str(self._tables[name][1].version) if name in self._tables else ""
+        self._load_sealed(name)
+        return (
+            f"{self._history}:{self._tables[name][0]}:{self._tables[name][1].version}" if name in self._tables else ""
+        )
 
     def open(self, name: str) -> Any | None:
         if not self.stamp(name):
             return None
-        if self._tables.get(name, (None,))[0] != (identity := self._identity(name)):
+        if self._folder and self._tables.get(name, (None,))[0] != (identity := self._identity(self._folder, name)):
+            self._database = None  # Its caches may know an earlier table by the same name.
             self._tables[name] = (identity, self._connect().open_table(name))
         return self._tables[name][1]
 
-    def add(self, name: str, rows: Any, prepare: Callable[[Any], None] | None = None) -> None:
-        """Append the Arrow rows. `prepare` makes the table's indexes, and is called when they may be missing."""
+    def add(self, name: str, rows: Any, *, costly: bool = False) -> Any:
+        """Append the Arrow rows, and return the table."""
         with self.writing():
             if table := self.open(name):
                 table.add(rows)
             else:
                 self.drop(name)
-                table = self._connect().create_table(name, rows)
-                self._tables[name] = (self._identity(name), table)
-            if prepare and not table.list_indices():
-                prepare(table)
+                table = self._create(name, rows)
+            if costly and self._store and not self._folder:
+                self._seal(self._store, name, rows)
+            return table
 
     def tidy(self, name: str, *, now: bool = False) -> None:
         """Compact the table and bring its indexes up to date, if many commits have piled up."""
@@ -62,29 +79,32 @@ class Shelf:
     def drop(self, name: str) -> None:
         with self.writing():
             known = self._tables.pop(name, None)
+            if self._store:
+                shutil.rmtree(self._sealed(name), ignore_errors=True)
             if self._folder:
                 shutil.rmtree(self._folder / f"{name}.lance", ignore_errors=True)
-                self._database = None  # Its caches know the old table by the same name.
+                self._database = None
             elif known:
                 self._connect().drop_table(name)
 
     def names(self) -> list[str]:
-        return sorted(p.stem for p in self._folder.glob("*.lance")) if self._folder else sorted(self._tables)
+        self._follow_store()
+        if self._folder:
+            return sorted(path.stem for path in self._folder.glob("*.lance"))
+        return sorted({*self._tables, *(path.name for path in self._sealed("").glob("*"))})
 
     def attempt(self, name: str, work: Callable[[], T]) -> T:
         """Do the work. If it fails, again with writers shut out; if it fails still, again without the table."""
-        try:
+        with suppress(*lance.FAULTS, Conflict):
             return work()
-        except lance.FAULTS:
-            pass
         try:
             with self.writing():
-                try:
-                    self._tables.pop(name, None) if self._folder else None
+                if self._folder:
+                    self._tables.pop(name, None)
+                with suppress(*lance.FAULTS):
                     return work()
-                except lance.FAULTS:
-                    self.drop(name)
-                    return work()
+                self.drop(name)
+                return work()
         except lance.FAULTS as error:
             cause = f"The search index could not be built: {str(error)[:200]}."
             raise ByheartError(cause, "Check the free space and the permissions of byheart's home.") from error
@@ -92,29 +112,71 @@ class Shelf:
     @contextmanager
     def writing(self) -> Iterator[None]:
         with self._writing:
-            if self._home:
+            outermost = self._store is not None and not self._depth
+            if outermost:
                 self._home.prepare()
-            outermost = self._home if not self._depth else None
-            with locked(outermost.run / "index.lock", _LOCK_SECONDS) if outermost else nullcontext():
+            with locked(self._home.run / "index.lock", _LOCK_SECONDS) if outermost else nullcontext():
+                if outermost and self._store and self._store.label and not self._store.is_current():
+                    # What this process holds may be erased text, or plain text of a store that is now sealed.
+                    raise Conflict("The store was rewritten while this ran.", "Run it again.")
                 self._depth += 1
                 try:
                     yield
                 finally:
                     self._depth -= 1
 
-    def _identity(self, name: str) -> int:
+    def _follow_store(self) -> None:
+        label = (self._store.label or self._store.vault.label()) if self._store else None
+        if (history := label.id if label else "") != self._history:
+            self._history, self._database, self._tables, self._parts = history, None, {}, set()
+            self._folder = self._home.cache / f"index-{history}" if label and not label.sealing else None
+
+    def _create(self, name: str, rows: Any) -> Any:
+        table = self._connect().create_table(name, rows)
+        self._tables[name] = (self._identity(self._folder, name) if self._folder else time.time_ns(), table)
+        return table
+
+    def _sealed(self, name: str) -> Path:
+        return self._home.cache / f"sealed-{self._history}" / name
+
+    def _seal(self, store: Store, name: str, rows: Any) -> None:
+        import pyarrow as pa
+
+        sink = pa.BufferOutputStream()
+        with pa.ipc.new_stream(sink, rows.schema) as stream:
+            stream.write_table(rows)
+        if store.codec.cipher:
+            self._parts.add(part := self._sealed(name) / f"{time.time_ns()}-{secrets.token_hex(4)}")
+            write_atomically(part, store.codec.pack(sink.getvalue().to_pybytes(), compress=False), durable=False)
+
+    def _load_sealed(self, name: str) -> None:
+        if not (self._store and (parts := set(self._sealed(name).glob("[0-9]*")) - self._parts)):
+            return
+        import pyarrow as pa
+
+        with self._writing:
+            try:
+                found = [
+                    pa.ipc.open_stream(self._store.codec.unpack(p.read_bytes(), bytes)).read_all()
+                    for p in sorted(parts - self._parts)
+                ]
+            except Corrupt:
+                shutil.rmtree(self._sealed(name), ignore_errors=True)
+                return
+            self._parts |= parts
+            if found:
+                rows = pa.concat_tables(found).combine_chunks()
+                self._tables[name][1].add(rows) if name in self._tables else self._create(name, rows)
+
+    @staticmethod
+    def _identity(folder: Path, name: str) -> int:
         """Tells a table from an earlier one of its name, which another process may have dropped."""
-        if not self._folder:
-            return 0
-        mark = self._folder / f"{name}.lance" / "made"
+        mark = folder / f"{name}.lance" / "made"
         if not mark.exists():
             mark.touch()
-        identity = mark.stat().st_mtime_ns
-        if self._tables.get(name, (identity,))[0] != identity:
-            self._database = None
-        return identity
+        return mark.stat().st_mtime_ns
 
     def _connect(self) -> Any:
         if self._database is None:
-            self._database = lance.connect(self._folder or "memory://")
+            self._database = lance.connect(self._folder or f"memory://{secrets.token_hex(8)}")
         return self._database

@@ -56,8 +56,7 @@ class Job:
             report.warnings.append(f"A dry run calls no model. {plural(skipped, 'excerpt')} would go to the judge.")
         if not curator.rehearsal:
             record_outcome(curator, report, capped)
-            if report.memories:
-                self._prepare_search()
+            self._prepare_search()
 
     def _curate(self, transcript: Transcript, mark: Watermark | None) -> None:
         report = self._report
@@ -111,4 +110,7 @@ class Job:
         state = curator.store.read()
         with suppress(ByheartError):  # The next search does it instead.
             curator.vectors.fill([state[Memory][view.id] for view in self._report.memories], _FILL)
-            curator.index.sync(state)
+            if self._report.memories:
+                curator.index.sync(state)
+            curator.archive.sync()
+            curator.archive.expire(curator.clock())

@@ -10,14 +10,18 @@ from curator.judge.choose import judge_for
 from curator.judge.judge import Judge, Operation, Signal
 from curator.judge.nearest import nearest
 from curator.judge.verify import Verdict, verify
-from curator.model import Change, Judged, Memory, Run
+from curator.lifecycle.memories import erased_turns
+from curator.model import Change, Judged, Memory, Passage, Run
+from curator.store.archive import is_kept
 from curator.store.state import State
 from curator.turns import Excerpt
 from curator.views import MemoryView
 from pipelines.curate.report import Report
+from pipelines.passages import passages_of
 
 # Watermarks that teach nothing are committed together. Losing them only means reading those bytes again.
 _MOST_WAITING = 400
+_MOST_PASSAGES = 2000
 
 
 class Learner:
@@ -35,6 +39,8 @@ class Learner:
         self._unrecorded: list[str] = []
         earlier = () if afresh else curator.store.read()[Judged].values()
         self._judged = {signal for record in earlier for signal in record.signals}
+        self._passages: list[Passage] = []
+        self._archiving = curator.config.archive.enabled and not curator.rehearsal
         self.skipped_calls = 0
 
     @cached_property
@@ -43,6 +49,8 @@ class Learner:
 
     def learn(self, excerpt: Excerpt, signals: Sequence[Signal] | None = None, closing: Sequence[Change] = ()) -> None:
         """`closing` is committed with what a paid judge found, or else soon after. Raises the judge's errors."""
+        if self._archiving:
+            self._keep(passages_of(excerpt))
         found = [s for s in (gate.signals(excerpt) if signals is None else signals) if s.id not in self._judged]
         if found and self._curator.config.judge.name != "local":
             if self._payer.rehearsal:
@@ -60,7 +68,21 @@ class Learner:
         if len(self._waiting) > _MOST_WAITING:
             self.flush()
 
+    def _keep(self, passages: list[Passage]) -> None:
+        curator = self._curator
+        cutoff, erased = curator.archive.cutoff(curator.clock()), curator.store.read().derive(Memory, erased_turns)
+        self._passages += [passage for passage in passages if is_kept(passage, cutoff) and passage.turn not in erased]
+        if len(self._passages) > _MOST_PASSAGES:
+            self._archive()
+
+    def _archive(self) -> None:
+        """Before any commit, since a watermark must not pass words that are not yet kept."""
+        if self._passages:
+            self._curator.archive.add(self._passages)
+            self._passages = []
+
     def flush(self) -> None:
+        self._archive()
         if bookkeeping := self._bookkeeping([]):
             self._curator.store.commit(self._run, lambda _: bookkeeping)
             self._waiting, self._unrecorded = [], []
@@ -95,6 +117,7 @@ class Learner:
         closing: Sequence[Change],
     ) -> None:
         verdict = Verdict()
+        self._archive()
 
         def decide(state: State) -> list[Change]:
             nonlocal verdict

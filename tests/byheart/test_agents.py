@@ -78,6 +78,6 @@ def test_mcp_offers_few_small_tools_that_work(box):
             assert await call("search", query="helpers") == "Nothing found."
             await call("handoff", sections={"next": "Streaming"})
             assert "Streaming" in await call("handoff")
-            assert "There is no memory" in await call("get", ids=["zzz"])
+            assert "There is no memory or passage" in await call("get", ids=["zzz"])
 
     anyio.run(session)

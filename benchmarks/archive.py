@@ -1,0 +1,77 @@
+"""Warm hybrid search at size, beside a bare LanceDB query: python -m benchmarks.archive [PASSAGES]."""
+
+import sys
+import tempfile
+import time
+from datetime import UTC, datetime
+from pathlib import Path
+from statistics import mean, median
+
+import numpy as np
+
+from curator.config import Config
+from curator.curator import Curator
+from curator.home import Home
+from curator.model import Source, Speaker
+from curator.recall.embedder import normalised
+from curator.recall.search import search
+from curator.requests import Scope, SearchRequest
+from pipelines.passages import passage
+
+rng = np.random.default_rng(0)
+WORDS = np.array(["".join(rng.choice(list("bcdfghklmnprtaeiou"), 6)) for _ in range(50_000)])
+STEP = 20_000
+
+
+def words(count):
+    return " ".join(WORDS[(rng.zipf(1.15, count) - 1) % len(WORDS)])
+
+
+def milliseconds(work, items):
+    times = []
+    for item in items:
+        start = time.perf_counter()
+        work(item)
+        times.append(1000 * (time.perf_counter() - start))
+    return median(times[len(times) // 2 :])
+
+
+def main(count=100_000):
+    with tempfile.TemporaryDirectory() as scratch:
+        curator, now = Curator(Home(Path(scratch)), Config()), datetime.now(UTC)
+        curator.resident = True
+        # Vectors scattered around those of real sentences, so that they cluster as real ones do.
+        centres = curator.embedder.embed(
+            (Path(__file__).parents[1] / "scripts/sentences/none.txt").read_text().splitlines()
+        )
+
+        def vectors(size):
+            mixed = (
+                centres[rng.integers(len(centres), size=size)] + 0.6 * centres[rng.integers(len(centres), size=size)]
+            )
+            return normalised(mixed + 0.025 * rng.standard_normal(mixed.shape, np.float32))
+
+        for start in range(0, count, STEP):
+            texts = range(start, start + STEP)
+            curator.archive.add(
+                [passage(words(50), f"p{i // 50 % 4}", now, Source("x", str(i // 50)), Speaker.PERSON) for i in texts]
+            )
+        for batch in curator.store.batches():
+            curator.passage_vectors.add(list(batch.passages), vectors(len(batch.passages)))
+        curator.archive.sync()
+        curator.passage_vectors.tidy(now=True)
+        questions = [" ".join(rng.choice(WORDS[20:5000], 5)) for _ in range(200)]
+        hybrid = milliseconds(
+            lambda q: search(curator, SearchRequest(q, Scope("/", "p1"), within="archive")), questions
+        )
+        table = curator.shelf.open(curator.passage_vectors.table)
+        bare = milliseconds(lambda v: table.search(v).distance_type("dot").limit(10).to_arrow(), vectors(100))
+        near = curator.passage_vectors.near
+        recall = mean(len(near(v, None, 10).keys() & near(v, None, 10, exact=True).keys()) / 10 for v in vectors(30))
+        print(
+            f"{count:,} passages: hybrid {hybrid:.1f} ms, bare vector query {bare:.1f} ms, recall at 10 against exact {recall:.0%}"
+        )
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

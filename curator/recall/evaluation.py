@@ -1,0 +1,111 @@
+"""How well the user's own store is kept, and how well it can be searched."""
+
+import random
+from collections import defaultdict
+from datetime import timedelta
+
+from msgspec import Struct
+
+from curator.curator import Curator
+from curator.judge.claims import claim
+from curator.lifecycle.sessions import sessions_of
+from curator.model import Memory, Recap, Session, SessionStatus, Status
+from curator.recall import injections
+from curator.recall.scope import Sight
+from curator.recall.search import search
+from curator.recall.terms import WORD, content_terms
+from curator.recall.uses import uses
+from curator.requests import Scope, SearchRequest, Within
+from curator.text import one_line, shorten
+from curator.views import Hit
+
+_ABANDONED = timedelta(days=1)
+_PROBE_WORDS = 4
+
+
+class Hygiene(Struct, frozen=True):
+    """Each is a list of ids."""
+
+    open_sessions: list[str]
+    broken_transfers: list[str]
+    duplicates: list[list[str]]
+    never_used: list[str]
+
+
+class Miss(Struct, frozen=True):
+    id: str
+    query: str
+    text: str
+
+
+class Recall(Struct, frozen=True):
+    probes: int
+    recall: float | None
+    misses: list[Miss]
+
+
+class RecallCheck(Struct, frozen=True):
+    k: int
+    memories: Recall
+    archive: Recall
+    all: Recall
+
+
+def hygiene(curator: Curator, scope: Scope) -> Hygiene:
+    state, now = curator.store.read(), curator.clock()
+    sight = Sight.of(state, scope)
+    sessions, parents = sessions_of(state, sight.project), {session.parent for session in state[Session].values()}
+    active = [memory for memory in sight.memories(state) if memory.status is Status.ACTIVE]
+    used = uses(curator.home).keys() | {
+        key for injection in injections.everything(curator.home) for key in injection.memories
+    }
+    alike = defaultdict(list)
+    for memory in active:
+        said = claim(memory.text)
+        alike[memory.project, frozenset(said.words), said.forbids, said.displaced].append(memory.id)
+    orphans = [s.id for s in sessions if s.parent and s.parent not in state[Session] and s.parent not in state[Recap]]
+    return Hygiene(
+        [s.id for s in sessions if s.status is SessionStatus.ACTIVE and now - s.last_active > _ABANDONED],
+        orphans + [s.id for s in sessions if s.status is SessionStatus.TRANSFERRED and s.id not in parents],
+        [ids for ids in alike.values() if len(ids) > 1],
+        [memory.id for memory in active if memory.id not in used and len(memory.receipts) < 2],
+    )
+
+
+def recall_check(curator: Curator, scope: Scope, k: int, samples: int) -> RecallCheck:
+    """Each probe is a few words of a stored text, out of order, as someone who half remembers it would type."""
+    state, rng = curator.store.read(), random.Random(0)
+    sight = Sight.of(state, scope)
+    memories = [memory for memory in sight.memories(state) if memory.status is Status.ACTIVE]
+
+    def own(col: object, lit: object) -> object:
+        return col("n") >= lit(0) if sight.everything else col("project") == lit(sight.project or "")  # type: ignore[operator]
+
+    passages = curator.archive.where(own, 20_000) if curator.store.label else []
+    probes = []
+    for items in (memories, passages):
+        chosen = rng.sample([(item.id, item.text) for item in items], min(samples, len(items)))
+        probes.append(
+            [Miss(key, query, shorten(one_line(text), 160)) for key, text in chosen if (query := _probe(text, rng))]
+        )
+
+    def measure(asked: list[Miss], within: Within) -> Recall:
+        def finds(probe: Miss, hit: Hit) -> bool:
+            memory = state[Memory].get(probe.id)
+            return hit.id == probe.id or bool(memory and any(receipt.quote in hit.text for receipt in memory.receipts))
+
+        misses = [
+            p
+            for p in asked
+            if not any(finds(p, hit) for hit in search(curator, SearchRequest(p.query, scope, k, within=within)))
+        ]
+        return Recall(len(asked), round(1 - len(misses) / len(asked), 3) if asked else None, misses)
+
+    return RecallCheck(
+        k, measure(probes[0], "memories"), measure(probes[1], "archive"), measure(probes[0] + probes[1], "all")
+    )
+
+
+def _probe(text: str, rng: random.Random) -> str:
+    words = sorted({word.lower() for word in WORD.findall(text) if content_terms(word)})
+    return " ".join(rng.sample(words, min(len(words), _PROBE_WORDS - 1)))

@@ -1,0 +1,97 @@
+"""Putting documents into the archive."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+
+from msgspec import Struct
+
+from curator import projects
+from curator.curator import Curator
+from curator.errors import ByheartError, as_byheart_error
+from curator.files import read_text
+from curator.model import Passage, Source, Speaker
+from curator.requests import Scope
+from curator.text import well_formed
+from pipelines.passages import passage, pieces
+from pipelines.readers.speech import spoken
+
+LIMIT = 16 << 20
+_SUFFIXES = (".md", ".markdown", ".mdx", ".txt", ".rst", ".adoc")
+_HEADING = re.compile(r"^(```|~~~).*?^\1|^(#{1,6}) +([^\n]+)$|^([^\n]+)\n(={3,}|-{3,}) *$", re.M | re.S)
+
+
+class Ingested(Struct):
+    files: int = 0
+    unchanged: int = 0
+    passages: int = 0
+    replaced: int = 0
+    errors: list[str] = []
+
+
+def ingest(curator: Curator, paths: Sequence[Path], scope: Scope | None) -> Ingested:
+    """A file that has changed replaces its passages. A bad file is reported, and the rest go on."""
+    require_archive(curator)
+    report, state = Ingested(), curator.store.read()
+    project = projects.choose(state, scope.project, scope.folder) if scope else None
+    curator.store.commit(curator.run("ingest"), lambda state: projects.enrol(state, project))
+    for path in _files(paths):
+        try:
+            fresh = _passages(path, project.name if project else None)
+        except (ByheartError, OSError) as error:
+            report.errors.append(str(as_byheart_error(error)))
+            continue
+        origin = well_formed(str(path))
+        old = curator.archive.where(lambda col, lit, origin=origin: col("origin") == lit(origin))  # type: ignore[misc]
+        report.files += 1
+        if {p.id for p in old} == {p.id for p in fresh}:
+            report.unchanged += 1
+        else:
+            report.passages += curator.archive.add(fresh, [origin])
+            report.replaced += len(old)
+    curator.archive.sync()
+    return report
+
+
+def require_archive(curator: Curator) -> None:
+    if not curator.config.archive.enabled:
+        raise ByheartError("The archive is switched off.", "Run `byheart config set archive.enabled true`.")
+
+
+def sections(text: str) -> Iterator[tuple[str, str]]:
+    """Each part of a document, under the trail of headings that leads to it."""
+    trail: dict[int, str] = {}
+    start = 0
+    for found in _HEADING.finditer(text):
+        if not found[1]:
+            yield " › ".join(trail.values()), text[start : found.start()]
+            level = len(found[2]) if found[2] else 1 + found[5].startswith("-")
+            trail = {depth: title for depth, title in trail.items() if depth < level} | {
+                level: (found[3] or found[4]).strip(" #")[:100]
+            }
+            start = found.end()
+    yield " › ".join(trail.values()), text[start:]
+
+
+def _passages(path: Path, project: str | None) -> list[Passage]:
+    text = read_text(path, LIMIT)
+    if "\0" in text or text.startswith("%PDF"):
+        raise ByheartError(f"{path} is not text.", "Convert it to Markdown or plain text.")
+    at, origin = datetime.fromtimestamp(path.stat().st_mtime, UTC), well_formed(str(path))
+    return [
+        passage(f"{heading}\n{piece}".strip(), project, at, Source("document"), Speaker.DOCUMENT, origin=origin)
+        for heading, body in sections(spoken(text, len(text)))
+        for piece in pieces(body)
+        if piece
+    ]
+
+
+def _files(paths: Sequence[Path]) -> Iterator[Path]:
+    for path in map(Path.resolve, paths):
+        if not path.is_dir():
+            yield path
+        for parent, folders, names in os.walk(path):
+            folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "node_modules")
+            yield from (Path(parent, name) for name in sorted(names) if name.lower().endswith(_SUFFIXES))
