@@ -26,7 +26,7 @@ from pipelines.passages import passage
 
 WHOLE = Weights()
 VARIANTS = {"everything": WHOLE, "no neighbours": replace(WHOLE, neighbours=())}
-VARIANTS |= {f"no {part}": replace(WHOLE, **{part: 0}) for part in ("text", "vector", "session", "date", "speaker")}
+VARIANTS |= {f"no {part}": replace(WHOLE, **{part: 0}) for part in ("text", "vector", "date", "speaker")}
 
 
 def load(curator, data):

@@ -46,6 +46,13 @@ class ArchiveConfig(Section, frozen=True):
     retention_days: Annotated[int, Meta(ge=0, le=36500)] = 0
 
 
+class ConsolidationConfig(Section, frozen=True):
+    hours: Count = 24
+    new_memories: Count = 5
+    duplicate_cosine: Annotated[float, Meta(ge=0.5, le=1)] = 0.92
+    retire_share: Annotated[float, Meta(ge=0, le=1)] = 0.2
+
+
 class StoreConfig(Section, frozen=True):
     encrypt: bool = False
 
@@ -96,3 +103,4 @@ class Config(Section, frozen=True):
     orchestrator: OrchestratorConfig = OrchestratorConfig()
     archive: ArchiveConfig = ArchiveConfig()
     store: StoreConfig = StoreConfig()
+    consolidation: ConsolidationConfig = ConsolidationConfig()

@@ -25,7 +25,11 @@ class NotFound(ByheartError):
 
 class StoreDamaged(ByheartError):
     def __init__(self, cause: str) -> None:
-        super().__init__(f"The store is damaged: {cause}.", "Nothing was changed. Run `byheart doctor`.")
+        super().__init__(f"The store is damaged: {cause}.", "Nothing was changed. Run `byheart doctor --repair`.")
+
+
+class Unreachable(ByheartError):
+    """The bucket that holds the store does not answer."""
 
 
 class Conflict(ByheartError):

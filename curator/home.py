@@ -33,6 +33,11 @@ class Home:
         return self.root / "profile"
 
     @property
+    def replaced(self) -> Path:
+        """Stores that a restore or a repair has set aside."""
+        return self.root / "replaced"
+
+    @property
     def logs(self) -> Path:
         return self.root / "logs"
 

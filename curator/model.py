@@ -8,6 +8,7 @@ from msgspec import Struct
 
 # The `agent` of a memory that was read from a file in a repository.
 REPOSITORY = "repository"
+CANDIDATE_DAYS = 14
 
 
 class Category(StrEnum):
@@ -151,7 +152,7 @@ class Memory(Keyed, frozen=True):
 
     @property
     def evidence(self) -> str | None:
-        return self.receipts[0].quote if self.receipts else None
+        return (self.receipts[0].quote or None) if self.receipts else None
 
     @property
     def scope(self) -> str:
@@ -164,7 +165,12 @@ class Memory(Keyed, frozen=True):
 
     @property
     def recallable(self) -> bool:
-        return self.status is Status.ACTIVE
+        return self.status is Status.ACTIVE and not self.derived
+
+    @property
+    def protected(self) -> bool:
+        """No judge and no consolidation may change it."""
+        return self.pinned or self.rule or self.shared_file is not None
 
     @property
     def last_said(self) -> datetime:
@@ -196,6 +202,8 @@ class Project(Keyed, frozen=True):
     stack: tuple[str, ...] = ()
     groups: tuple[str, ...] = ()
     trusted: bool = False
+    # The names of projects that were merged into it, under which the archive still has passages.
+    aliases: tuple[str, ...] = ()
 
     @property
     def key(self) -> str:
@@ -342,6 +350,20 @@ class Setting(Keyed, frozen=True):
 Record = Memory | Link | Project | Watermark | Judged | Setback | Call | Session | Recap | Handoff | Setting
 
 
+class Run(Value, frozen=True):
+    """One invocation that writes, however many commits it makes."""
+
+    id: str
+    actor: str
+
+
+class Made(Value, frozen=True):
+    """When and by what an imported change was first made."""
+
+    at: datetime
+    run: Run
+
+
 class Change(Value, frozen=True):
     """A record's whole new value, or with `removed` its end. Applying it twice changes nothing."""
 
@@ -349,13 +371,7 @@ class Change(Value, frozen=True):
     action: str = ""
     reason: str = ""
     removed: bool = False
-
-
-class Run(Value, frozen=True):
-    """One invocation that writes, however many commits it makes."""
-
-    id: str
-    actor: str
+    made: Made | None = None
 
 
 class Entry(Value, frozen=True):

@@ -28,6 +28,8 @@ class MemoryView(Struct, frozen=True, kw_only=True):
     superseded_by: str | None
     scope: str
     rule: bool
+    command: str
+    blocks: bool
     derived: bool
     stale: str | None
     branch: str | None

@@ -164,4 +164,5 @@ class Attempts:
 
     @property
     def _log(self) -> Path | None:
-        return Path(self._record.log)
+        label = self._site.curator.store.vault.label()
+        return None if label and label.sealing else Path(self._record.log)  # A log would give away what is sealed.

@@ -20,6 +20,7 @@ from curator.store.state import State
 from pipelines.curate.curate import curate
 from pipelines.curate.report import Options
 from pipelines.readers import discovery
+from pipelines.upkeep import follow
 
 # A paid judge waits for a session to pause this long, so that it is called once and not after every reply.
 SETTLE_SECONDS = 600
@@ -50,6 +51,8 @@ def catch_up(curator: Curator, files: Sequence[Path]) -> None:
         transcripts = [
             t for t in transcripts if t.modified < settled or t.path in done or any(s in t.path for s in closed)
         ]
+    for folder in {milestone.cwd for milestone in milestones if milestone.cwd}:
+        follow(curator, folder)
     curate(curator, transcripts, Options())
     injections.expire(curator.home)
 

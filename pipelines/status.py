@@ -6,12 +6,24 @@ from datetime import datetime
 from msgspec import Struct
 
 from curator.curator import Curator
-from curator.model import Memory, Project, Setback, Status, Watermark
+from curator.lifecycle.decay import is_at_risk
+from curator.model import Category, Link, Memory, Project, Setback, Status, Watermark
+from curator.recall.uses import uses
 from curator.store.vault import FORMAT
 from curator.usage import Spend, calls_on, spend
+from curator.views import MemoryView
 from pipelines.curate.backlog import backlog, unread_bytes
 from pipelines.curate.outcome import last_outcome
 from pipelines.readers.discovery import discover
+
+_PROFILE = 20
+
+
+class Health(Struct, frozen=True):
+    stale: int
+    at_risk: int
+    conflicts: int
+    pinned: int
 
 
 class Overview(Struct, frozen=True):
@@ -32,6 +44,8 @@ class Overview(Struct, frozen=True):
     today: Spend
     daily_usd: float
     daily_calls: int
+    encrypted: bool
+    health: Health
 
 
 def overview(curator: Curator) -> Overview:
@@ -58,4 +72,29 @@ def overview(curator: Curator) -> Overview:
         today=spend(calls_on(state, now.date())),
         daily_usd=judge.daily_usd,
         daily_calls=judge.daily_calls,
+        encrypted=bool(curator.store.label and curator.store.label.sealing),
+        health=_health(curator),
+    )
+
+
+def profile(curator: Curator) -> list[MemoryView]:
+    """The user's preferences: the global ones, then those said most often."""
+    wanted = [m for m in curator.store.read()[Memory].values() if m.recallable and m.category is Category.PREFERENCE]
+    wanted.sort(
+        key=lambda memory: (memory.project is None, memory.rule, len(memory.receipts), memory.importance), reverse=True
+    )
+    return [MemoryView.of(memory) for memory in wanted[:_PROFILE]]
+
+
+def _health(curator: Curator) -> Health:
+    state, used, now = curator.store.read(), uses(curator.home), curator.clock()
+    live = {key: memory for key, memory in state[Memory].items() if memory.live}
+    return Health(
+        sum(bool(memory.stale) for memory in live.values()),
+        sum(is_at_risk(memory, used, now) for memory in live.values()),
+        sum(
+            link.relation == "contradicts" and link.source in live and link.target in live
+            for link in state[Link].values()
+        ),
+        sum(memory.pinned for memory in live.values()),
     )

@@ -12,7 +12,11 @@ def _remember(ctx: click.Context, parameter: click.Parameter, value: bool) -> No
 
 SHARED_OPTIONS = tuple(
     click.Option(names, is_flag=True, expose_value=False, is_eager=True, callback=_remember, help=text)
-    for names, text in ((["--json"], "Print one JSON value."), (["-v", "--verbose"], "Show tracebacks."))
+    for names, text in (
+        (["--json"], "Print one JSON value."),
+        (["-v", "--verbose"], "Show tracebacks."),
+        (["--no-encryption"], "Make a new store plain, whatever the config says."),
+    )
 )
 
 

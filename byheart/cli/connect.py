@@ -19,6 +19,7 @@ from curator.clock import now
 from curator.errors import ByheartError
 from curator.home import Home
 from pipelines.readers.discovery import CODEX
+from pipelines.repair import Repaired, repair
 
 _JUDGES = """\
 Which judge should decide what is kept?
@@ -45,7 +46,7 @@ class SetupReport:
     "--agent", "only", multiple=True, type=click.Choice(list(agents.EVENTS)), help="Default: every agent found."
 )
 @options.judge_option
-@click.option("--yes", is_flag=True, help="Ask nothing.")
+@options.yes_option
 def setup_command(apply: bool, remove: bool, timer: bool, only: tuple[str, ...], judge: str | None, yes: bool) -> None:
     """Show, or with --apply make, the changes that put byheart into Claude Code, Codex and Gemini CLI."""
     home = Home.from_environment()
@@ -88,13 +89,35 @@ def _setup_lines(report: SetupReport, removed: bool) -> Iterator[str]:
 
 
 @click.command("doctor", cls=Command)
-def doctor_command() -> None:
+@click.option(
+    "--repair", "mend", is_flag=True, help="Rebuild a damaged store from what is whole, and say what was not."
+)
+def doctor_command(mend: bool) -> None:
     """Check everything from the config to the agents' hooks, and name each fix."""
+    repaired = repair(options.open_curator()) if mend else None
     findings = examine(options.open_curator)
     healthy = all(finding.result != "failed" for finding in findings)
-    show({"ok": healthy, "checks": findings}, lambda _: _finding_lines(findings))
+    show(
+        {"ok": healthy, "checks": findings, "repair": repaired},
+        lambda _: [*_repair_lines(repaired), *_finding_lines(findings)],
+    )
     if not healthy:
         raise click.exceptions.Exit(1)
+
+
+def _repair_lines(report: Repaired | None) -> Iterator[str]:
+    if not (report and report.damage):
+        return
+    yield f"{report.damage} It was rebuilt from {report.kept_entries:,} whole entries; the damaged files are in {report.damaged_copy}."
+    if report.lost_entries:
+        yield f"Could not be saved: journal entries {', '.join(map(str, report.lost_entries))}. The snapshot gave back {report.recovered_records} of their records."
+    if report.lost_batches:
+        yield f"Could not be saved: archive batches {', '.join(map(str, report.lost_batches))}."
+    yield (
+        "Nothing was lost."
+        if report.lost_nothing
+        else "`byheart curate --auto --reset-watermark` brings back what the transcripts still hold."
+    )
 
 
 def _finding_lines(findings: list[Finding]) -> Iterator[str]:

@@ -1,13 +1,50 @@
-"""supersede and relate."""
+"""edit, supersede, relate, pin, unpin, forget and undo."""
+
+from typing import Any
 
 import click
 
 from byheart.cli import options
 from byheart.cli.command import Command
-from byheart.cli.memory_lines import card
+from byheart.cli.memory_lines import card, cards
 from byheart.cli.output import show
-from curator.lifecycle import relations
+from curator import projects
+from curator.errors import BadUsage
+from curator.lifecycle import across, correcting, erasing, relations, undo
+from curator.lifecycle.memories import find
+from curator.lifecycle.saving import Note
+from curator.model import Memory
+from curator.text import plural
 from curator.views import MemoryView
+
+
+def show_memories(memories: list[Memory]) -> None:
+    show([MemoryView.of(memory) for memory in memories], lambda views: cards(views, "There are none."))
+
+
+@click.command("edit", cls=Command)
+@click.argument("ref")
+@click.argument("new_text", metavar="[TEXT]", required=False)
+@click.option("--text")
+@click.option("--name")
+@click.option("--detail")
+@options.category_option
+@click.option("--importance", type=float)
+@click.option("--tags", metavar="A,B")
+@options.scope_option
+def edit_command(
+    ref: str, new_text: str | None, text: str | None, tags: str | None, scope: str | None, **fields: Any
+) -> None:
+    """Change a memory. With nothing given, its text opens in your editor."""
+    curator, text = options.open_curator(), text or new_text
+    if all(value is None for value in (text, tags, scope, *fields.values())):
+        if not options.is_interactive():
+            raise BadUsage("There is nothing to change.", "Give the new text, or an option such as --importance.")
+        text = click.edit(find(curator.store.read(), ref).text)
+    note = Note(
+        text or "", tags=options.comma_list(tags), in_group=None if scope is None else scope == "group", **fields
+    )
+    show(MemoryView.of(correcting.edit(curator, ref, note, retag=tags is not None)), card)
 
 
 @click.command("supersede", cls=Command)
@@ -19,11 +56,79 @@ def supersede_command(old: str, new: str) -> None:
 
 
 @click.command("relate", cls=Command)
-@click.option("--source", required=True, metavar="REF")
-@click.option("--target", required=True, metavar="REF")
+@click.option("--source", metavar="REF")
+@click.option("--target", metavar="REF")
 @click.option("--relation", type=click.Choice(relations.RELATIONS), default="related", show_default=True)
 @click.option("--reason", default="")
-def relate_command(source: str, target: str, relation: str, reason: str) -> None:
-    """Link two memories."""
-    link = relations.relate(options.open_curator(), source, target, relation, reason)
-    show(link, lambda _: [f"{link.source[:8]} {link.relation} {link.target[:8]}"])
+@click.option(
+    "--weight",
+    type=float,
+    default=1.0,
+    show_default=True,
+    help="From 0 to 1. From 0.5, the one brings the other along.",
+)
+@click.option("--auto", is_flag=True, help="Suggest links from this project to others. Nothing is changed.")
+@options.project_option
+def relate_command(
+    source: str | None, target: str | None, relation: str, reason: str, weight: float, auto: bool, project: str | None
+) -> None:
+    """Link two memories, also across projects."""
+    curator = options.open_curator()
+    if auto:
+        found = across.suggest_links(
+            curator, projects.choose(curator.store.read(), project, options.here().folder).name
+        )
+        rows = [
+            f"byheart relate --source {s.source.id[:8]} --target {s.target.id[:8]} --weight {s.weight}  # {s.target.project}: {s.target.name}"
+            for s in found
+        ]
+        show(found, lambda _: rows or ["Nothing in other projects is close enough."])
+    elif source and target:
+        link = relations.relate(curator, source, target, relation, reason, weight)
+        show(link, lambda _: [f"{link.source[:8]} {link.relation} {link.target[:8]}"])
+    else:
+        raise BadUsage("relate needs two memories.", "Give --source and --target, or --auto.")
+
+
+@click.command("pin", cls=Command)
+@click.argument("ref")
+def pin_command(ref: str) -> None:
+    """Keep a memory first in the brief, and safe from every automatic change."""
+    show(MemoryView.of(correcting.pin(options.open_curator(), ref, pinned=True)), card)
+
+
+@click.command("unpin", cls=Command)
+@click.argument("ref")
+def unpin_command(ref: str) -> None:
+    """Treat a pinned memory as any other again."""
+    show(MemoryView.of(correcting.pin(options.open_curator(), ref, pinned=False)), card)
+
+
+@click.command("forget", cls=Command)
+@click.argument("refs", nargs=-1)
+@options.project_option
+@click.option("--all", "everything", is_flag=True, help="All of the project's memories.")
+@click.option("--erase", is_flag=True, help="Remove the words from the disk for good. It cannot be undone.")
+@options.yes_option
+def forget_command(refs: tuple[str, ...], project: str | None, everything: bool, erase: bool, yes: bool) -> None:
+    """Forget memories. They stay gone unless you say them anew."""
+    if bool(refs) == everything:
+        raise BadUsage("forget needs either references or --all.", "For example: byheart forget 3fa1c2e9")
+    curator = options.open_curator()
+    state = curator.store.read()
+    if everything:
+        owner = projects.existing(state, project) if project else projects.choose(state, None, options.here().folder)
+        refs = tuple(memory.id for memory in state.memories_of(owner.name) if memory.live or erase)
+    ids = [find(state, ref).id for ref in refs]
+    if (everything or erase) and not yes:
+        options.confirm(f"{'Erase for good' if erase else 'Forget'}: {plural(len(ids), 'memory')}.")
+    show_memories(erasing.erase(curator, ids) if erase else correcting.forget(curator, ids))
+
+
+@click.command("undo", cls=Command)
+@click.argument("run", required=False)
+@options.yes_option
+def undo_command(run: str | None, yes: bool) -> None:
+    """Revert RUN, by default the latest that changed a memory. An undo is a run too, and can be undone."""
+    done = undo.undo(options.open_curator(), run)
+    show(done, lambda _: [f"Undid run {done.run} ({done.actor}): {plural(done.reverted, 'change')} reverted."])

@@ -11,9 +11,11 @@ from byheart.cli.output import dim, line, show, styled
 from byheart.cli.project import project_lines
 from byheart.cli.sessions import session_lines
 from curator.lifecycle import history, lookup
+from curator.lifecycle.decay import is_at_risk
 from curator.lifecycle.sessions import SessionView
 from curator.model import Category, Status
 from curator.recall.listing import listing
+from curator.recall.uses import uses
 from curator.text import one_line
 from curator.views import MemoryView
 
@@ -30,12 +32,22 @@ from curator.views import MemoryView
 )
 @click.option("--limit", type=click.IntRange(1), help="Default: all.")
 @click.option("--quotes", is_flag=True, help="Show the quote behind each.")
+@click.option("--at-risk", is_flag=True, help="Only those that will fade within 30 days. Pin one to keep it.")
 def list_command(
-    project: str | None, all_projects: bool, category: Category | None, status: str, limit: int | None, quotes: bool
+    project: str | None,
+    all_projects: bool,
+    category: Category | None,
+    status: str,
+    limit: int | None,
+    quotes: bool,
+    at_risk: bool,
 ) -> None:
     """List the project's memories and the global ones, newest first."""
-    state = options.open_curator().store.read()
-    found = listing(state, options.here(project, all_projects), category, None if status == "all" else Status(status))
+    curator, wanted = options.open_in_step(), None if status == "all" or at_risk else Status(status)
+    found = listing(curator.store.read(), options.here(project, all_projects), category, wanted)
+    if at_risk:
+        used = uses(curator.home)
+        found = [memory for memory in found if is_at_risk(memory, used, curator.clock())]
     empty = (
         "No memories. `byheart curate --auto` learns some." if all_projects else "No memories here. Try --all-projects."
     )
@@ -46,7 +58,7 @@ def list_command(
 @click.argument("ref")
 def get_command(ref: str) -> None:
     """Show what REF names, in full. REF is an id, the start of one, or a byheart:// URI."""
-    show(lookup.get(options.open_curator(), ref), _found_lines)
+    show(lookup.get(options.open_in_step(), ref), _found_lines)
 
 
 def _found_lines(found: object) -> Iterator[str]:

@@ -105,7 +105,9 @@ def _report_lines(report: Report, dry_run: bool) -> Iterator[str]:
 @click.option("--tags", metavar="A,B")
 @click.option("--name", help="A few words. Default: the start of the text.")
 @click.option("--detail", help="Anything longer.")
+@options.scope_option
 def save_command(
+    scope: str | None,
     text: str,
     category: Category | None,
     project: str | None,
@@ -119,7 +121,15 @@ def save_command(
     from curator.lifecycle.saving import Note, save
     from curator.privacy import refuse_off_record
 
-    note = Note(text, category, importance, options.comma_list(tags), name, detail)
+    note = Note(
+        text,
+        category,
+        importance,
+        options.comma_list(tags),
+        name,
+        detail,
+        in_group=None if scope is None else scope == "group",
+    )
     curator = options.open_curator()
     refuse_off_record(curator.config, os.getcwd())
     show(MemoryView.of(save(curator, note, options.here_or_global(project, everywhere))), card)

@@ -2,24 +2,31 @@
 
 import os
 import sys
+from contextlib import suppress
 
 import click
 
 from byheart.cli.output import notice
+from byheart.opening import known_key
 from curator import config_file
 from curator.curator import Curator
-from curator.errors import BadUsage
+from curator.errors import BadUsage, Unreachable
 from curator.files import check_size, decode
 from curator.home import Home
 from curator.model import Category
 from curator.requests import Scope
 from curator.text import well_formed
+from pipelines.upkeep import follow
 
 project_option = click.option("--project", metavar="NAME", help="Default: the current folder's project.")
 all_projects_option = click.option("--all-projects", is_flag=True, help="Read across every project.")
 global_option = click.option("--global", "everywhere", is_flag=True, help="Outside any project, so it holds in all.")
 category_option = click.option("--category", type=click.Choice(Category, case_sensitive=False))
 judge_option = click.option("--judge", type=click.Choice(["local", "anthropic", "claude"], case_sensitive=False))
+yes_option = click.option("--yes", is_flag=True, help="Ask nothing.")
+scope_option = click.option(
+    "--scope", type=click.Choice(["project", "group"]), help="group: the other projects in its groups see it too."
+)
 dry_run_option = click.option("--dry-run", is_flag=True, help="Show what would happen, and change nothing.")
 
 
@@ -27,11 +34,40 @@ def open_curator(*, judge: str | None = None, rehearsal: bool = False) -> Curato
     """It is closed when the command ends."""
     home = Home.from_environment()
     config = config_file.load(home.config)
+    config, context = config_file.with_judge(config, judge) if judge else config, click.get_current_context()
     curator = Curator(
-        home, config_file.with_judge(config, judge) if judge else config, notify=notice, rehearsal=rehearsal
+        home, config, notify=notice, ask_key=lambda: known_key(home) or ask_passphrase(), rehearsal=rehearsal
     )
-    click.get_current_context().call_on_close(curator.close)
+    if context.meta.get("no_encryption"):
+        curator.store.encrypt_new = False
+    context.call_on_close(curator.close)
     return curator
+
+
+def open_in_step() -> Curator:
+    """After taking in what has changed in the current repository."""
+    curator = open_curator()
+    with suppress(Unreachable):
+        follow(curator, here().folder)
+    return curator
+
+
+def is_interactive() -> bool:
+    return sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def ask_passphrase(*, twice: bool = False) -> str | None:
+    if not is_interactive():
+        return None
+    # Into the environment, from where a server that this command starts takes it.
+    os.environ["BYHEART_KEY"] = click.prompt("Passphrase", hide_input=True, confirmation_prompt=twice, err=True)
+    return os.environ["BYHEART_KEY"]
+
+
+def confirm(what: str) -> None:
+    if not is_interactive():
+        raise BadUsage(f"This needs your word. {what}", "Add --yes.")
+    click.confirm(f"{what} Go on?", abort=True, err=True)
 
 
 def here(project: str | None = None, all_projects: bool = False) -> Scope:

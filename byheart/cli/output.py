@@ -45,14 +45,18 @@ def wants_json() -> bool:
 
 def show(value: T, as_lines: Callable[[T], Iterable[str]]) -> None:
     if wants_json():
-        data = msgspec.json.encode(value)
-        for mark in ("\x85", "\x9b", "\u2028", "\u2029"):  # Some readers take them for line ends, or obey them.
-            data = data.replace(mark.encode(), b"\\u%04x" % ord(mark))
-        sys.stdout.buffer.write(data + b"\n")
-        sys.stdout.buffer.flush()
+        show_json(value)
     else:
         for text in as_lines(value):
             click.echo(line(text))
+
+
+def show_json(value: object) -> None:
+    data = msgspec.json.encode(value)
+    for mark in ("\x85", "\x9b", "\u2028", "\u2029"):  # Some readers take them for line ends, or obey them.
+        data = data.replace(mark.encode(), b"\\u%04x" % ord(mark))
+    sys.stdout.buffer.write(data + b"\n")
+    sys.stdout.buffer.flush()
 
 
 def notice(text: str) -> None:

@@ -4,14 +4,17 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import click
+from msgspec.structs import replace
 
 from byheart.cli import options
 from byheart.cli.command import Group
 from byheart.cli.output import dim, fields, line, show, styled
 from curator import projects
+from curator.lifecycle.across import merge_projects
 from curator.lifecycle.lookup import ProjectView, project_view
-from curator.model import Project
+from curator.model import Change, Project
 from curator.text import plural
+from pipelines.upkeep import follow
 
 
 @click.group("project", cls=Group)
@@ -50,6 +53,31 @@ def show_project(name: str | None) -> None:
     show(project_view(state, project), project_lines)
 
 
+@project_command.command()
+@click.argument("old")
+@click.argument("new")
+def merge(old: str, new: str) -> None:
+    """Make OLD a part of NEW, after a rename or a move. If NEW does not exist, this renames OLD."""
+    curator = options.open_curator()
+    merge_projects(curator, old, new)
+    state = curator.store.read()
+    show(project_view(state, projects.named(state, new)), project_lines)
+
+
+@project_command.command()
+@click.option("--revoke", is_flag=True)
+def trust(revoke: bool) -> None:
+    """Take this repository's shared memories as your team's: unlabelled, and able to be rules."""
+    curator, folder = options.open_curator(), options.here().folder
+    curator.store.commit(
+        curator.run("project"),
+        lambda state: [Change(replace(projects.choose(state, None, folder), trusted=not revoke), "trusted")],
+    )
+    follow(curator, folder, regardless=True)
+    state = curator.store.read()
+    show(project_view(state, projects.choose(state, None, folder)), project_lines)
+
+
 def project_lines(project: ProjectView) -> Iterator[str]:
     return fields(
         ("name", project.name),
@@ -57,6 +85,8 @@ def project_lines(project: ProjectView) -> Iterator[str]:
         ("stack", ", ".join(project.stack)),
         ("folders", "\n".join(project.paths)),
         ("remotes", "\n".join(project.remotes)),
+        ("groups", ", ".join(project.groups)),
+        ("trusted", "yes" if project.trusted else None),
         ("memories", project.memories),
     )
 

@@ -52,7 +52,7 @@ def search_command(
     for name in ("since", "until", "as_of"):
         given[name] = parse_moment(given[name], now(), end_of_day=name != "since") if given[name] else None
     given["agent"] = {"claude": "claude-code"}.get(given["agent"], given["agent"])
-    curator = options.open_curator()
+    curator = options.open_in_step()
     for text in (decode(row).strip() for row in sys.stdin.buffer) if batch else [well_formed(" ".join(query))]:
         hits = ask(curator, SearchRequest(text, options.here(project, all_projects), **given))
         show(hits, lambda hits, text=text: _hit_lines(hits, text, form == "full"))  # type: ignore[misc]
@@ -101,7 +101,7 @@ def _highlighted(text: str, query: str, width: int | None) -> Styled:
 @click.option("--explain", is_flag=True, help="Say why each memory was included or not.")
 def context_command(project: str | None, auto: bool, **given: Any) -> None:
     """Show exactly what an agent would be given: the start brief, or the memories for one prompt."""
-    show(ask(options.open_curator(), ContextRequest(options.here(project), **given)), _context_lines)
+    show(ask(options.open_in_step(), ContextRequest(options.here(project), **given)), _context_lines)
 
 
 def _context_lines(context: Context) -> Iterator[str]:
@@ -126,7 +126,7 @@ def timeline_command(
     from curator.recall.scope import Sight
     from curator.recall.timeline import timeline
 
-    curator, moment, span = options.open_curator(), now(), 1.0 if around else 7.0
+    curator, moment, span = options.open_in_step(), now(), 1.0 if around else 7.0
     if around:
         try:
             found = lookup.get(curator, around)

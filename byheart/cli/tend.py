@@ -3,20 +3,27 @@
 from collections.abc import Iterator
 
 import click
+from msgspec.structs import asdict
 
 from byheart.cli import options
 from byheart.cli.command import Command
-from byheart.cli.output import dim, fields, show, styled
+from byheart.cli.output import dim, fields, line, show, styled
 from curator.clock import ago, now
-from curator.text import plural
+from curator.text import one_line, plural
 from curator.usage import Spend, Usage, usage
-from pipelines.status import Overview, overview
+from pipelines.status import Overview, overview, profile
 
 
 @click.command("status", cls=Command)
-def status_command() -> None:
+@click.option("--profile", "of_user", is_flag=True, help="Sum up your preferences instead.")
+def status_command(of_user: bool) -> None:
     """Show what is stored, when curation last worked, and what is pending or failing."""
-    show(overview(options.open_curator()), _status_lines)
+    if of_user:
+        found = profile(options.open_curator())
+        rows = [line(dim(f"{m.project or 'everywhere'}:"), one_line(m.text), gap=" ") for m in found]
+        show({"preferences": found}, lambda _: rows or ["No preferences are known yet."])
+    else:
+        show(overview(options.open_curator()), _status_lines)
 
 
 def _status_lines(status: Overview) -> Iterator[str]:
@@ -32,6 +39,11 @@ def _status_lines(status: Overview) -> Iterator[str]:
         ("home", status.home),
         ("memories", counts(status.memories) or "none yet"),
         ("categories", counts(status.categories)),
+        (
+            "health",
+            counts({name.replace("_", " "): n for name, n in asdict(status.health).items()}) or "nothing to review",
+        ),
+        ("encrypted", "yes" if status.encrypted else None),
         ("projects", status.projects),
         ("judge", status.judge),
         (

@@ -52,6 +52,8 @@ def answer(curator: Curator, event: str, agent: str, payload: bytes, deadline: f
     if time.time() > deadline:
         return b""
     reply: dict[str, object] = {}
+    if event == "PreToolUse" and (rule := next((memory for memory in found.memories if memory.blocks), None)):
+        return msgspec.json.encode(_denial(agent, f"A byheart rule of the user's blocks this command: {rule.text}"))
     if found.text:
         reply["hookSpecificOutput"] = {"hookEventName": hook.hook_event_name or event, "additionalContext": found.text}
     if found.text or event == "SessionStart":
@@ -84,12 +86,25 @@ def _recall(curator: Curator, event: str, agent: str, hook: _Payload, scope: Sco
         output = str(hook.error or response or "")
         for memory in after_failure(memories, output[:_LONGEST_OUTPUT] + "\n" + output[-_LONGEST_OUTPUT:]):
             fence.add_memory(memory, "This error has been seen before:")
-    elif agent != "gemini":  # Gemini CLI takes no context before a tool runs.
+    else:
         warned = injections.given(curator.home, listener, event)
         for memory in before_command(memories, _command(hook)):
-            if memory.id not in warned:
+            # Gemini CLI takes no context before a tool runs.
+            if memory.blocks or (memory.id not in warned and agent != "gemini"):
                 fence.add_memory(memory, "About this command:")
     return as_context(fence)
+
+
+def _denial(agent: str, reason: str) -> dict[str, object]:
+    if agent == "gemini":
+        return {"decision": "deny", "reason": reason}
+    return {
+        "hookSpecificOutput": {
+            "hookEventName": "PreToolUse",
+            "permissionDecision": "deny",
+            "permissionDecisionReason": reason,
+        }
+    }
 
 
 def _command(hook: _Payload) -> str:

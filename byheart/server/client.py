@@ -29,6 +29,8 @@ def ask(curator: Curator, request: ContextRequest) -> Context: ...
 def ask(curator: Curator, request: Request) -> Any:
     is_brief = isinstance(request, ContextRequest) and request.query is None  # It needs nothing slow.
     if not (is_brief or wire.enabled("BYHEART_NO_SERVER")) and curator.home.store.exists():
+        if (label := curator.store.vault.label()) and label.sealing:
+            curator.store.vault.codec(label.sealing)  # A wrong key is an error here, whichever key the server has.
         with suppress(OSError):
             if start(curator.home).running:
                 code, body = wire.exchange(str(curator.home.root), "ask", msgspec.json.encode(request), _ANSWER_SECONDS)

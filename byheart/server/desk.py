@@ -50,6 +50,8 @@ class Desk:
         if kind in ("status", "stop"):
             uptime, socket = int(time.monotonic() - self._started), wire.socket_path(str(self.home.root))
             return wire.OK, msgspec.json.encode(ServerStatus(True, os.getpid(), __version__, socket, uptime))
+        if kind == "key":  # Only this user can reach the socket.
+            return wire.OK, os.environ.get("BYHEART_KEY", "").encode()
         self.touch()
         self._heard.notices = []
         try:

@@ -16,6 +16,7 @@ from curator.curator import Curator
 from curator.errors import ByheartError, as_byheart_error
 from curator.text import plural
 from pipelines.readers.discovery import CLAUDE
+from pipelines.repair import verify
 from pipelines.status import overview
 
 _LOW_DISK = 200 << 20
@@ -57,8 +58,7 @@ def _home(curator: Curator) -> Iterator[Finding]:
 
 
 def _store(curator: Curator) -> Iterator[Finding]:
-    curator.store.read()
-    yield Finding("store", "ok", f"{plural(len(curator.store.entries()), 'journal entry')}, all whole")
+    yield Finding("store", "ok", f"{plural(verify(curator), 'journal entry')}, all whole")
 
 
 def _model(curator: Curator) -> Iterator[Finding]:

@@ -6,9 +6,9 @@ from curator.judge.model import Model
 from curator.model import Run
 
 
-def judge_for(curator: Curator, run: Run) -> Judge:
+def judge_for(curator: Curator, run: Run, *, free: bool = False) -> Judge:
     config = curator.config.judge
-    if config.name == "local":
+    if free or config.name == "local":
         from curator.judge.local.judge import LocalJudge
 
         return LocalJudge(curator.judging_embedder)

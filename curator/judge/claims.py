@@ -12,6 +12,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from curator.judge import cues
+from curator.judge.judge import Likeness, Pair
 from curator.recall.terms import STOP, content_terms, terms
 from curator.recall.vocabulary import rivals_of, siblings_of, specific
 
@@ -41,6 +42,12 @@ _PERMITS = re.compile(
     r"\b(?:(?:is|are|'s) (?:now )?(?:fine|ok|okay|allowed|welcome)|you (?:can|may)|feel free)\b", re.I
 )
 _NUMBER = re.compile(r"(?<![\w.])v?(\d+(?:[.:]\d+)*)")
+_NAME = re.compile(r"(?<![.!?] )(?<!^)\b[A-Z]\w+|`[^`]+`|\w+(?:[_/.-]\w+)+|\w*\d\w*")
+_POLAR = content_terms(
+    "before after enable disable without unless min max more less one two three four five ten first last"
+)
+# With the very same telling words, a lower cosine is only a matter of their order.
+_SAME_WORDS = 0.85
 _VERBS = content_terms("owns maintains handles reviews leads manages runs hosts approves")
 _CUE_TERMS = content_terms(
     "moved moving switched switching changed migrated replaced bumped raised lowered heads fyi ops team question"
@@ -62,7 +69,7 @@ class Claim:
         return self.named - self.displaced
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=1 << 14)
 def claim(text: str) -> Claim:
     text = text.partition(" The question was: ")[0]  # It names the rejected options too.
     all_terms = terms(text)
@@ -78,6 +85,41 @@ def claim(text: str) -> Claim:
         permits=bool(_PERMITS.search(text)),
         modifiers=tuple((a, b) for a, b in pairwise(all_terms) if a in named and not a.isdigit() and b not in STOP),
     )
+
+
+def named_in(text: str) -> frozenset[str]:
+    return frozenset(specific(content_terms(text)))
+
+
+def may_merge(first: str, second: str) -> bool:
+    """However close they are, not if they differ in a negation, a number or a name."""
+    one, other = claim(first), claim(second)
+    if len(_FORBIDS.findall(first)) != len(_FORBIDS.findall(second)) or one.displaced != other.displaced:
+        return False
+    if _NUMBER.findall(first) != _NUMBER.findall(second):
+        return False
+    differing = set(one.words) ^ set(other.words)
+    names = {term for text in (first, second) for name in _NAME.findall(text) for term in terms(name)}
+    if differing & names or any(rivals_of(term) or siblings_of(term) or term in _POLAR for term in differing):
+        return False
+    return not (one.named - other.named and other.named - one.named) and not _reordered(one, other)
+
+
+def _reordered(one: Claim, other: Claim) -> bool:
+    """Two words have changed places, as in "A calls B" and "B calls A"."""
+    first, second = ([word for word in dict.fromkeys(c.words) if word in one.named & other.named] for c in (one, other))
+    return len(first) == len(second) and sum(a != b for a, b in zip(first, second, strict=True)) == 2
+
+
+def likeness(pair: Pair, duplicate_cosine: float) -> Likeness:
+    older, newer = pair.older.text, pair.newer.text
+    if (
+        pair.cosine >= duplicate_cosine or (pair.cosine >= _SAME_WORDS and claim(older).named == claim(newer).named)
+    ) and may_merge(older, newer):
+        return Likeness.SAME
+    if relation(newer, older, pair.cosine) is not Relation.CONTRADICTS:
+        return Likeness.DISTINCT
+    return Likeness.REPLACES if cues.is_change(newer) else Likeness.CONFLICT
 
 
 def relation(new_text: str, old_text: str, cosine: float | None, *, announced: bool = False) -> Relation:
@@ -126,7 +168,7 @@ def relation(new_text: str, old_text: str, cosine: float | None, *, announced: b
         )
         if not repeats and close >= 0.5 and (len(shared) >= 2 or (shared and close >= 0.6)):
             return Relation.CONTRADICTS
-    if swapped and close < 0.93:
+    if (swapped and close < 0.93) or (new.forbids != old.forbids and only_new and close < 0.8):
         return Relation.DISTINCT
     if not only_old and len(only_new) >= 2 and close >= 0.6 and len(shared) >= 2:
         return Relation.EXTENDS

@@ -49,15 +49,28 @@ class Operation(Struct, frozen=True):
     command: str = ""
     error: str = ""
     turn: int | None = None
+    tentative: bool = False
+
+
+class Pair(Struct, frozen=True):
+    older: Memory
+    newer: Memory
+    cosine: float
+
+
+class Likeness(StrEnum):
+    SAME = "same"
+    REPLACES = "replaces"
+    CONFLICT = "conflict"
+    DISTINCT = "distinct"
 
 
 Nearest = Callable[[], Sequence[Memory]]
 
 
 class Judge(Protocol):
-    @property
-    def paid(self) -> bool:
-        """A paid judge takes a whole excerpt at once. A free one takes each signal, and sees what the last one kept."""
-
     def judge(self, excerpt: Excerpt, signals: Sequence[Signal], nearest: Nearest) -> list[Operation]:
         """Decide, without touching the store. Most excerpts teach nothing, so `nearest` is looked up on demand."""
+
+    def compare(self, pairs: Sequence[Pair], duplicate_cosine: float) -> list[Likeness]:
+        """For consolidation: how each pair's two memories stand to each other."""

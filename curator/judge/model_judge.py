@@ -10,7 +10,8 @@ import msgspec
 from curator.config import JudgeConfig
 from curator.errors import JudgeFailed
 from curator.files import read_text
-from curator.judge.judge import Nearest, Operation, Signal, Verb
+from curator.judge.claims import likeness
+from curator.judge.judge import Likeness, Nearest, Operation, Pair, Signal, Verb
 from curator.judge.model import Answer, Question
 from curator.model import Category, Memory, Speaker
 from curator.text import head_and_tail, shorten
@@ -41,6 +42,17 @@ _OPERATION = strict_object(
 _JUDGE_SCHEMA = strict_object(operations={"type": "array", "items": _OPERATION})
 
 
+_COMPARE_SCHEMA = strict_object(
+    verdicts={"type": "array", "items": {"type": "string", "enum": [v.value for v in Likeness]}}
+)
+_WORTH_ASKING = 0.7
+_MOST_PAIRS = 40
+
+
+class _Verdicts(msgspec.Struct):
+    verdicts: list[Likeness]
+
+
 class _Worth(msgspec.Struct):
     worth_keeping: bool
 
@@ -50,8 +62,6 @@ class _Operations(msgspec.Struct):
 
 
 class ModelJudge:
-    paid = True
-
     def __init__(self, ask: Callable[[Question], Answer], config: JudgeConfig, own_prompts: Path) -> None:
         self._ask = ask
         self._config = config
@@ -66,6 +76,33 @@ class ModelJudge:
             if not parsed(self._ask(question), _Worth).worth_keeping:
                 return []
         return operations_of(self._ask(self.question(excerpt, signals, nearest())))
+
+    def compare(self, pairs: Sequence[Pair], duplicate_cosine: float) -> list[Likeness]:
+        """The closest pairs go to the model in one call. The rest are left to the words, as the local judge does."""
+        verdicts = [likeness(pair, duplicate_cosine) for pair in pairs]
+        asked = [
+            i for i, pair in enumerate(pairs) if pair.cosine >= _WORTH_ASKING or verdicts[i] is not Likeness.DISTINCT
+        ][:_MOST_PAIRS]
+        if asked:
+            prompt = "\n".join(
+                f"{n}. {msgspec.json.encode([pairs[i].older.text, pairs[i].newer.text]).decode()}"
+                for n, i in enumerate(asked, 1)
+            )
+            question = Question(
+                "compare",
+                self._config.model,
+                self._prompt("compare"),
+                f"PAIRS\n{prompt}",
+                _COMPARE_SCHEMA,
+                _JUDGE_TOKENS,
+            )
+            if len(answers := parsed(self._ask(question), _Verdicts).verdicts) != len(asked):
+                raise JudgeFailed(
+                    "The judge failed: it did not answer for every pair.", "Nothing was changed; try again."
+                )
+            for i, answer in zip(asked, answers, strict=True):
+                verdicts[i] = answer
+        return verdicts
 
     def question(self, excerpt: Excerpt, signals: Sequence[Signal], nearest: Sequence[Memory]) -> Question:
         prompt = f"MEMORIES\n{memory_lines(nearest)}\n\n{_excerpt(excerpt, signals, whole=True)}"

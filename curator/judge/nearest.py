@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from curator.curator import Curator
+from curator.judge.claims import named_in
 from curator.judge.judge import Signal
 from curator.model import Memory
 from curator.recall.nearby import Cosines
 from curator.recall.scope import Sight
-from curator.recall.terms import content_terms
-from curator.recall.vocabulary import rivals_of, specific
+from curator.recall.vocabulary import rivals_of
 from curator.turns import Excerpt
 
 _FOR_EACH_TOPIC = 4
@@ -18,7 +18,7 @@ _MOST = 24
 _FILL = 2000
 
 
-def nearest(curator: Curator, excerpt: Excerpt, signals: Sequence[Signal], *, with_retired: bool) -> list[Memory]:
+def nearest(curator: Curator, excerpt: Excerpt, signals: Sequence[Signal]) -> list[Memory]:
     """By meaning and by shared words, and those that the excerpt itself gave earlier.
 
     It does not use the text index, which would have to be rewritten after every commit of a long run.
@@ -29,7 +29,7 @@ def nearest(curator: Curator, excerpt: Excerpt, signals: Sequence[Signal], *, wi
 
     def admits(memory: Memory) -> bool:
         # A retired memory matters only to words that were said before it was retired.
-        return memory.live or ((with_retired or memory.is_withdrawal) and (memory.retired_at or since) >= since)
+        return (memory.live or (memory.retired_at or since) >= since) and not (memory.derived or memory.erased)
 
     candidates = [memory for memory in visible if admits(memory)]
     if len(candidates) <= _FOR_EACH_TOPIC:
@@ -46,6 +46,4 @@ def nearest(curator: Curator, excerpt: Excerpt, signals: Sequence[Signal], *, wi
     return list({memory.id: memory for memory in in_turn}.values())[:_MOST]
 
 
-@lru_cache(maxsize=1 << 15)
-def _words(text: str) -> frozenset[str]:
-    return frozenset(specific(content_terms(text)))
+_words = lru_cache(maxsize=1 << 15)(named_in)

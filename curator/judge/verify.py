@@ -3,15 +3,17 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
+from pathlib import Path
 
 from msgspec.structs import replace
 
 from curator.errors import Conflict
 from curator.judge.judge import Operation, Verb
 from curator.judge.sentences import own_words
-from curator.lifecycle.memories import new_memory, retired, twin_of, with_free_slug
-from curator.model import Category, Change, Memory, Receipt, Speaker, Status
+from curator.lifecycle.memories import may_follow_a_branch, new_memory, retired, twin_of, with_free_slug
+from curator.model import CANDIDATE_DAYS, Category, Change, Memory, Receipt, Speaker, Status
+from curator.repository import find_repository
 from curator.store.state import State
 from curator.text import one_line, shorten
 from curator.turns import SHELL, Excerpt, Turn
@@ -119,7 +121,7 @@ def _apply(
 ) -> list[tuple[Memory, str]]:
     receipt = _receipt(operation, excerpt, index)
     if operation.verb is Verb.DELETE and target:
-        if not target.live or target.pinned or target.last_said > receipt.said_at:
+        if not target.live or target.protected or target.last_said > receipt.said_at:
             verdict.noop += 1
             return []
         verdict.deleted += 1
@@ -129,7 +131,7 @@ def _apply(
     if memory is None or (operation.verb is not Verb.DELETE and (twin := _known(memory, receipt, state))):
         verdict.noop += 1
         known = target if memory is None else twin
-        return _repeated(written.get(known.id, known), receipt) if known else []
+        return _repeated(written.get(known.id, known), receipt, operation.tentative) if known else []
     if operation.verb is Verb.DELETE:
         verdict.noop += 1
         withdrawal = replace(retired(memory, receipt.said_at), is_withdrawal=True)
@@ -137,8 +139,8 @@ def _apply(
 
     fresh = memory.id not in written
     memory = written.get(memory.id) or with_free_slug(memory, state, written)
-    if target is None or operation.verb is Verb.ADD or target.pinned:
-        verdict.added += fresh
+    if target is None or operation.verb is Verb.ADD or target.protected:
+        verdict.added += fresh and not operation.tentative
         return [(memory, "added")] if fresh else []
     if target.last_said > receipt.said_at or (not target.live and (target.retired_at or now) > receipt.said_at):
         verdict.noop += 1  # It was read later but said earlier, so it goes straight into history.
@@ -166,7 +168,16 @@ def _memory(operation: Operation, excerpt: Excerpt, receipt: Receipt, now: datet
         receipts=(receipt,),
         command=operation.command,
         error=operation.error,
+        status=Status.CANDIDATE if operation.tentative else Status.ACTIVE,
+        branch=branch_of(memory, next(turn for turn in excerpt.turns if turn.id == receipt.turn)),
     )
+
+
+def branch_of(memory: Memory, turn: Turn) -> str | None:
+    """For the moment. Anchoring then frees it unless what it names really is the branch's own."""
+    bindable = turn.branch not in ("", "main", "master", "HEAD") and may_follow_a_branch(memory)
+    repository = find_repository(Path(turn.cwd)) if bindable else None
+    return turn.branch if repository and (repository.root / ".git/logs").exists() else None
 
 
 def _known(memory: Memory, receipt: Receipt, state: State) -> Memory | None:
@@ -181,12 +192,26 @@ def _known(memory: Memory, receipt: Receipt, state: State) -> Memory | None:
     return twin_of(memory, state)
 
 
-def _repeated(memory: Memory, receipt: Receipt) -> list[tuple[Memory, str]]:
-    if not memory.live or any(earlier.turn == receipt.turn for earlier in memory.receipts):
+def _repeated(memory: Memory, receipt: Receipt, tentative: bool) -> list[tuple[Memory, str]]:
+    if not memory.live or memory.pinned or any(earlier.turn == receipt.turn for earlier in memory.receipts):
         return []
-    receipts = (*memory.receipts[: MOST_RECEIPTS - 1], receipt)
-    importance = max(memory.importance, min(0.95, round(memory.importance + 0.1, 2)))
-    return [(replace(memory, receipts=receipts, importance=importance, status=Status.ACTIVE), "repeated")]
+    again = replace(memory, receipts=(*memory.receipts[: MOST_RECEIPTS - 1], receipt))
+    if memory.status is Status.ACTIVE:
+        return [
+            (
+                replace(again, importance=max(memory.importance, min(0.95, round(memory.importance + 0.1, 2)))),
+                "repeated",
+            )
+        ]
+    in_time = abs(receipt.said_at - memory.said_at) <= timedelta(days=CANDIDATE_DAYS)
+    if not tentative or (in_time and receipt.source.session != memory.source.session):
+        return [(replace(again, status=Status.ACTIVE, importance=0.6), "promoted")]
+    return [
+        (
+            again if in_time else replace(again, said_at=max(memory.said_at, receipt.said_at), source=receipt.source),
+            "repeated",
+        )
+    ]
 
 
 def _receipt(operation: Operation, excerpt: Excerpt, index: int) -> Receipt:

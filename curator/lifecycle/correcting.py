@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 from msgspec.structs import replace
 
 from curator.curator import Curator
+from curator.errors import BadUsage
 from curator.lifecycle.memories import find, new_memory, retired, with_free_slug
-from curator.lifecycle.saving import Note, check_importance, clean_tags
+from curator.lifecycle.saving import Note, check_group, check_importance, clean_tags
 from curator.model import Change, Memory, Status
 from curator.store.state import State
 
@@ -35,8 +36,13 @@ def edit(curator: Curator, ref: str, note: Note, *, retag: bool = False) -> Memo
             note.text or memory.text, memory.category, None, memory.created_at, name=note.name, detail=detail
         )
         named_by_its_text = memory.text.startswith(memory.name.rstrip("…"))
+        if memory.erased:
+            raise BadUsage(f"{memory.id[:8]} was erased.", "Save a new memory.")
+        if fresh.text != memory.text:
+            memory = replace(memory, anchors=None, stale=None, status=Status.ACTIVE if memory.live else memory.status)
         return replace(
             memory,
+            in_group=check_group(curator.store.read(), memory.project, note.in_group, memory.in_group),
             text=fresh.text,
             detail=fresh.detail,
             name=fresh.name if note.name or named_by_its_text else memory.name,
@@ -46,6 +52,17 @@ def edit(curator: Curator, ref: str, note: Note, *, retag: bool = False) -> Memo
         )
 
     return revise(curator, [ref], "edited", edited)[0]
+
+
+def pin(curator: Curator, ref: str, *, pinned: bool) -> Memory:
+    def changed(memory: Memory) -> Memory:
+        if pinned and not memory.live:
+            raise BadUsage(
+                f"{memory.id[:8]} is {memory.status}.", "Only an active memory or a candidate can be pinned."
+            )
+        return replace(memory, pinned=pinned, status=Status.ACTIVE if pinned else memory.status)
+
+    return revise(curator, [ref], "pinned" if pinned else "unpinned", changed)[0]
 
 
 def forget(curator: Curator, refs: Sequence[str]) -> list[Memory]:

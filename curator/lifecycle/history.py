@@ -48,10 +48,11 @@ def why(curator: Curator, ref: str) -> Why:
     state = curator.store.read()
     memory = find(state, ref)
     events = [
-        Event(entry.at, entry.run.id, entry.run.actor, change.action, change.reason, record.text, record.status)
+        Event(made.at, made.run.id, made.run.actor, change.action, change.reason, record.text, record.status)
         for entry in curator.store.entries()
         for change in entry.changes
         if isinstance(record := change.record, Memory) and record.id == memory.id
+        for made in [change.made or entry]
     ]
     successions = [Link(m.superseded_by, m.id, "supersedes") for m in state[Memory].values() if m.superseded_by]
     links = [

@@ -24,6 +24,8 @@ class ProjectView(Struct, frozen=True):
     description: str
     stack: tuple[str, ...]
     memories: int
+    groups: tuple[str, ...]
+    trusted: bool
 
 
 class PassageInContext(PassageView, frozen=True, kw_only=True):
@@ -41,7 +43,16 @@ def project_view(state: State, project: Project) -> ProjectView:
     active = sum(memory.status is Status.ACTIVE for memory in state.memories_of(project.name))
     uri = f"byheart://projects/{quote(project.name, safe='')}/_meta"
     return ProjectView(
-        project.name, uri, next(iter(paths), None), paths, project.remotes, project.description, project.stack, active
+        project.name,
+        uri,
+        next(iter(paths), None),
+        paths,
+        project.remotes,
+        project.description,
+        project.stack,
+        active,
+        project.groups,
+        project.trusted,
     )
 
 

@@ -100,3 +100,17 @@ def _name(text: str) -> str:
 def erased_turns(memories: Mapping[str, Memory]) -> set[str]:
     """The turns that an erased memory came from. Nothing of them is kept again."""
     return {receipt.turn for memory in memories.values() if memory.erased for receipt in memory.receipts}
+
+
+def merged(kept: Memory, gone: Memory) -> Memory:
+    """With every source's evidence."""
+    receipts, tags = (tuple(dict.fromkeys(getattr(kept, name) + getattr(gone, name))) for name in ("receipts", "tags"))
+    detail = "\n\n".join(dict.fromkeys(filter(None, (kept.detail, gone.detail)))) or None
+    return replace(kept, receipts=receipts, tags=tags, detail=detail, importance=max(kept.importance, gone.importance))
+
+
+def may_follow_a_branch(memory: Memory) -> bool:
+    """A fact about code does. The person's preferences hold at once."""
+    from curator.code import names_in
+
+    return bool(memory.project and memory.category is not Category.PREFERENCE and names_in(memory.text))

@@ -1,15 +1,20 @@
 """Saving a memory by hand."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from msgspec.structs import replace
 
 from curator import projects
+from curator.code import names_in
 from curator.curator import Curator
-from curator.errors import BadUsage
-from curator.lifecycle.memories import new_memory, twin_of, with_free_slug
-from curator.model import Category, Change, Memory, Source, Status
+from curator.errors import BadUsage, ByheartError
+from curator.judge.category import guess
+from curator.lifecycle.anchors import check_anchors
+from curator.lifecycle.memories import may_follow_a_branch, new_memory, twin_of, with_free_slug
+from curator.model import Category, Change, Memory, Project, Source, Status
 from curator.redact import redact
+from curator.repository import branch_at, find_repository
 from curator.requests import Scope
 from curator.store.state import State
 
@@ -25,6 +30,10 @@ class Note:
     name: str | None = None
     detail: str | None = None
     source: Source = Source()  # noqa: RUF009  (immutable)
+    in_group: bool | None = None
+    rule: bool = False
+    command: str = ""
+    blocks: bool = False
 
 
 def save(curator: Curator, note: Note, scope: Scope | None, actor: str = "save") -> Memory:
@@ -37,9 +46,7 @@ def save(curator: Curator, note: Note, scope: Scope | None, actor: str = "save")
         owner = project.name if project else None
         memory = new_memory(note.text, Category.ENTITY, owner, curator.clock(), name=note.name, detail=note.detail)
         twin = twin_of(memory, state)
-        base = twin or replace(
-            memory, category=category_of(memory.text), importance=SAVED_IMPORTANCE, source=note.source
-        )
+        base = twin or replace(memory, category=guess(memory.text), importance=SAVED_IMPORTANCE, source=note.source)
         memory = replace(
             base,
             name=memory.name if note.name else base.name,
@@ -48,18 +55,33 @@ def save(curator: Curator, note: Note, scope: Scope | None, actor: str = "save")
             importance=base.importance if importance is None else importance,
             tags=clean_tags(base.tags + note.tags),
             status=Status.ACTIVE,
+            in_group=check_group(state, owner, note.in_group, base.in_group),
         )
+        if note.rule:
+            memory = replace(memory, rule=True, command=redact(note.command), blocks=note.blocks, source=note.source)
+        if scope and scope.project is None and not twin and may_follow_a_branch(memory):
+            memory = replace(
+                memory, branch=branch if (branch := branch_at(scope.folder)) not in ("main", "master") else None
+            )
         saved[:] = [with_free_slug(memory, state)]
         return projects.enrol(state, project) + [Change(saved[0], "edited" if twin else "saved")] * (saved[0] != twin)
 
     curator.store.commit(curator.run(actor), decide)
-    return saved[0]
+    if (
+        scope
+        and scope.project is None
+        and saved[0].project
+        and names_in(saved[0].text)
+        and (found := find_repository(Path(scope.folder)))
+    ):
+        check_anchors(curator, saved[0].project, found.root)
+    return curator.store.read()[Memory].get(saved[0].id, saved[0])
 
 
-def category_of(text: str) -> Category:
-    from curator.judge.category import guess
-
-    return guess(text)
+def check_group(state: State, project: str | None, wanted: bool | None, current: bool) -> bool:
+    if wanted and not (project and project in state[Project] and state[Project][project].groups):
+        raise ByheartError(f"{project or 'A global memory'} is in no group.", "Join one with `byheart group add NAME`.")
+    return current if wanted is None else wanted
 
 
 def clean_tags(tags: tuple[str, ...]) -> tuple[str, ...]:

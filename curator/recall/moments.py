@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 
 from curator.judge import commands
 from curator.judge.claims import claim
@@ -20,7 +21,8 @@ _ANY_PROGRAMS_ERRORS = re.compile(
 
 
 def before_command(memories: Sequence[Memory], command: str) -> list[Memory]:
-    found: dict[str, Memory] = {}
+    found = {rule.id: rule for rule in memories if rule.rule and rule.command and _fits(rule.command, command)}
+    memories = [memory for memory in memories if not (memory.rule and memory.command)]
     for words in commands.steps(command)[:8]:
         if not (job := commands.program(words)):
             continue
@@ -30,7 +32,7 @@ def before_command(memories: Sequence[Memory], command: str) -> list[Memory]:
             if any(clue in memory.text or clue == memory.command for clue in clues):
                 if _is_about(memory, words, job, command):
                     found[memory.id] = memory
-    return sorted(found.values(), key=lambda memory: (-memory.importance, memory.id))[:MOST]
+    return sorted(found.values(), key=lambda memory: (not memory.blocks, -memory.importance, memory.id))[:MOST]
 
 
 def after_failure(memories: Sequence[Memory], output: str) -> list[Memory]:
@@ -43,14 +45,21 @@ def after_failure(memories: Sequence[Memory], output: str) -> list[Memory]:
             if _mostly_in({term for term in content_terms(memory.error) if not term.isdigit()}, seen):
                 found.append(memory)
         elif any(name in memory.text for name in names) or (
-            memory.category is Category.CASE and len(line) > 2 and _mostly_in(line, claim_terms(memory.text))
+            memory.category is Category.CASE and len(line) > 2 and _mostly_in(line, content_terms(memory.text))
         ):
             found.append(memory)
     return sorted(found, key=lambda memory: memory.last_said, reverse=True)[:MOST]
 
 
-def claim_terms(text: str) -> frozenset[str]:
-    return frozenset(claim(text).words)
+def _fits(pattern: str, command: str) -> bool:
+    """A pattern is the start of a command, in which * stands for anything."""
+    pattern = " ".join(pattern.split())
+    for part in re.split(r"&&|[|;\n(]", command):
+        words = (commands.steps(part) or [[]])[0]
+        for text in (" ".join(words), " ".join(words[words[:1] == ["sudo"] :])):
+            if fnmatchcase(text, pattern) or fnmatchcase(text, f"{pattern} *"):
+                return True
+    return False
 
 
 def _mostly_in(wanted: set[str], held: set[str] | frozenset[str]) -> bool:

@@ -8,7 +8,7 @@ from operator import and_
 from typing import Any
 
 from curator.curator import Curator
-from curator.model import Passage, Speaker
+from curator.model import Passage, Project, Speaker
 from curator.recall.dates import nearness
 from curator.recall.embedder import Vectors
 from curator.recall.query import Query
@@ -33,7 +33,6 @@ class Weights:
     text: float = 1.0
     vector: float = 0.6
     neighbours: tuple[float, ...] = (0.5, 0.45)
-    session: float = 0.2
     date: float = 0.8
     speaker: float = 0.6
 
@@ -101,9 +100,6 @@ def _rescored(
     weights: Weights,
 ) -> list[Found]:
     thread = {passage.n: passage.source.session or passage.origin for passage in passages}
-    best_of: dict[str, float] = defaultdict(float)
-    for n, key in thread.items():
-        best_of[key] = max(best_of[key], own.get(n, 0))
     asked = set(re.findall(r"[\w.-]*\w", request.query.lower()))
     meant = {speaker for speaker, words in _WHO.items() if re.search(words, request.query, re.I)}
     found = []
@@ -119,7 +115,7 @@ def _rescored(
             ),
         }
         if n in own or parts["neighbours"]:
-            parts |= {"session": weights.session * best_of[thread[n]] * bool(shares), "date": weights.date * near}
+            parts["date"] = weights.date * near
             spoke = passage.speaker in meant or bool(label and label[1].lower() in asked)
             parts["speaker"] = weights.speaker * spoke * sum(parts.values())
             found.append(Found(passage, sum(parts.values()), parts))
@@ -146,7 +142,17 @@ def _scaled(scores: dict[int, float], depth: int, floor: float) -> dict[int, flo
 def _condition(curator: Curator, request: SearchRequest, project: str | None) -> Any:
     from lancedb.expr import col, lit
 
-    parts = [] if project is None else [col("project").isin(["", project])]
+    parts = (
+        []
+        if project is None
+        else [
+            col("project").isin(
+                ["", project, *known.aliases]
+                if (known := curator.store.read()[Project].get(project))
+                else ["", project]
+            )
+        ]
+    )
     if request.agent:
         parts.append(col("agent") == lit(request.agent))
     if request.since:

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from curator.errors import StoreDamaged
+from curator.files import write_atomically
 from curator.store import lance
+from curator.store.frames import frame, unframe
 from curator.store.place import Place
 
 # Full fragments are left alone, so that compaction does not rewrite the whole history each time.
@@ -41,8 +44,9 @@ class Ledger:
 
     def read(self, after: int) -> Iterator[tuple[int, bytes]]:
         """The rows past `after`, checked to be without a gap."""
+        highest = self.highest()
         numbers, first = self.numbers(after), max(after, 1)
-        if numbers != list(range(first, first + len(numbers))) or (after and not numbers):
+        if numbers != list(range(first, first + len(numbers))) or max(after, highest) > max(numbers, default=0):
             raise StoreDamaged(f"entries are missing from the {self.name}")
         step = _ROWS_AT_ONCE * (16 if self.name.startswith("journal") else 1)
         for start in range(after + 1, first + len(numbers), step):
@@ -50,7 +54,23 @@ class Ledger:
 
     def between(self, start: int, end: int) -> list[tuple[int, bytes]]:
         found = self._select(["seq", "entry"], start, end).sort_by("seq")
-        return list(zip(found["seq"].to_pylist(), found["entry"].to_pylist(), strict=True))
+        rows = []
+        for seq, stored in zip(found["seq"].to_pylist(), found["entry"].to_pylist(), strict=True):
+            if not (row := unframe(stored)) or row[0] != seq:
+                raise StoreDamaged(f"entry {seq} of the {self.name} has a wrong checksum")
+            rows.append(row)
+        return rows
+
+    def highest(self) -> int:
+        """The last number that was appended here. Without it, losing the newest manifest would go unnoticed."""
+        try:
+            return int(self._mark.read_text()) if self._mark else 0
+        except (OSError, ValueError):
+            return 0
+
+    @property
+    def _mark(self) -> Path | None:
+        return self._place.folder / f"{self.name}.lance/highest" if self._place.folder else None
 
     def append(self, seq: int, data: bytes) -> bool:
         """Returns once the row is durable. False if a writer on another machine took that number first."""
@@ -64,6 +84,8 @@ class Ledger:
             with self._place.synced(self.name):
                 table.add(_rows([(seq, data)]))
         with suppress(*lance.FAULTS):  # The row is safe, and the next commit tries again.
+            if self._mark:
+                write_atomically(self._mark, str(seq).encode(), durable=False)
             self._place.compact(table, self.name, seq, _ROWS_PER_FRAGMENT)
         return True
 
@@ -88,11 +110,11 @@ class Ledger:
 def _rows(rows: list[tuple[int, bytes]]) -> Any:
     import pyarrow as pa
 
-    return pa.table({"seq": [seq for seq, _ in rows], "entry": [data for _, data in rows]}, schema=_schema())
+    return pa.table({"seq": [seq for seq, _ in rows], "entry": [frame(*row) for row in rows]}, schema=_schema())
 
 
 def _schema() -> Any:
     import pyarrow as pa
 
     key = pa.field("seq", pa.int64(), nullable=False, metadata={"lance-schema:unenforced-primary-key": "true"})
-    return pa.schema([key, pa.field("entry", pa.large_binary())])
+    return pa.schema([key, pa.field("entry", pa.large_binary(), metadata={"lance-encoding:compression": "none"})])

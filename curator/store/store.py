@@ -80,6 +80,7 @@ class Store:
                 if not (changes := decide(state)):
                     return changes
                 self.create()
+                self.vault.sweep()
                 entry = Entry(state.seq + 1, self._clock(), run, tuple(changes))
                 if self._append(entry):
                     return changes
@@ -113,11 +114,18 @@ class Store:
 
     def rewrite(self, sealing: Sealing | None, entries: Iterable[Entry], batches: Iterable[Batch]) -> None:
         """Replace the whole history, and leave nothing of the old one. The caller holds the lock."""
+        self.require_local("Rewriting the history")
         pack = self.vault.codec(sealing).pack
         self.drop_caches()  # Before, so that a kill leaves no plain cache beside a sealed store.
         self.vault.rewrite(sealing, ((e.seq, pack(e)) for e in entries), ((b.seq, pack(b)) for b in batches))
         self.drop_caches()
         self._refresh()
+
+    def snapshot_of(self, label: Label) -> State | None:
+        return loaded[0] if (loaded := self._load_snapshot(label)) else None
+
+    def require_local(self, doing: str) -> None:
+        """Raises for a store whose history cannot be rewritten from one machine."""
 
     def drop_caches(self) -> None:
         with locked(self.home.run / "index.lock", LOCK_SECONDS):
@@ -208,16 +216,19 @@ class Store:
                         self._state, self._stamp = self._state.apply(entries), stamp
         return self._state
 
+    def _load_snapshot(self, label: Label) -> tuple[State, str] | None:
+        codec = self.vault.codec(label.sealing)
+        with suppress(OSError, Corrupt):
+            snapshot = codec.unpack((self.home.cache / "state").read_bytes(), _Snapshot)
+            if snapshot.history == self._history(label):
+                return State.unpack(snapshot.seq, snapshot.tables), snapshot.stamp
+        return None
+
     def _follow_label(self) -> Label | None:
         with self._refreshing:
             label = self.vault.label()
             if (label and label.id) != (self.label and self.label.id):
-                codec = self.vault.codec(label.sealing if label else None)
-                self._state, self._stamp = State(), ""
-                with suppress(OSError, Corrupt):
-                    snapshot = codec.unpack((self.home.cache / "state").read_bytes(), _Snapshot)
-                    if label and snapshot.history == self._history(label):
-                        self._state, self._stamp = State.unpack(snapshot.seq, snapshot.tables), snapshot.stamp
+                self._state, self._stamp = (label and self._load_snapshot(label)) or (State(), "")
                 self._saved_stamp = self._stamp
             self.label = label
             return label

@@ -106,12 +106,15 @@ class Vault:
         self.relabel(msgspec.structs.replace(before, id=history, sealing=sealing, **names))
 
     def relabel(self, label: Label) -> None:
-        write_atomically(self.folder / "store.json", msgspec.json.encode(label))
+        for folder in (self.folder / f"{label.journal}.lance", self.folder):  # The first is a spare, for a repair.
+            write_atomically(folder / "store.json", msgspec.json.encode(label))
         self.sweep()
 
     def sweep(self) -> None:
         """Delete the ledgers that a rewrite has left behind. The caller holds the store's lock."""
-        if label := self.label():
+        if (label := self.label()) and all(
+            (self.folder / f"{n}.lance").exists() for n in (label.journal, label.archive)
+        ):
             for table in self.folder.glob("*.lance"):
                 if table.stem not in (label.journal, label.archive):
                     shutil.rmtree(table)

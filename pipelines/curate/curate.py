@@ -10,12 +10,14 @@ from curator.usage import spend
 from pipelines.curate.backlog import backlog
 from pipelines.curate.report import Options, Report
 from pipelines.readers.discovery import Transcript
+from pipelines.upkeep import after_curating
 
 
 def curate(curator: Curator, transcripts: Sequence[Transcript], options: Options) -> Report:
     run = curator.run(f"curate:{curator.config.judge.name}")
     report = Report(run.id)
     if not (transcripts if options.reset else backlog(curator.store.read(), transcripts, options.since)):
+        after_curating(curator, learned=False)
         return report
     from pipelines.curate.job import Job
 
@@ -41,6 +43,8 @@ def curating(curator: Curator, run: Run, report: Report) -> Iterator[None]:
         curator.home.prepare()
     with nullcontext() if curator.rehearsal else locked(curator.home.run / "curate.lock", -1, waiting):
         yield
+        if not curator.rehearsal:
+            after_curating(curator, learned=True)
         spent = spend(call for call in curator.store.read()[Call].values() if call.run == run.id)
         report.model_calls, report.cost_usd = spent.calls, spent.cost_usd
         curator.store.checkpoint()

@@ -1,12 +1,13 @@
 """Which project each turn belongs to."""
 
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import compress, groupby
 from pathlib import Path
 
 from curator import privacy, projects
 from curator.curator import Curator
-from curator.model import Project, Run, Source, Speaker
+from curator.lifecycle.memories import erased_turns
+from curator.model import Memory, Project, Run, Source, Speaker
 from curator.repository import find_repository
 from curator.turns import Excerpt, Turn
 
@@ -24,9 +25,10 @@ class Excerpts:
         if self._is_off_record(turns, source):
             return
         config = self._curator.config
-        if hidden := {cwd for cwd in {turn.cwd for turn in turns} if privacy.is_excluded(config, cwd)}:
-            start = sum(turn.cwd not in hidden for turn in turns[:start])
-            turns = tuple(turn for turn in turns if turn.cwd not in hidden)
+        hidden = {cwd for cwd in {turn.cwd for turn in turns} if privacy.is_excluded(config, cwd)}
+        if (erased := self._curator.store.read().derive(Memory, erased_turns)) or hidden:
+            allowed = [turn.cwd not in hidden and turn.id not in erased for turn in turns]
+            start, turns = sum(allowed[:start]), tuple(compress(turns, allowed))
         home = next((turn.cwd for turn in turns if turn.cwd), "") or str(Path(origin).parent)
         names = {cwd: self._project(cwd or home, home) for cwd in dict.fromkeys(turn.cwd for turn in turns[start:])}
         for name, group in groupby(turns[start:], lambda turn: names[turn.cwd]):

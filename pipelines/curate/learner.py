@@ -10,7 +10,6 @@ from curator.judge.choose import judge_for
 from curator.judge.judge import Judge, Operation, Signal
 from curator.judge.nearest import nearest
 from curator.judge.verify import Verdict, verify
-from curator.lifecycle.memories import erased_turns
 from curator.model import Change, Judged, Memory, Passage, Run
 from curator.store.archive import is_kept
 from curator.store.state import State
@@ -70,8 +69,8 @@ class Learner:
 
     def _keep(self, passages: list[Passage]) -> None:
         curator = self._curator
-        cutoff, erased = curator.archive.cutoff(curator.clock()), curator.store.read().derive(Memory, erased_turns)
-        self._passages += [passage for passage in passages if is_kept(passage, cutoff) and passage.turn not in erased]
+        cutoff = curator.archive.cutoff(curator.clock())
+        self._passages += [passage for passage in passages if is_kept(passage, cutoff)]
         if len(self._passages) > _MOST_PASSAGES:
             self._archive()
 
@@ -93,7 +92,7 @@ class Learner:
             shown: list[Memory] = []
 
             def near(shown: list[Memory] = shown) -> list[Memory]:
-                shown[:] = nearest(self._curator, excerpt, signals, with_retired=not self.judge.paid)
+                shown[:] = nearest(self._curator, excerpt, signals)
                 return shown
 
             try:
@@ -146,5 +145,9 @@ class Learner:
         for refusal in verdict.refusals:
             self._curator.log.warning("operation refused", run=self._run.id, why=refusal)
         for change in verdict.changes:
-            if isinstance(change.record, Memory) and change.action == "added":
+            if (
+                isinstance(change.record, Memory)
+                and change.action in ("added", "promoted")
+                and change.record.recallable
+            ):
                 report.memories.append(MemoryView.of(change.record))

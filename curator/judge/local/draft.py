@@ -20,6 +20,7 @@ class Draft(Struct, frozen=True):
     everywhere: bool = False
     withdraws: bool = False
     changes: bool = False
+    tentative: bool = False
     command: str = ""
     error: str = ""
 

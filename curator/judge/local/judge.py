@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from curator.errors import ModelUnavailable
 from curator.judge import classifier, cues, gate
-from curator.judge.claims import Relation, claim, relation
-from curator.judge.judge import Cue, Nearest, Operation, Signal, Verb
+from curator.judge.claims import Relation, claim, likeness, relation
+from curator.judge.judge import Cue, Likeness, Nearest, Operation, Pair, Signal, Verb
 from curator.judge.local import cases, choices, statements
 from curator.judge.local.draft import Draft
 from curator.model import Category, Memory, Speaker
@@ -20,8 +20,6 @@ _ABOUT_FORGETTING = content_terms(
 
 
 class LocalJudge:
-    paid = False
-
     def __init__(self, embedder: Embedder | None) -> None:
         self._embedder = embedder
 
@@ -34,6 +32,9 @@ class LocalJudge:
             taken = {operation.target for operation in operations if operation.verb is not Verb.NOOP}
             operations += decide(draft, excerpt, [memory for memory in shown if memory.id not in taken])
         return operations
+
+    def compare(self, pairs: Sequence[Pair], duplicate_cosine: float) -> list[Likeness]:
+        return [likeness(pair, duplicate_cosine) for pair in pairs]
 
     def classify(self, sentence: str) -> tuple[float, Category]:
         if self._embedder and self._embedder.name == classifier.weights().model:
@@ -79,6 +80,12 @@ class LocalJudge:
         replaced = (
             related[Relation.CONTRADICTS][:2] if turn.speaker is Speaker.PERSON else related[Relation.CONTRADICTS][:1]
         )
+        if draft.tentative:  # A weak signal overturns nothing, unless it was put as a change.
+            replaced, related[Relation.SAME] = (
+                replaced * draft.changes,
+                related[Relation.SAME] + related.pop(Relation.EXTENDS),
+            )
+            related[Relation.EXTENDS] = []
         if same := related[Relation.SAME]:
             return [_operation(Verb.NOOP, draft, same[0])] + [_operation(Verb.DELETE, draft, m) for m in replaced]
         return [_operation(Verb.UPDATE, draft, m) for m in replaced + related[Relation.EXTENDS][:1]] or [
@@ -161,4 +168,5 @@ def _operation(verb: Verb, draft: Draft, target: Memory | None) -> Operation:
         command=draft.command,
         error=draft.error,
         turn=draft.turn,
+        tentative=draft.tentative and verb is not Verb.UPDATE,
     )

@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
 from curator.judge import commands, cues, gate
 from curator.judge.local.draft import Draft, compose
 from curator.judge.sentences import OWN_LIST, bare, plain
@@ -17,6 +19,7 @@ Classify = Callable[[str], tuple[float, Category]]
 
 # Log-odds, set on benchmarks/curation.py.
 KEEP_ODDS = 0.4
+CANDIDATE_ODDS = -0.7
 _SURE = 4.0
 _AFTER_A_PROTEST = 0.9
 _WHEN_ACKNOWLEDGED = 1.2
@@ -117,6 +120,9 @@ def drafts(turns: Sequence[Turn], index: int, classify: Classify, *, answering: 
             used.update(group)
             if draft := _draft([found[j] for j in group], sentence, turns, index):
                 yield draft
+    weak = [s for i, s in enumerate(found) if i not in used and not s.vetoed and s.odds >= CANDIDATE_ODDS]
+    if weak and not used and (draft := _draft(weak[:1], weak[0], turns, index)):
+        yield replace(draft, tentative=True, importance=0.4, reason="a weak signal")
 
 
 def without_filler(sentence: str) -> str:

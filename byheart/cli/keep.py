@@ -1,0 +1,149 @@
+"""import, export, share, backup, restore, encrypt and decrypt."""
+
+import secrets
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+
+from byheart.cli import options
+from byheart.cli.command import Command
+from byheart.cli.output import dim, notice, show, show_json
+from byheart.opening import keep_in_keychain, known_key
+from byheart.server import client
+from curator.errors import BadUsage, ByheartError
+from curator.recall.scope import Sight
+from curator.repository import find_repository
+from curator.text import plural
+from pipelines import backup, export, sharing
+from pipelines.encryption import convert
+from pipelines.imports.importing import Imported, import_into
+from pipelines.imports.sources import FORMATS, open_path
+
+_SKIPS_SHOWN = 200
+
+
+@click.command("import", cls=Command)
+@click.argument("path", type=Path)
+@click.option("--format", "form", type=click.Choice(FORMATS, case_sensitive=False), default="auto", show_default=True)
+@click.option("--project", metavar="NAME", help="For records that name no project. Default: the current folder's.")
+@options.global_option
+@options.dry_run_option
+def import_command(path: Path, form: str, project: str | None, everywhere: bool, dry_run: bool) -> None:
+    """Bring in another tool's memories, or byheart's own export. A second time adds nothing; `undo` takes it back."""
+    report = import_into(
+        options.open_curator(rehearsal=dry_run), open_path(path, form), options.here_or_global(project, everywhere)
+    )
+    show(report, lambda _: _import_lines(report, dry_run))
+    for warning in report.warnings:
+        notice(warning)
+
+
+def _import_lines(report: Imported, dry_run: bool) -> Iterator[str]:
+    yield from (dim(f"Skipped {skipped.record}: {skipped.reason}") for skipped in report.skipped[:_SKIPS_SHOWN])
+    if len(report.skipped) > _SKIPS_SHOWN:
+        yield dim("--json lists the rest.")
+    counts = f"{plural(report.added, 'memory')} and {plural(report.passages, 'passage')} added, {report.duplicates:,} known already, {len(report.skipped):,} skipped"
+    yield f"{'Dry run, nothing kept. ' * dry_run}From {report.format}: {counts}."
+
+
+@click.command("export", cls=Command)
+@click.option(
+    "--format", "form", type=click.Choice(["json", "markdown", "agents-md"]), default="json", show_default=True
+)
+@options.project_option
+@options.all_projects_option
+@click.option(
+    "--file",
+    type=Path,
+    help="For agents-md. Default: the repository's AGENTS.md, or its CLAUDE.md if it has only that.",
+)
+@click.option(
+    "--budget", type=click.IntRange(100), default=1500, show_default=True, metavar="TOKENS", help="For agents-md."
+)
+def export_command(form: str, project: str | None, all_projects: bool, file: Path | None, budget: int) -> None:
+    """Print JSON or Markdown, or rewrite byheart's block in AGENTS.md."""
+    curator = options.open_curator()
+    sight = Sight.of(state := curator.store.read(), options.here(project, all_projects))
+    if form == "json":
+        show_json(export.as_json(curator, sight.project))
+    elif form == "markdown":
+        show(export.as_markdown(sight.memories(state)), lambda text: [text])
+    elif all_projects:
+        raise BadUsage("agents-md is written for one project.", "Leave out --all-projects.")
+    else:
+        root = repository.checkout if (repository := find_repository(Path.cwd())) else Path.cwd()
+        path = file or next(
+            (path for name in ("AGENTS.md", "CLAUDE.md") if (path := root / name).exists()), root / "AGENTS.md"
+        )
+        count = export.write_agents_file(curator, sight, path, budget)
+        show({"path": str(path), "memories": count}, lambda _: [f"Wrote {plural(count, 'memory')} to {path}."])
+
+
+@click.command("share", cls=Command)
+@click.argument("refs", nargs=-1)
+@click.option("--handoff", is_flag=True, help="Share the project's handoff.")
+def share_command(refs: tuple[str, ...], handoff: bool) -> None:
+    """Write memories, without their quotes, into the repository's .byheart/ folder for you to commit."""
+    if not (refs or handoff):
+        raise BadUsage("There is nothing to share.", "Give a REF, or --handoff.")
+    curator, scope = options.open_curator(), options.here()
+    paths = [sharing.share(curator, ref, scope.folder) for ref in refs]
+    if handoff:
+        paths.append(sharing.share_handoff(curator, Sight.of(curator.store.read(), scope).project or "", scope.folder))
+    show({"paths": list(map(str, paths))}, lambda _: [f"Wrote {path}" for path in paths])
+
+
+@click.command("backup", cls=Command)
+@click.argument("path", type=Path, required=False)
+def backup_command(path: Path | None) -> None:
+    """Write the store to one file, by default in the current folder. Others may go on working."""
+    curator = options.open_curator()
+    path = path or Path.cwd()
+    done = backup.back_up(
+        curator, (path / f"byheart-{curator.clock():%Y%m%d-%H%M%S}.zip" if path.is_dir() else path).absolute()
+    )
+    show(done, lambda _: [f"Wrote {done.path}{', encrypted' * done.encrypted}."])
+
+
+@click.command("restore", cls=Command)
+@click.argument("path", type=Path)
+@options.yes_option
+def restore_command(path: Path, yes: bool) -> None:
+    """Check a backup, then put it in the store's place. The store that it replaces is kept, so nothing is asked."""
+    done = backup.restore(options.open_curator(), path)
+    show(
+        done,
+        lambda _: [
+            f"Restored {plural(done.entries, 'journal entry')}.",
+            *[f"The store before it is in {done.replaced}."] * bool(done.replaced),
+        ],
+    )
+
+
+@click.command("encrypt", cls=Command)
+@click.option("--passphrase", is_flag=True, help="Ask for one, even if there is a keychain.")
+@options.yes_option
+def encrypt_command(passphrase: bool, yes: bool) -> None:
+    """Encrypt the store. The key is BYHEART_KEY, else one kept in the system keychain, else a passphrase."""
+    curator = options.open_curator()
+    label = curator.store.vault.label()
+    key = curator.store.vault.ask_key() if label and label.sealing else None if passphrase else known_key(curator.home)
+    if not key and not passphrase and keep_in_keychain(curator.home, made := secrets.token_hex(32)):
+        key = made
+        notice("A new key is in the system keychain, under the service byheart. Without it the store cannot be read.")
+    if not (key := key or options.ask_passphrase(twice=True)):
+        raise ByheartError("There is no key to encrypt with.", "Set BYHEART_KEY, or run this in a terminal.")
+    client.stop(curator.home)
+    changed = convert(curator, key)
+    show({"encrypted": True, "changed": changed}, lambda _: ["The store is encrypted."])
+
+
+@click.command("decrypt", cls=Command)
+@options.yes_option
+def decrypt_command(yes: bool) -> None:
+    """Make the store plain again."""
+    curator = options.open_curator()
+    changed = convert(curator, None)
+    client.stop(curator.home)
+    show({"encrypted": False, "changed": changed}, lambda _: ["The store is not encrypted."])

@@ -1,0 +1,116 @@
+"""review, evolve and consolidate."""
+
+from collections.abc import Iterator
+from typing import get_args
+
+import click
+import msgspec
+
+from byheart.cli import options
+from byheart.cli.command import Command, Group
+from byheart.cli.memory_lines import card
+from byheart.cli.output import dim, line, show, styled
+from curator.lifecycle import correcting, review
+from curator.lifecycle.decay import drop_expired_candidates
+from curator.lifecycle.saving import Note
+from curator.recall.scope import Sight, project_of
+from curator.text import one_line, shorten
+from curator.views import MemoryView
+from pipelines import upkeep
+from pipelines.consolidate.evolve import Evolved, due, evolve
+
+kind_option = click.option(
+    "--kind", type=click.Choice(get_args(review.Kind)), help="If it waits for more than one reason."
+)
+
+
+@click.group("review", cls=Group, invoke_without_command=True)
+@options.project_option
+@options.all_projects_option
+@click.pass_context
+def review_command(ctx: click.Context, project: str | None, all_projects: bool) -> None:
+    """List what waits for your word: candidates, conflicts, stale memories, and offers of a rule or a global."""
+    if ctx.invoked_subcommand is None:
+        curator = options.open_in_step()
+        state = curator.store.read()
+        show(review.queue(curator, state, Sight.of(state, options.here(project, all_projects))), _queue_lines)
+
+
+@review_command.command()
+@click.argument("ref")
+@kind_option
+def accept(ref: str, kind: str | None) -> None:
+    """Say yes."""
+    show(MemoryView.of(review.settle(options.open_curator(), ref, accept=True, kind=kind)), card)
+
+
+@review_command.command()
+@click.argument("ref")
+@kind_option
+def reject(ref: str, kind: str | None) -> None:
+    """Say no."""
+    show(MemoryView.of(review.settle(options.open_curator(), ref, accept=False, kind=kind)), card)
+
+
+@review_command.command()
+@click.argument("ref")
+@click.argument("text")
+def edit(ref: str, text: str) -> None:
+    """Reword it, which also accepts a candidate and clears a stale mark."""
+    show(MemoryView.of(correcting.edit(options.open_curator(), ref, Note(text))), card)
+
+
+def _queue_lines(items: list[review.Item]) -> Iterator[str]:
+    for item in items:
+        yield line(styled(item.kind, fg="yellow", bold=True), dim(item.reason))
+        yield from (text for memory in (item.memory, *item.others) for text in card(memory))
+        yield ""
+    yield "Answer with `byheart review accept|reject|edit REF`." if items else "Nothing waits for review."
+
+
+@click.command("evolve", cls=Command)
+@options.project_option
+@options.all_projects_option
+@options.judge_option
+@options.dry_run_option
+def evolve_command(project: str | None, all_projects: bool, judge: str | None, dry_run: bool) -> None:
+    """Merge duplicates, retire what was reversed or has faded, and send contradictions to review."""
+    curator = options.open_curator(judge=judge, rehearsal=dry_run)
+    upkeep.follow(curator, options.here().folder, regardless=True)
+    drop_expired_candidates(curator)
+    name = project_of(curator.store.read(), options.here(project, all_projects))
+    show(evolve(curator, None if all_projects else [name, None]), lambda report: _evolved_lines(report, dry_run))
+
+
+@click.command("consolidate", cls=Command)
+@click.option("--project", metavar="NAME", help="Default: every project.")
+@click.option("--check-only", is_flag=True, help="Only say whether it is due.")
+@options.judge_option
+def consolidate_command(project: str | None, check_only: bool, judge: str | None) -> None:
+    """Run evolve if it is due: after 24 hours and 5 new memories. curate does this by itself."""
+    curator = options.open_curator(judge=judge)
+    gate = due(curator)
+    if not check_only:
+        upkeep.follow(curator, options.here().folder, regardless=True)
+        drop_expired_candidates(curator)
+    report = evolve(curator, [project] if project else None) if gate.due and not check_only else None
+    waiting = [
+        f"{'Due' if gate.due else 'Not due'}: {gate.hours:g} hours and {gate.new_memories} new memories since the last time."
+    ]
+    show(
+        msgspec.structs.asdict(gate) | {"result": report},
+        lambda _: _evolved_lines(report, False) if report else waiting,
+    )
+
+
+def _evolved_lines(report: Evolved, dry_run: bool) -> Iterator[str]:
+    yield from (
+        line(step.action.ljust(10), step.id[:8], shorten(one_line(step.text), 70), dim(step.reason))
+        for step in report.steps
+    )
+    counts = f"{report.merged} merged, {report.superseded} superseded, {report.pruned} pruned, {report.conflicts} sent to review."
+    yield (
+        "Dry run, nothing changed. " * dry_run
+        + counts
+        + f" {report.deferred} wait for the next run." * bool(report.deferred)
+    )

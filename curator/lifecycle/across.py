@@ -1,0 +1,98 @@
+"""Across projects: groups, merging two identities, and links worth making."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from curator import projects
+from curator.curator import Curator
+from curator.errors import BadUsage
+from curator.lifecycle.handoff import versions
+from curator.lifecycle.memories import with_free_slug
+from curator.model import Change, Link, Memory, Project, Recap, Session
+from curator.store.state import State
+from curator.views import MemoryView
+
+_WORTH_LINKING = 0.75
+_MOST_SUGGESTIONS = 50
+
+
+class Suggestion(Struct, frozen=True):
+    source: MemoryView
+    target: MemoryView
+    weight: float
+
+
+def groups(state: State) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for project in state[Project].values():
+        for group in project.groups:
+            found.setdefault(group, []).append(project.name)
+    return found
+
+
+def set_membership(curator: Curator, group: str, members: Sequence[Project], *, joined: bool) -> None:
+    def decide(state: State) -> list[Change]:
+        current = (state[Project].get(member.name, member) for member in members)
+        return [
+            Change(replace(p, groups=tuple(sorted({*p.groups, group} if joined else {*p.groups} - {group}))), "grouped")
+            for p in current
+        ]
+
+    curator.store.commit(curator.run("group"), decide)
+
+
+def merge_projects(curator: Curator, old: str, new: str) -> None:
+    """Everything of the old project becomes the new one's, its folders and remotes too."""
+
+    def decide(state: State) -> list[Change]:
+        source, target = projects.existing(state, old), projects.named(state, new)
+        if source.name == target.name:
+            raise BadUsage("A project cannot be merged into itself.", "Name two different ones.")
+        joined = {
+            name: tuple(dict.fromkeys(getattr(target, name) + getattr(source, name)))
+            for name in ("paths", "roots", "remotes", "stack", "groups", "aliases")
+        }
+        target = replace(
+            target,
+            **joined | {"aliases": (*joined["aliases"], old)},
+            description=target.description or source.description,
+        )
+        moved = [with_free_slug(replace(memory, project=target.name), state) for memory in state.memories_of(old)]
+        tracked: list[Session | Recap] = [*state[Session].values(), *state[Recap].values()]
+        changes = [
+            Change(source, "merged", removed=True),
+            Change(target, "merged"),
+            *(Change(m, "moved", f"from {old}") for m in moved),
+        ]
+        changes += [
+            Change(replace(record, project=target.name), "moved") for record in tracked if record.project == old
+        ]
+        notes, first = versions(state, old)[::-1], len(versions(state, target.name)) + 1
+        changes += [Change(note, "moved", removed=True) for note in notes]
+        return changes + [
+            Change(replace(note, project=target.name, version=first + i), "moved") for i, note in enumerate(notes)
+        ]
+
+    curator.store.commit(curator.run("project"), decide)
+
+
+def suggest_links(curator: Curator, project: str) -> list[Suggestion]:
+    state = curator.store.read()
+    active = [memory for memory in state[Memory].values() if memory.recallable and memory.project]
+    own, others = [m for m in active if m.project == project], [m for m in active if m.project != project]
+    if not (own and others) or (probe := curator.vectors.embed([own[0].text])) is None:
+        return []
+    linked = {frozenset((link.source, link.target)) for link in state[Link].values()}
+    theirs, found = curator.vectors.matrix(others, probe.shape[1], len(others)), []
+    for memory, vector in zip(own, curator.vectors.matrix(own, probe.shape[1], len(own)), strict=True):
+        cosines = theirs @ vector
+        if (
+            cosines.max() >= _WORTH_LINKING
+            and frozenset((memory.id, (other := others[int(cosines.argmax())]).id)) not in linked
+        ):
+            found.append(
+                Suggestion(MemoryView.of(memory), MemoryView.of(other), round(min(1.0, float(cosines.max())), 2))
+            )
+    return sorted(found, key=lambda suggestion: -suggestion.weight)[:_MOST_SUGGESTIONS]

@@ -1,0 +1,80 @@
+"""Memories follow the code: anchored to what they name, stale when it goes, and bound to a branch until it merges."""
+
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from curator.code import FILE, SYMBOL, Code, names_in
+from curator.curator import Curator
+from curator.model import Anchor, Category, Change, Memory
+
+
+def check_anchors(curator: Curator, project: str, root: Path) -> None:
+    memories = [
+        m
+        for m in curator.store.read().memories_of(project)
+        if m.live and (m.anchors or (m.anchors is None and names_in(m.text)))
+    ]
+    if not memories or not (code := Code(root)).trunk:
+        return
+    code.look_for([name for memory in memories for kind, name in names_in(memory.text) if kind == SYMBOL], code.trunk)
+    pairs = [(before, after) for before in memories if (after := _checked(before, code, code.trunk)) != before]
+    if pairs:
+        curator.store.commit(
+            curator.run("upkeep"),
+            lambda state: [_change(*pair) for pair in pairs if state[Memory].get(pair[0].id) == pair[0]],
+        )
+
+
+def _change(before: Memory, after: Memory) -> Change:
+    if after.stale != before.stale:
+        return Change(after, "stale" if after.stale else "fresh", after.stale or "what it names is back")
+    if before.anchors is None:
+        return Change(after, "anchored", ", ".join(anchor.name for anchor in after.anchors or ()))
+    return Change(after, "landed", f"{before.branch} was merged")
+
+
+def _checked(memory: Memory, code: Code, trunk: str) -> Memory:
+    if memory.anchors is None:
+        memory = _anchored(memory, code, trunk)
+    anchors = memory.anchors or ()
+    if memory.branch and all(
+        _has_landed(anchor, code.tip(memory.branch) or anchor.commit, code, trunk) for anchor in anchors
+    ):
+        memory = replace(memory, branch=None)
+    if memory.branch:
+        return memory
+    gone = next((anchor for anchor in anchors if not code.has(anchor.kind, anchor.name, trunk)), None)
+    if gone is None:
+        return replace(memory, stale=None)
+    new_name = code.renamed(gone.name, gone.commit, trunk) if gone.kind == FILE else None
+    return replace(memory, stale=f"{gone.name} was renamed to {new_name}" if new_name else f"{gone.name} is gone")
+
+
+def _anchored(memory: Memory, code: Code, trunk: str) -> Memory:
+    """At today's commit, or for an old transcript at the commit of its day."""
+    tip = code.tip(memory.branch) if memory.branch and memory.branch != code.trunk_name else None
+    then = code.git("rev-list", "-1", f"--before={memory.said_at:%Y-%m-%dT%H}:00:00Z", trunk)
+    anchors = []
+    for kind, name in names_in(memory.text):
+        uncommitted = tip if kind == FILE and (code.root / name).is_file() and not code.has(kind, name, trunk) else None
+        if commit := next((c for c in (tip, trunk, then) if c and code.has(kind, name, c)), uncommitted):
+            # "Never bring back lodash_shim" is about a thing that is meant to be gone.
+            anchors += [Anchor(kind, name, commit)] * (
+                memory.category is not Category.PREFERENCE or commit != then or commit == trunk
+            )
+    return replace(memory, anchors=tuple(anchors), branch=memory.branch if tip and anchors else None)
+
+
+def _has_landed(anchor: Anchor, tip: str, code: Code, trunk: str) -> bool:
+    if not code.has(anchor.kind, anchor.name, trunk):
+        return False
+    blob = (
+        code.git("rev-parse", "-q", "--verify", f"{tip}:{code.path_of(anchor.name, tip)}")
+        if anchor.kind == FILE
+        else None
+    )
+    if blob is None or code.git("log", "-1", "-t", "--format=%H", f"--find-object={blob}", trunk):
+        return True
+    # After a squash the branch is no ancestor, but merging it again would change nothing.
+    return code.git("merge-tree", "--write-tree", trunk, tip) == code.git("rev-parse", f"{trunk}^{{tree}}")

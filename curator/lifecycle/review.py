@@ -1,0 +1,121 @@
+"""What waits for a person's word: candidates, conflicts, stale memories, and offers."""
+
+from collections import defaultdict
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from curator.curator import Curator
+from curator.errors import NotFound
+from curator.judge.claims import claim
+from curator.lifecycle.decay import expiry
+from curator.lifecycle.memories import find, merged, retired, with_free_slug
+from curator.model import Category, Change, Link, Memory, Setting, Status
+from curator.recall.scope import Sight
+from curator.store.state import State
+from curator.views import MemoryView
+
+Kind = Literal["candidate", "conflict", "stale", "rule", "global"]
+_PROJECTS_FOR_GLOBAL = 3
+# What accepting and rejecting do.
+MEANING: dict[Kind, str] = {
+    "candidate": "A weak signal. Accept makes it active; reject forgets it.",
+    "conflict": "These disagree. Accept keeps this one and retires the other; reject keeps both.",
+    "stale": "What it names has changed. Accept says that it still holds; reject forgets it.",
+    "rule": "You have said this more than once. Accept makes it a rule.",
+    "global": "You have said this in several projects. Accept makes it hold everywhere.",
+}
+
+
+class Item(Struct, frozen=True):
+    kind: Kind
+    id: str
+    reason: str
+    memory: MemoryView
+    others: list[MemoryView] = []
+
+
+def queue(curator: Curator, state: State, sight: Sight) -> list[Item]:
+    def item(kind: Kind, memory: Memory, *others: Memory) -> list[Item]:
+        declined = f"declined:{kind}:{memory.id}" in state[Setting]
+        return [
+            Item(kind, memory.id, MEANING[kind], MemoryView.of(memory), [MemoryView.of(other) for other in others])
+        ] * (not declined)
+
+    live, items, now = {m.id: m for m in sight.memories(state) if m.live}, [], curator.clock()
+    for link in state[Link].values():
+        if link.relation == "contradicts" and link.source in live and link.target in live:
+            items += item("conflict", live[link.source], live[link.target])
+    for memory in live.values():
+        if memory.status is Status.CANDIDATE:
+            items += item("candidate", memory) if (expiry(memory, {}) or now) > now else []
+        elif memory.stale:
+            items += item("stale", memory)
+        elif (
+            memory.category is Category.PREFERENCE
+            and len(memory.receipts) > 1
+            and not (memory.rule or memory.shared_file)
+        ):
+            items += item("rule", memory)
+    for alike in _said_in_many_projects(state):
+        items += item("global", *alike) if any(memory.id in live for memory in alike) else []
+    return items
+
+
+def settle(curator: Curator, ref: str, *, accept: bool, kind: str | None = None) -> Memory:
+    """In a conflict, the reference may name either side."""
+
+    def decide(state: State) -> list[Change]:
+        memory = find(state, ref)
+        for item in queue(curator, state, Sight(None, everything=True)):
+            ids = [item.id, *(other.id for other in item.others)]
+            if memory.id in ids and kind in (None, item.kind):
+                others = [state[Memory][key] for key in ids if key != memory.id]
+                return (
+                    _accepted(item, memory, others, state, curator)
+                    if accept
+                    else _rejected(item, memory, state, curator)
+                )
+        raise NotFound(f"{memory.id[:8]} is not waiting for review.", "`byheart review` lists what is.")
+
+    curator.store.commit(curator.run("review"), decide)
+    return find(curator.store.read(), ref)
+
+
+def _accepted(item: Item, memory: Memory, others: list[Memory], state: State, curator: Curator) -> list[Change]:
+    if item.kind == "global":
+        for other in others:
+            memory = merged(memory, other)
+        memory = with_free_slug(replace(memory, project=None, in_group=False, anchors=(), stale=None), state)
+    elif item.kind == "stale":
+        memory = replace(memory, stale=None, anchors=())
+    elif item.kind != "conflict":
+        memory = replace(memory, status=Status.ACTIVE, rule=item.kind == "rule")
+    return [
+        Change(memory, "accepted", item.kind),
+        *(Change(retired(other, curator.clock(), memory), "superseded", "in review") for other in others),
+    ]
+
+
+def _rejected(item: Item, memory: Memory, state: State, curator: Curator) -> list[Change]:
+    if item.kind in ("candidate", "stale"):
+        return [Change(retired(memory, curator.clock()), "rejected", item.kind)]
+    if item.kind == "conflict":
+        link = state[Link][f"{item.id}:{item.others[0].id}:contradicts"]
+        return [
+            Change(link, "rejected", removed=True),
+            Change(replace(link, relation="distinct", reason="both hold", weight=0), "linked"),
+        ]
+    return [Change(Setting(f"declined:{item.kind}:{item.id}", ""), "rejected")]
+
+
+def _said_in_many_projects(state: State) -> list[list[Memory]]:
+    groups: dict[object, dict[str, Memory]] = defaultdict(dict)
+    if len({memory.project for memory in state[Memory].values()}) < _PROJECTS_FOR_GLOBAL:
+        return []
+    for memory in state[Memory].values():
+        if memory.category is Category.PREFERENCE and memory.project and memory.recallable and not memory.protected:
+            said = claim(memory.text)
+            groups[said.affirmed or said.words, said.forbids][memory.project] = memory
+    return [list(group.values()) for group in groups.values() if len(group) >= _PROJECTS_FOR_GLOBAL]

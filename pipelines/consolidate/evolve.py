@@ -1,0 +1,143 @@
+"""Merging, superseding and pruning a project's memories, in one run that `undo` can revert."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
+
+from msgspec import Struct
+
+from curator.curator import Curator
+from curator.judge.choose import judge_for
+from curator.judge.claims import may_merge
+from curator.judge.judge import Judge, Likeness, Pair
+from curator.lifecycle.decay import expiry
+from curator.lifecycle.memories import merged, retired
+from curator.model import Change, Link, Memory, Project, Run, Setting, Status
+from curator.recall.uses import uses
+from curator.store.state import State
+from pipelines.consolidate.pairs import close_pairs
+from pipelines.consolidate.reflection import reflect
+
+LAST_RUN = "consolidated"
+_MOST_CONFLICTS = 50
+# A share of a tiny store would be nothing at all.
+_ALWAYS_ALLOWED = 2
+
+
+class Step(Struct, frozen=True):
+    action: str
+    id: str
+    text: str
+    reason: str
+
+
+class Evolved(Struct):
+    run: str
+    merged: int = 0
+    superseded: int = 0
+    pruned: int = 0
+    conflicts: int = 0
+    deferred: int = 0
+    steps: list[Step] = []
+
+
+class Due(Struct, frozen=True):
+    due: bool
+    new_memories: int
+    hours: float
+
+
+def due(curator: Curator) -> Due:
+    state, config, now = curator.store.read(), curator.config.consolidation, curator.clock()
+    made = [memory.created_at for memory in state[Memory].values() if not (memory.derived or memory.is_withdrawal)]
+    last = datetime.fromisoformat(state[Setting][LAST_RUN].value) if LAST_RUN in state[Setting] else None
+    new, waited = sum(last is None or at > last for at in made), now - (last or min(made, default=now))
+    return Due(
+        waited >= timedelta(hours=config.hours) and new >= config.new_memories,
+        new,
+        round(waited / timedelta(hours=1), 1),
+    )
+
+
+def evolve(curator: Curator, projects: Sequence[str | None] | None) -> Evolved:
+    """With no projects, every one. A rehearsal asks no model, since it could not record the cost."""
+    run, state = curator.run("evolve"), curator.store.read()
+    judge, report = judge_for(curator, run, free=curator.rehearsal), Evolved(run.id)
+    for project in [None, *state[Project]] if projects is None else projects:
+        _evolve(curator, judge, run, project, report)
+    if projects is None:
+        curator.store.commit(run, lambda _: [Change(Setting(LAST_RUN, curator.clock().isoformat()))])
+    return report
+
+
+def _evolve(curator: Curator, judge: Judge, run: Run, project: str | None, report: Evolved) -> None:
+    state, config, now = curator.store.read(), curator.config.consolidation, curator.clock()
+    live = [m for m in state.memories_of(project) if m.status is Status.ACTIVE and not (m.derived or m.fact)]
+    if not live:
+        return
+    probe = curator.vectors.embed([live[0].text])
+    vectors = None if probe is None else curator.vectors.matrix(live, probe.shape[1], len(live))
+    settled = {
+        frozenset((link.source, link.target))
+        for link in state[Link].values()
+        if link.relation in ("distinct", "contradicts")
+    }
+    pairs = [
+        p
+        for p in close_pairs(live, vectors)
+        if frozenset((p.older.id, p.newer.id)) not in settled and p.older.branch == p.newer.branch
+    ]
+    verdicts, used = list(zip(pairs, judge.compare(pairs, config.duplicate_cosine), strict=True)), uses(curator.home)
+    allowance, deferred = max(_ALWAYS_ALLOWED, int(len(live) * config.retire_share)), 0
+
+    def decide(current: State) -> list[Change]:
+        nonlocal deferred
+        standing = {memory.id: memory for memory in live if current[Memory].get(memory.id) == memory}
+        steps = list(_resolve(verdicts, standing, now))
+        steps += [
+            [Change(retired(m, now), "pruned", "an event that was never used")]
+            for m in standing.values()
+            if (at := expiry(m, used)) and at <= now
+        ]
+        retiring, conflicts = ([s for s in steps if isinstance(s[0].record, kind)] for kind in (Memory, Link))
+        deferred = max(0, len(retiring) - allowance)
+        return [change for step in retiring[:allowance] + conflicts[:_MOST_CONFLICTS] for change in step]
+
+    _tally(report, curator.store.commit(run, decide), state)
+    report.deferred += deferred
+    curator.store.commit(run, lambda current: reflect(current, project, now))
+
+
+def _resolve(
+    verdicts: Sequence[tuple[Pair, Likeness]], standing: dict[str, Memory], now: datetime
+) -> Iterator[list[Change]]:
+    """Each step retires one memory or notes one conflict. `standing` is kept up to date."""
+    for pair, verdict in verdicts:
+        if verdict is Likeness.DISTINCT or not (pair.older.id in standing and pair.newer.id in standing):
+            continue
+        older, newer = standing[pair.older.id], standing[pair.newer.id]
+        if verdict is Likeness.SAME:
+            if not (older.protected or newer.protected) and may_merge(older.text, newer.text):
+                kept, gone = sorted((older, newer), key=lambda memory: (not memory.in_group, -len(memory.text)))
+                standing[kept.id] = merged(kept, standing.pop(gone.id))
+                yield [
+                    Change(retired(gone, now, kept), "merged", f"it says the same as {kept.id[:8]}"),
+                    Change(standing[kept.id], "absorbed", gone.id[:8]),
+                ]
+        elif verdict is Likeness.REPLACES and not (older.protected or newer.shared_file):
+            del standing[older.id]
+            yield [Change(retired(older, newer.said_at, newer), "superseded", f"{newer.id[:8]} was said later")]
+        else:
+            yield [Change(Link(newer.id, older.id, "contradicts", "found by consolidation"), "conflict")]
+
+
+def _tally(report: Evolved, changes: Sequence[Change], state: State) -> None:
+    for change in changes:
+        record = change.record
+        if isinstance(record, Link):
+            report.conflicts += 1
+            report.steps.append(
+                Step("conflict", record.source, state[Memory][record.source].text, f"with {record.target[:8]}")
+            )
+        elif isinstance(record, Memory) and change.action != "absorbed":
+            setattr(report, change.action, getattr(report, change.action) + 1)
+            report.steps.append(Step(change.action, record.id, record.text, change.reason))

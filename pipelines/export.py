@@ -1,0 +1,115 @@
+"""The memories as JSON that round-trips, as Markdown for people, and as a block in AGENTS.md."""
+
+import codecs
+import re
+from collections.abc import Sequence
+from itertools import groupby
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from curator.curator import Curator
+from curator.errors import ByheartError
+from curator.files import encoding_of, write_atomically
+from curator.model import REPOSITORY, Change, Handoff, Link, Made, Memory, Passage, Project, Recap, Session
+from curator.recall.brief import standing
+from curator.recall.scope import Sight
+from curator.recall.uses import uses
+from curator.store.archive import standing as standing_passages
+from curator.text import count_tokens, one_line
+from curator.views import MemoryView
+
+VERSION = 1
+START, END = "<!-- byheart:start -->", "<!-- byheart:end -->"
+
+
+class Export(Struct, frozen=True):
+    """`memories` is for other programs to read. An import reads `history`, which is every version of every record."""
+
+    format: str
+    version: int
+    memories: list[MemoryView]
+    history: list[Change]
+    passages: list[Passage]
+
+
+def as_json(curator: Curator, project: str | None) -> Export:
+    """With no project, everything. A project's export holds nothing of any other, and nothing global."""
+    state = curator.store.read()
+    memories = {key: memory for key, memory in state[Memory].items() if project in (None, memory.project)}
+
+    def belongs(record: object) -> bool:
+        match record:
+            case Memory():
+                return record.id in memories
+            case Link():
+                return record.source in memories and record.target in memories
+            case Project():
+                return project in (None, record.name)
+            case Session() | Recap() | Handoff():
+                return project in (None, record.project)
+        return False
+
+    history = [
+        replace(c, made=c.made or Made(e.at, e.run))
+        for e in curator.store.entries()
+        for c in e.changes
+        if belongs(c.record)
+    ]
+    passages = [replace(p, n=0) for p in standing_passages(curator.store.batches()) if project in (None, p.project)]
+    passages = [replace(p, origin="") if p.origin.startswith("import:") else p for p in passages]
+    views = [MemoryView.of(memory) for _, memory in sorted(memories.items()) if not memory.is_withdrawal]
+    return Export("byheart", VERSION, views, history, passages)
+
+
+def as_markdown(memories: Sequence[Memory]) -> str:
+    lines = ["# Memories"]
+    ordered = sorted((m for m in memories if m.recallable), key=lambda m: (m.project or "", m.category, m.said_at))
+    for project, of_project in groupby(ordered, lambda memory: memory.project):
+        lines += ["", f"## {project or 'Everywhere'}"]
+        for category, group in groupby(of_project, lambda memory: memory.category):
+            lines += ["", f"### {category.capitalize()}", ""]
+            for memory in group:
+                lines += [
+                    f"- {_inert(memory.text)} ({memory.said_at.date()})",
+                    *(f"  > {_inert(text)}" for text in (memory.detail, memory.evidence) if text),
+                ]
+    return "\n".join(lines)
+
+
+def write_agents_file(curator: Curator, sight: Sight, path: Path, budget: int) -> int:
+    """Rewrite only our own block. Global memories are the person's, not the repository's. Returns how many it holds."""
+    state, used, now = curator.store.read(), uses(curator.home), curator.clock()
+    own = [
+        m
+        for m in state.memories_of(sight.project)
+        if sight.recalls(m) and not (m.stale or m.branch or m.source.agent == REPOSITORY)
+    ]
+    lines = [START, "## Project memory", "Written by `byheart export`. Edits inside this block are overwritten.", ""]
+    room, first = budget - count_tokens("\n".join([*lines, END])), len(lines)
+    for memory in sorted(own, key=lambda m: (m.rule, m.pinned, round(standing(m, used, now), 1), m.id), reverse=True):
+        if (size := count_tokens(line := f"- {_inert(memory.text)}") + 1) <= room:
+            lines.append(line)
+            room -= size
+    data = path.read_bytes() if path.exists() else b""
+    encoding = encoding_of(data) if data != codecs.BOM_UTF8 else "utf-8"
+    errors = "surrogateescape" if encoding.startswith("utf-8") else "surrogatepass"
+    text = data.decode(encoding, errors)
+    if (text.count(START), text.count(END)) not in ((0, 0), (1, 1)) or text.find(START) > text.find(END):
+        raise ByheartError(
+            f"The byheart markers in {path} do not pair up.", f"Leave one {START} and one {END} after it."
+        )
+    newline = "\r\n" if "\r\n" in text else "\n"
+    block = newline.join([*lines, END])
+    if START in text:
+        text = text[: text.index(START)] + block + text[text.index(END) + len(END) :]
+    else:
+        text += newline * (bool(text) + (not text.endswith("\n") and bool(text))) + block + newline
+    write_atomically(path, text.encode(encoding, errors), mode=0o644)
+    return len(lines) - first
+
+
+def _inert(text: str) -> str:
+    """No marker, no HTML, and no @path, which Claude Code would read as an import."""
+    return re.sub(r"(?<!\S)@(\S+)", r"`@\1`", re.sub(r"<(?=[!/a-zA-Z])", "&lt;", one_line(text)))

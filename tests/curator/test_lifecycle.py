@@ -1,0 +1,290 @@
+import json
+import tempfile
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import get_args
+
+import lancedb
+import pytest
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
+
+from curator.config import Config, EmbeddingsConfig
+from curator.curator import Curator
+from curator.errors import BadUsage, NotFound
+from curator.home import Home
+from curator.judge.claims import may_merge
+from curator.lifecycle import correcting, relations, saving, undo
+from curator.model import Memory, Record
+from curator.store.state import State
+from pipelines.consolidate.evolve import evolve
+from tests.support.model_server import Reply
+
+WEAK = "the export runs nightly"
+
+
+def ago(days):
+    return datetime.now(UTC) - timedelta(days=days)
+
+
+def save(box, *texts):
+    return [box.json("save", text)["id"] for text in texts]
+
+
+def test_evolve_merges_supersedes_asks_and_can_be_undone(box):
+    save(box, "Run make lint before every commit.", "Always run make lint before every commit.")
+    save(box, "The staging database is on port 5433.", "The staging database moved to port 6432.")
+    old, new = save(box, "Uploads are capped at 10 MB.", "Uploads are capped at 50 MB.")
+    before = box.texts()
+    assert (box.json("evolve", "--dry-run")["merged"], box.texts()) == (1, before)
+    report = box.json("evolve")
+    assert (report["merged"], report["superseded"], report["conflicts"]) == (1, 1, 1)
+    assert [item["kind"] for item in box.json("review")] == ["conflict"]
+    box.json("review", "accept", old)
+    assert box.json("get", new)["superseded_by"] == old
+    box.json("undo")
+    box.json("undo")
+    assert box.texts() == before
+    assert box.json("evolve")["merged"] == 0, "what the user undid was done again"
+
+
+@pytest.mark.parametrize(
+    "other", ["Do not deploy 2 workers to Paris.", "Deploy 3 workers to Paris.", "Deploy 2 workers to Berlin."]
+)
+def test_a_negation_a_number_or_a_name_prevents_a_merge(other):
+    assert may_merge("Deploy 2 workers to Paris.", "Always deploy the 2 workers to Paris")
+    assert not may_merge("Deploy 2 workers to Paris.", other)
+
+
+def test_a_model_judge_cannot_touch_a_pin_or_retire_too_much(box, model):
+    ids = save(box, *(f"The build {verb} the cache." for verb in ("uses", "reads", "fills", "keeps", "needs", "warms")))
+    box.json("pin", ids[0])
+    model.script = lambda body: Reply(
+        json.dumps({"verdicts": ["replaces"] * body["messages"][0]["content"].count("\n")})
+    )
+    report = box.json("evolve", "--judge", "anthropic")
+    assert (report["superseded"], box.json("get", ids[0])["status"]) == (2, "active")
+    assert report["deferred"] > 0
+
+
+def test_consolidation_waits_for_its_gate_and_curate_triggers_it(box):
+    save(box, *(f"The {name} queue is durable." for name in ("mail", "sms", "push", "fax", "post")))
+    assert not box.json("consolidate", "--check-only")["due"]
+    box.configure("[consolidation]\nhours = 0")
+    box.talk().user("hello")
+    box.curate()
+    assert [m["text"][:20] for m in box.json("list") if m["derived"]] == ["What keeps coming up"]
+    assert box.json("consolidate")["result"] is None
+
+
+def test_a_candidate_is_promoted_by_another_session_or_expires(box):
+    box.talk(start=ago(20)).user("the importer runs weekly")
+    box.talk(start=ago(2)).user(WEAK).user(WEAK)
+    box.curate()
+    assert (box.texts(), box.texts("--status", "candidate"), len(box.json("list", "--at-risk"))) == (
+        [],
+        ["The export runs nightly."],
+        1,
+    )
+    assert box.json("context", "--query", WEAK)["memories"] == []
+    box.talk().user(WEAK)
+    box.curate()
+    assert box.texts() == ["The export runs nightly."]
+
+
+def test_an_unused_event_fades_and_a_preference_does_not(box):
+    for text, category in (("We had an outage.", "event"), ("Never use tabs.", "preference")):
+        box.json("save", text, "--category", category)
+    evolve(Curator(Home(box.home), Config(), clock=lambda: ago(-400)), None)
+    assert box.texts() == ["Never use tabs."]
+
+
+def commit(box, files):
+    for name, text in files.items():
+        (box.cwd / name).write_text(text)
+    box.git("add", "-A")
+    box.git("commit", "-qm", "Change")
+
+
+def test_a_memory_goes_stale_with_its_code(box):
+    commit(box, {"tax.py": "def round_cents(): ...\n" * 5, "Makefile": "seed:\n"})
+    ids = save(box, "VAT is worked out in tax.py.", "round_cents rounds half up.", "Load demo data with make seed.")
+    box.git("mv", "tax.py", "vat.py")
+    commit(box, {"Makefile": "all:\n"})
+    assert [box.json("get", key)["stale"] for key in ids] == ["tax.py was renamed to vat.py", None, "make seed is gone"]
+    assert [memory["id"] for memory in box.json("context")["memories"]] == [ids[1]]
+    assert "may be outdated" in box.json("context", "--query", "where is VAT worked out?")["text"]
+    assert box.json("review", "edit", ids[0], "VAT is worked out in vat.py.")["stale"] is None
+
+
+def test_a_fact_stays_with_its_branch_until_a_squash_merge(box):
+    commit(box, {"a.txt": "a"})
+    box.git("checkout", "-qb", "feature")
+    commit(box, {"flags.py": "x = 1"})
+    box.talk(branch="feature").user("fyi the feature flags live in flags.py").user("Never put secrets in flags.py.")
+    box.curate()
+    assert len(box.json("context")["memories"]) == 2
+    box.git("checkout", "-q", "main")
+    assert [memory["category"] for memory in box.json("context")["memories"]] == ["preference"]
+    box.git("merge", "--squash", "feature")
+    commit(box, {})
+    box.git("branch", "-D", "feature")
+    assert len(box.json("context")["memories"]) == 2
+
+
+def test_rules_come_first_and_block_only_when_asked(box):
+    box.json("save", "A memory.", "--importance", 1)
+    box.json("rule", "add", "No force pushes.", "--global", "--command", "git push*--force", "--block")
+    gentle = box.json("rule", "add", "Ask before migrating.", "--command", "make migrate")
+    (box.home / "profile").mkdir()
+    (box.home / "profile/user.md").write_text("I am Sam. " + "More. " * 2000)
+    brief = box.json("context")
+    assert brief["tokens"] <= 800
+    assert sorted(["A memory", "I am Sam", "No force"], key=brief["text"].index) == ["No force", "I am Sam", "A memory"]
+    for command, decision in (("cd x && git push origin --force", "deny"), ("make migrate", None)):
+        said = box.hook("PreToolUse", tool_name="Bash", tool_input={"command": command})["hookSpecificOutput"]
+        assert said.get("permissionDecision") == decision
+    box.json("rule", "remove", gentle["id"])
+    assert len(box.json("rule", "list")) == 1
+
+
+def test_repeats_are_offered_as_a_rule_and_as_global(box):
+    for name in ("app", "app", "b", "c"):
+        box.talk(box.repo(name)).user("Never commit directly to main.")
+    box.curate()
+    [as_rule, as_global] = box.json("review")
+    box.json("review", "reject", as_rule["id"], "--kind", "rule")
+    box.json("review", "accept", as_global["id"])
+    [memory] = box.json("status", "--profile")["preferences"]
+    assert (memory["project"], len(box.json("why", memory["id"])["evidence"])) == (None, 4)
+
+
+def test_facts_answer_for_any_date(box):
+    for port, since in (("1111", "2025-01-01"), ("3333", "2025-09-01"), ("2222", "2025-05-01")):
+        box.json("fact", "add", "staging", "listens_on", port, "--since", since)
+    assert [fact["object"] for fact in box.json("fact", "list")] == ["3333"]
+    assert [(fact["valid_to"] or "")[:7] for fact in box.json("fact", "list", "--all")] == ["2025-05", "2025-09", ""]
+    assert [hit["text"] for hit in box.json("search", "staging", "--as-of", "2025-06-01")] == [
+        "staging listens_on 2222"
+    ]
+
+
+def test_only_group_scope_leaves_a_project(box):
+    assert "no group" in box.fails("save", "Money is cents.", "--scope", "group")
+    web = box.repo("web")
+    for folder in (box.cwd, web):
+        box.json("group", "add", "shop", cwd=folder)
+    box.json("save", "Money is cents.", "--scope", "group")
+    private = box.json("save", "Invoices are numbered per country.")
+    box.json("save", "Invoices get a number for each country.", "--project", "other")
+    box.json("relate", "--source", box.json("list", cwd=web)[0]["id"], "--target", private["id"])
+    given = box.json("context", "--query", "store the money in cents", cwd=web)
+    assert (len(given["memories"]), "shared by app" in given["text"]) == (1, True)
+    assert box.json("relate", "--auto")[0]["target"]["project"] == "other"
+    assert box.json("project", "merge", "other", "app")["memories"] == 3
+    box.json("undo")
+    assert box.json("project", "show", "other")["memories"] == 1
+
+
+def test_a_forgotten_memory_stays_gone_until_it_is_said_anew(box):
+    box.talk(start=ago(1)).user("Never commit directly to main.")
+    box.curate()
+    assert "--yes" in box.fails("forget", "--project", "app", "--all", status=2)
+    box.json("forget", "--project", "app", "--all", "--yes")
+    box.talk(start=ago(2)).user("never commit directly to main")
+    box.curate("--reset-watermark")
+    assert box.texts() == []
+    box.talk(start=ago(0)).user("Never commit directly to main.")
+    assert box.curate()["added"] == 1
+
+
+def everything_on_disk(box):
+    """Raw files, and every version of every table, with the ledgers' rows unpacked."""
+    found = [path.read_bytes().decode("latin-1") for path in box.home.rglob("*") if path.is_file()]
+    for folder in {path.parent for path in box.home.rglob("*.lance") if path.is_dir()}:
+        for name in (path.stem for path in folder.glob("*.lance")):
+            table = lancedb.connect(folder).open_table(name)
+            for version in table.list_versions():
+                table.checkout(version["version"])
+                found.append(str(table.to_arrow().to_pylist()))
+    return " ".join(found).lower()
+
+
+def test_erase_leaves_the_words_nowhere(box):
+    talk = (
+        box.talk()
+        .user("Remember that the Zanzibar acquisition closes in March.")
+        .assistant("Noted: Zanzibar acquisition, closing in March.")
+    )
+    talk.user("Never commit directly to main.").run("make")
+    memory = box.curate()["memories"][0]
+    box.json("edit", memory["id"], "The Zanzibar acquisition closes in April.")
+    box.json("search", "zanzibar", "--in", "all")
+    assert "zanzibar" in everything_on_disk(box)
+    box.json("forget", memory["id"], "--erase", "--yes")
+    box.curate("--reset-watermark")
+    box.json("search", "main", "--in", "all")
+    assert "zanzibar" not in everything_on_disk(box) + box.text("export", "--all-projects").lower()
+    assert box.texts() == ["Never commit directly to main."]
+
+
+class Lifecycle(RuleBasedStateMachine):
+    texts = st.sampled_from(["Use tabs.", "Always use tabs", "Port is 1.", "Port moved to 2.", "数据库"])
+
+    def __init__(self):
+        super().__init__()
+        self.folder = tempfile.TemporaryDirectory()
+        self.curator = None
+        self.reopen()
+
+    def teardown(self):
+        self.folder.cleanup()
+
+    def pick(self, n):
+        ids = list(self.curator.store.read()[Memory])
+        return ids[n % len(ids)]
+
+    @rule()
+    def reopen(self):
+        if self.curator:
+            self.curator.close()
+        self.curator = Curator(Home(Path(self.folder.name)), Config(embeddings=EmbeddingsConfig(provider="none")))
+
+    @rule(text=texts)
+    def save(self, text):
+        saving.save(self.curator, saving.Note(text), None)
+
+    @precondition(lambda self: self.curator.store.read()[Memory])
+    @rule(action=st.integers(0, 2), a=st.integers(0, 9), b=st.integers(0, 9), text=texts)
+    def change_and_maybe_undo(self, action, a, b, text):
+        before = self.curator.store.read()
+        with suppress(BadUsage):
+            if action == 0:
+                correcting.edit(self.curator, self.pick(a), saving.Note(text))
+            elif action == 1:
+                correcting.forget(self.curator, [self.pick(a)])
+            else:
+                relations.supersede(self.curator, self.pick(a), self.pick(b))
+        if b % 2 and self.curator.store.read().seq != before.seq:
+            undo.undo(self.curator, None)
+            assert self.curator.store.read()[Memory] == before[Memory]
+
+    @rule()
+    def consolidate(self):
+        evolve(self.curator, None)
+
+    @rule()
+    def undo(self):
+        with suppress(NotFound):
+            undo.undo(self.curator, None)
+
+    @invariant()
+    def the_projection_is_a_replay(self):
+        state, replay = self.curator.store.read(), State().apply(self.curator.store.entries())
+        assert all(state[kind] == replay[kind] for kind in get_args(Record))
+
+
+TestLifecycle = Lifecycle.TestCase
+TestLifecycle.settings = settings(max_examples=20, stateful_step_count=20)
