@@ -39,7 +39,7 @@ def milliseconds(work, items):
 def main(count=100_000):
     with tempfile.TemporaryDirectory() as scratch:
         curator, now = Curator(Home(Path(scratch)), Config()), datetime.now(UTC)
-        curator.resident = True
+        curator.store.resident = True
         # Vectors scattered around those of real sentences, so that they cluster as real ones do.
         centres = curator.embedder.embed(
             (Path(__file__).parents[1] / "scripts/sentences/none.txt").read_text().splitlines()

@@ -11,6 +11,7 @@ from benchmarks.workload import ERRANDS
 from curator.config import Config
 from curator.curator import Curator
 from curator.home import Home
+from curator.model import Memory
 from curator.recall.context import context
 from curator.requests import ContextRequest, Scope
 from pipelines.curate.curate import curate
@@ -34,18 +35,21 @@ KINDS = (
 )  # fmt: skip
 
 
+def key_of(memory, truth):
+    return next(
+        (
+            key
+            for key in truth
+            if re.search(rf"\b{key[0]}\b", memory.text, re.I) and re.search(rf"\b{key[1]}", memory.text)
+        ),
+        None,
+    )
+
+
 def score(memories, truth):
     held, reversed_ones, duplicates, junk = set(), 0, 0, 0
     for memory in memories:
-        key = next(
-            (
-                key
-                for key in truth
-                if re.search(rf"\b{key[0]}\b", memory.text, re.I) and re.search(rf"\b{key[1]}", memory.text)
-            ),
-            None,
-        )
-        if key is None:
+        if (key := key_of(memory, truth)) is None:
             junk += not memory.anchors
         elif truth[key] not in memory.text:
             reversed_ones += 1
@@ -106,6 +110,11 @@ def main():
                     f"month {len(months)}: {len(active)} active; true facts held, reversed, duplicates, other:",
                     *(f"{x:.1%}" for x in months[-1]),
                 )
+        for memory in curator.store.read().visible_in("app"):
+            if memory.superseded_by and key_of(memory, truth) != key_of(
+                new := curator.store.read()[Memory][memory.superseded_by], truth
+            ):
+                print("wrongly replaced:", memory.text, "by:", new.text)
         gone = [m for m in active if any(name in m.text for name in renamed)]
         print(
             f"marked stale: {sum(bool(m.stale) for m in gone)} of {len(gone)}; brief: {context(curator, ContextRequest(Scope(str(box.cwd)))).tokens} tokens"

@@ -55,6 +55,10 @@ class ConsolidationConfig(Section, frozen=True):
 
 class StoreConfig(Section, frozen=True):
     encrypt: bool = False
+    uri: Annotated[str, Meta(pattern="^(s3://.+)?$")] = ""
+    endpoint: str = ""
+    region: str = ""
+    user: str = ""
 
 
 class PrivacyConfig(Section, frozen=True):

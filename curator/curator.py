@@ -25,10 +25,7 @@ if TYPE_CHECKING:
 
 
 class Curator:
-    """`notify` takes what the user should hear that is not a result. In a rehearsal nothing is written.
-
-    A `resident` one lives in the server, where slow upkeep is left to the background.
-    """
+    """`notify` takes what the user should hear that is not a result. In a rehearsal nothing is written."""
 
     def __init__(
         self,
@@ -45,8 +42,11 @@ class Curator:
         self.clock = clock
         self.notify = notify
         self.rehearsal = rehearsal
-        self.resident = False
         store = Store(home, clock, ask_key, encrypt_new=config.store.encrypt)
+        if config.store.uri:
+            from curator.store.bucket import BucketStore
+
+            store = BucketStore(home, clock, config.store, notify)
         self.store = Rehearsal(store, clock) if rehearsal else store
         self.shelf = Shelf(home, None if rehearsal else store)
         self.log = Log(None if rehearsal else home.logs / "byheart.log")

@@ -52,6 +52,10 @@ class CapReached(ByheartError):
     pass
 
 
+class Deferred(Exception):
+    """The judge has no answer for this excerpt yet. It stays pending, and nothing has failed."""
+
+
 def explain(error: OSError) -> ByheartError:
     """An operating system error in the same form as our own."""
     where = f": {error.filename}" if error.filename else ""

@@ -347,7 +347,23 @@ class Setting(Keyed, frozen=True):
         return self.name
 
 
-Record = Memory | Link | Project | Watermark | Judged | Setback | Call | Session | Recap | Handoff | Setting
+class Submission(Keyed, frozen=True):
+    """Questions sent as one batch. It is written before they are, so that a restart finds the batch and does not pay again."""
+
+    id: str
+    at: datetime
+    calls: dict[str, str]
+    paths: tuple[str, ...]
+    batch: str = ""
+
+    @property
+    def key(self) -> str:
+        return self.id
+
+
+Record = (
+    Memory | Link | Project | Watermark | Judged | Setback | Call | Session | Recap | Handoff | Setting | Submission
+)
 
 
 class Run(Value, frozen=True):
@@ -381,3 +397,5 @@ class Entry(Value, frozen=True):
     at: datetime
     run: Run
     changes: tuple[Change, ...]
+    # Set in a store that a team shares.
+    author: str = ""

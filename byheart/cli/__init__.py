@@ -66,6 +66,8 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
     },
     "Connect": {
         "setup": ("connect", "Put byheart into Claude Code, Codex and Gemini CLI."),
+        "web": ("screens", "Open the web app, and start the HTTP API."),
+        "tui": ("screens", "Browse and correct memories in the terminal."),
         "mcp": ("connect", "Serve the Model Context Protocol."),
         "server": ("connect", "Start, stop or check the resident server."),
         "completion": ("config", "Print the script for shell completion."),

@@ -9,7 +9,7 @@ import click
 from byheart.cli import options
 from byheart.cli.command import Command, Group
 from byheart.cli.output import dim, line, show, styled, wants_json
-from byheart.server import client, wire
+from byheart.server import client
 from byheart.server.questions import ServerStatus
 from byheart.setup import agents, schedule
 from byheart.setup.doctor import Finding, examine
@@ -136,13 +136,7 @@ def server_command() -> None:
 @server_command.command()
 def start() -> None:
     """Start it, unless it runs."""
-    if wire.enabled("BYHEART_NO_SERVER"):
-        raise ByheartError("BYHEART_NO_SERVER is set.", "Unset it to use the server.")
-    curator = options.open_curator()
-    curator.store.read()
-    if not (started := client.start(curator.home)).running:
-        raise ByheartError("The server did not start.", "Run `byheart doctor`.")
-    show(started, _server_lines)
+    show(client.require(options.open_curator()), _server_lines)
 
 
 @server_command.command()

@@ -26,22 +26,38 @@ _MOST_SHOWN = 15
 @click.command("curate", cls=Command)
 @click.option("--auto", is_flag=True, help="Every transcript that the agents have on this machine.")
 @click.option(
-    "--file", "files", multiple=True, type=Path, metavar="PATH…", help="These transcripts, or folders of them."
+    "--file", "files", multiple=True, metavar="PATH…", help="These transcripts, or folders or s3:// prefixes of them."
 )
 @click.option("--from-stdin", is_flag=True, help="A transcript or plain text on standard input.")
 @click.option("--sample", is_flag=True, help="A few bundled conversations, kept under projects named sample-….")
-@click.argument("more", nargs=-1, type=Path, metavar="")
+@click.argument("more", nargs=-1, metavar="")
 @click.option("--project", metavar="NAME", help="Keep everything under this project, whatever folder it was said in.")
 @options.dry_run_option
 @click.option("--reset-watermark", is_flag=True, help="Read from the start again. Nothing is doubled.")
 @options.judge_option
 @click.option("--since", metavar="WHEN", help="Only transcripts written to since a date, or an age such as 7d.")
+@click.option(
+    "--engine",
+    type=click.Choice(["auto", "single", "processes", "ray"]),
+    default="auto",
+    show_default=True,
+    help="Where transcripts are read and gated.",
+)
+@click.option(
+    "--batch", is_flag=True, help="Use the anthropic judge through the Message Batches API, at half the price."
+)
+@click.option("--no-wait", is_flag=True, help="With --batch: return at once, and take in the answers on a later run.")
+@options.yes_option
 def curate_command(
+    engine: str,
+    batch: bool,
+    no_wait: bool,
+    yes: bool,
     auto: bool,
-    files: tuple[Path, ...],
+    files: tuple[str, ...],
     from_stdin: bool,
     sample: bool,
-    more: tuple[Path, ...],
+    more: tuple[str, ...],
     project: str | None,
     dry_run: bool,
     reset_watermark: bool,
@@ -51,9 +67,13 @@ def curate_command(
     """Read agents' transcripts from where the last run stopped, and keep what is worth knowing."""
     if auto + bool(files) + from_stdin + sample != 1 or (more and not files):
         raise BadUsage("curate needs exactly one source.", "Give --auto, --file PATH…, --from-stdin or --sample.")
-    curator = options.open_curator(judge="local" if sample else judge, rehearsal=dry_run)
+    if batch and (from_stdin or sample or reset_watermark or judge not in (None, "anthropic")):
+        raise BadUsage("--batch reads new transcripts with the anthropic judge.", "Use it with --auto or --file alone.")
+    curator = options.open_curator(judge="local" if sample else "anthropic" if batch else judge, rehearsal=dry_run)
     with progress_bar("Reading transcripts", in_bytes=True) as progress:
-        chosen = Options(project, parse_moment(since, now()) if since else None, reset_watermark, progress)
+        chosen = Options(
+            project, parse_moment(since, now()) if since else None, reset_watermark, progress, engine=engine
+        )
         if from_stdin:
             from pipelines.curate.text import LIMIT, curate_text
 
@@ -65,7 +85,13 @@ def curate_command(
                 notice(
                     f"No transcripts were found. byheart looked in:{places}\nTo see it at work, run: byheart curate --sample"
                 )
-            report = curate(curator, transcripts, chosen)
+            if batch:
+                from pipelines.curate.batch import curate_in_batch
+
+                approve = options.confirm if options.is_interactive() and not yes else notice
+                report = curate_in_batch(curator, transcripts, chosen, approve, wait=not no_wait)
+            else:
+                report = curate(curator, transcripts, chosen)
     show(report, lambda _: _report_lines(report, dry_run))
     for problem in report.warnings + [f"Error: {error}" for error in report.errors]:
         notice(problem)

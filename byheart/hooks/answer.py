@@ -79,8 +79,7 @@ def _recall(curator: Curator, event: str, agent: str, hook: _Payload, scope: Sco
         )
 
     state, fence = curator.store.read(), Fence(curator.config.context.prompt_budget)
-    sight = Sight.of(state, scope)
-    memories = [memory for memory in sight.memories(state) if sight.recalls(memory)]
+    memories = Sight.of(state, scope).recalled(state)
     if event == "PostToolUseFailure":
         response = hook.tool_response.get("llmContent") if isinstance(hook.tool_response, dict) else hook.tool_response
         output = str(hook.error or response or "")

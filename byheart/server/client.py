@@ -9,6 +9,7 @@ from typing import Any, overload
 
 import msgspec
 
+from byheart import __version__
 from byheart.server import wire
 from byheart.server.questions import Request, ServerStatus, answer_here
 from curator.curator import Curator
@@ -29,14 +30,12 @@ def ask(curator: Curator, request: ContextRequest) -> Context: ...
 def ask(curator: Curator, request: Request) -> Any:
     is_brief = isinstance(request, ContextRequest) and request.query is None  # It needs nothing slow.
     if not (is_brief or wire.enabled("BYHEART_NO_SERVER")) and curator.home.store.exists():
-        if (label := curator.store.vault.label()) and label.sealing:
+        if (label := curator.store.vault.label()) and label.sealing and not _server_has_the_key(curator.home):
             curator.store.vault.codec(label.sealing)  # A wrong key is an error here, whichever key the server has.
         with suppress(OSError):
             if start(curator.home).running:
                 code, body = wire.exchange(str(curator.home.root), "ask", msgspec.json.encode(request), _ANSWER_SECONDS)
-                if code == wire.FAILED:
-                    cause, hint, exit_status = msgspec.json.decode(body)
-                    raise (BadUsage if exit_status == 2 else ByheartError)(cause, hint)
+                _check(code, body)
                 if code == wire.OK:
                     kind: Any = list[Hit] if isinstance(request, SearchRequest) else Context
                     result, notices = msgspec.json.decode(body, type=tuple[kind, list[str]])
@@ -44,6 +43,39 @@ def ask(curator: Curator, request: Request) -> Any:
                         curator.notify(text)
                     return result
     return answer_here(curator, request)
+
+
+def _server_has_the_key(home: Home) -> bool:
+    """Deriving a key is slow on purpose, so it is skipped where the server has done it already."""
+    with suppress(OSError):
+        held = wire.exchange(str(home.root), "key", b"", 1)[1].decode()
+        return os.environ.get("BYHEART_KEY") in (None, "", held)
+    return False
+
+
+def require(curator: Curator) -> ServerStatus:
+    """Start the server, or say why not. An encrypted store is unlocked here, where there may be someone to ask."""
+    if wire.enabled("BYHEART_NO_SERVER"):
+        raise ByheartError("BYHEART_NO_SERVER is set, and this needs the server.", "Unset it.")
+    curator.store.read()
+    if not (started := start(curator.home)).running:
+        raise ByheartError("The server did not start.", "Run `byheart doctor`.")
+    return started
+
+
+def start_web(curator: Curator, port: int) -> dict[str, str]:
+    if require(curator).version != __version__:
+        stop(curator.home)
+        require(curator)
+    code, body = wire.exchange(str(curator.home.root), "web", b"", _ANSWER_SECONDS, str(port))
+    _check(code, body)
+    return msgspec.json.decode(body, type=dict[str, str])
+
+
+def _check(code: bytes, body: bytes) -> None:
+    if code == wire.FAILED:
+        cause, hint, exit_status = msgspec.json.decode(body)
+        raise (BadUsage if exit_status == 2 else ByheartError)(cause, hint)
 
 
 def status(home: Home) -> ServerStatus:

@@ -5,6 +5,7 @@ import sys
 import threading
 import time
 from contextlib import suppress
+from typing import Any
 
 import msgspec
 
@@ -35,6 +36,7 @@ class Desk:
         self._opening = threading.Lock()
         self._heard = threading.local()
         self._filled: object = None
+        self._web: Any = None
 
     @property
     def curator(self) -> Curator:
@@ -43,7 +45,7 @@ class Desk:
         with self._opening:
             if self._opened is None or self._opened[0] != settings:
                 self._opened = (settings, open_unattended(self.home, self._notice))
-                self._opened[1].resident = True
+                self._opened[1].store.resident = True
             return self._opened[1]
 
     def respond(self, kind: str, detail: str, body: bytes) -> tuple[bytes, bytes]:
@@ -58,6 +60,8 @@ class Desk:
             if kind == "hook":
                 event, agent, deadline = detail.split()
                 return wire.OK, answer(self.curator, event, agent, body, float(deadline))
+            if kind == "web":
+                return wire.OK, msgspec.json.encode(self._start_web(int(detail)))
             result = answer_here(self.curator, msgspec.json.decode(body, type=Request))
             return wire.OK, msgspec.json.encode((result, self._heard.notices))
         except Exception as error:  # One request's fault is its client's to report.
@@ -91,9 +95,24 @@ class Desk:
         if self._opened and self.home.run.exists():
             self._opened[1].close()
 
+    def _start_web(self, port: int) -> dict[str, str]:
+        from byheart.web.app import WebSide
+
+        def opening() -> Curator:
+            self.touch()
+            return self.curator
+
+        with self._opening:
+            if self._web is None or port not in (0, self._web.port):
+                before, self._web = self._web, WebSide(opening, port)
+                if before:
+                    before.stop()
+            return {"url": self._web.url, "token": self._web.token}
+
     def _refresh(self) -> bool:
         """Says whether more is left to do."""
         curator = self.curator
+        curator.store.pull()
         state = curator.store.read()
         if (seen := (state, curator.archive.stamps())) != self._filled:
             done = index(curator, _FILL)

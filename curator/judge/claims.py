@@ -48,6 +48,10 @@ _POLAR = content_terms(
 )
 # With the very same telling words, a lower cosine is only a matter of their order.
 _SAME_WORDS = 0.85
+# "The release branch" and "the main branch" are two answers to one question, not two subjects.
+_HOLDS_A_VALUE = content_terms(
+    "branch region bucket host server folder directory repo channel team format provider registry cluster style quotes spelling library"
+)
 _VERBS = content_terms("owns maintains handles reviews leads manages runs hosts approves")
 _CUE_TERMS = content_terms(
     "moved moving switched switching changed migrated replaced bumped raised lowered heads fyi ops team question"
@@ -166,7 +170,7 @@ def relation(new_text: str, old_text: str, cosine: float | None, *, announced: b
         repeats = not re.search(
             r"\b(?!from now on|going forward|from here on|actually|instead)" + cues.CHANGE.pattern, new_text, re.I
         )
-        if not repeats and close >= 0.5 and (len(shared) >= 2 or (shared and close >= 0.6)):
+        if not repeats and close >= 0.5 and (len(shared) >= 2 or (shared and close >= 0.6 and overlap >= 0.5)):
             return Relation.CONTRADICTS
     if (swapped and close < 0.93) or (new.forbids != old.forbids and only_new and close < 0.8):
         return Relation.DISTINCT
@@ -188,13 +192,14 @@ def _about_different_things(new: Claim, old: Claim) -> bool:
     only_new, only_old = new.named - old.named, old.named - new.named
     if any(siblings_of(a) & only_old for a in only_new) or any(siblings_of(b) & only_new for b in only_old):
         return True
-    subject = next((word for word in old.words if word in new.words), None)
-    if subject in _VERBS:
-        return False
-    mine = {a for a, b in new.modifiers if b == subject} & only_new
-    theirs = {a for a, b in old.modifiers if b == subject} & only_old
-    leads = subject in old.words[:3] and subject in new.words[:4]
-    return bool(leads and mine and theirs and not any(rivals_of(a) & theirs for a in mine))
+    first_shared = next((word for word in old.words if word in new.words), None)
+    for head in {b for _, b in new.modifiers} & {b for _, b in old.modifiers} - _VERBS:
+        mine = {a for a, b in new.modifiers if b == head} - old.named - _VERBS
+        theirs = {a for a, b in old.modifiers if b == head} - new.named - _VERBS
+        if mine and theirs and not any(rivals_of(a) & theirs for a in mine) and not theirs & new.displaced:
+            if head not in _HOLDS_A_VALUE or head == first_shared:
+                return True
+    return False
 
 
 def _opposed(new: Claim, old: Claim) -> bool:

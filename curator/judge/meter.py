@@ -32,14 +32,8 @@ class Meter:
 
     def ask(self, question: Question) -> Answer:
         """Raises CapReached before a call that could pass the cap."""
-        retrying = Retrying(
-            retry=retry_if_exception(lambda e: isinstance(e, Transient) and (e.retry_after or 0) <= LONGEST_WAIT),
-            wait=_wait,
-            stop=stop_after_attempt(ATTEMPTS),
-            reraise=True,
-        )
         try:
-            return retrying(self._ask_once, question)
+            return retrying()(self._ask_once, question)
         except Transient as error:
             raise JudgeUnavailable(
                 f"The model could not be reached: {error}", "What is left stays pending; try again later."
@@ -60,6 +54,11 @@ class Meter:
 
     def _record(self, call: Call) -> None:
         self._store.commit(self._run, lambda _: [Change(call)])
+
+
+def retrying() -> Retrying:
+    is_transient = retry_if_exception(lambda e: isinstance(e, Transient) and (e.retry_after or 0) <= LONGEST_WAIT)
+    return Retrying(retry=is_transient, wait=_wait, stop=stop_after_attempt(ATTEMPTS), reraise=True)
 
 
 def reservation(question: Question, config: JudgeConfig, judge: str, run: Run, now: datetime) -> Call:

@@ -20,7 +20,7 @@ from curator.requests import ContextRequest
 from curator.store.state import State
 
 CHEATSHEET = 5
-_MOST = 300
+_MOST = 200
 _HANDOFF_SHARE = 0.35
 _PROFILE_SHARE = 0.25
 # Where an automatic recap is older than this, the work has moved on.
@@ -32,7 +32,7 @@ def add_brief(
 ) -> None:
     """Rules, the profile, the last handoff, then the top memories. `session` is the one that asks."""
     now, used, room = curator.clock(), uses(curator.home), fence.room
-    active = [memory for memory in sight.memories(state) if sight.recalls(memory)]
+    active = sight.recalled(state)
     for rule in sorted((memory for memory in active if memory.rule), key=lambda memory: memory.created_at):
         fence.add_memory(rule, "The user's rules:", "it is a rule", sight.project)
     if not request.cheatsheet:
@@ -42,11 +42,16 @@ def add_brief(
     for memory in active:
         if memory.stale and not (memory.rule or memory.pinned):
             fence.pass_over(memory, f"it is stale: {memory.stale}")
-    fit = (m for m in active if not (m.rule or m.derived) and (m.pinned or not m.stale))
-    most = CHEATSHEET if request.cheatsheet else _MOST
-    for memory in heapq.nlargest(
-        most, fit, key=lambda m: (m.pinned, m.project in (None, sight.project), standing(m, used, now), m.id)
-    ):
+
+    def ranked(_: object) -> list[Memory]:
+        fit = (m for m in active if not m.rule and (m.pinned or not m.stale))
+        return heapq.nlargest(
+            _MOST, fit, key=lambda m: (m.pinned, m.project in (None, sight.project), standing(m, used, now), m.id)
+        )
+
+    # Standing drifts slowly, so the order is kept for the hour, or until something is used or changed.
+    order = state.derive(Memory, ranked, (sight, now.date(), now.hour, sum(use.times for use in used.values())))
+    for memory in order[: CHEATSHEET if request.cheatsheet else _MOST]:
         reason = "it is pinned" if memory.pinned else f"standing {standing(memory, used, now):.2f}"
         fence.add_memory(memory, "Memories:", reason, sight.project)
 

@@ -46,6 +46,6 @@ def index(
                 curator.passage_vectors.table,
             ):
                 curator.shelf.drop(name)
-        if not curator.resident:
+        if not curator.store.resident:
             curator.store.commit(curator.run("index"), lambda _: [Change(setting)])
     return Indexed(embedder.name, len(memories), passages, done, max(0, total - done))

@@ -6,11 +6,15 @@ from curator.requests import Scope
 from curator.store.state import State
 
 
-def listing(state: State, scope: Scope, category: Category | None, status: Status | None) -> list[Memory]:
-    """Newest first. With no `status`, in any."""
+def listing(
+    state: State, scope: Scope, category: Category | None, status: Status | None, holding: str = ""
+) -> list[Memory]:
+    """Newest first. With no `status`, in any. Each holds every word of `holding`."""
     found = [
         memory
         for memory in Sight.of(state, scope).memories(state)
         if category in (None, memory.category) and status in (None, memory.status) and not memory.is_withdrawal
     ]
+    for word in holding.casefold().split():
+        found = [memory for memory in found if word in memory.text.casefold()]
     return sorted(found, key=lambda memory: (memory.said_at, memory.id), reverse=True)

@@ -11,6 +11,7 @@ from curator.recall.terms import content_terms, terms
 from curator.recall.vocabulary import rivals_of
 
 MOST = 3
+_MOST_WEIGHED = 300
 # Paths, ports and counts differ from one time to the next.
 _SHARE_OF_THE_ERROR = 0.8
 _INSTRUCTS = re.compile(r"\b(?:never|not|no|avoid|instead|before|first|must|always|only|stop)\b|n't\b", re.I)
@@ -28,10 +29,9 @@ def before_command(memories: Sequence[Memory], command: str) -> list[Memory]:
             continue
         first = words[0].rpartition("/")[2]
         clues = {job[0].lower(), first, *rivals_of(first), *(word for word in job[1:2] if first == "git")}
-        for memory in memories:
-            if any(clue in memory.text or clue == memory.command for clue in clues):
-                if _is_about(memory, words, job, command):
-                    found[memory.id] = memory
+        for clue in clues:
+            named = [memory for memory in memories if clue in memory.text or clue == memory.command]
+            found |= {memory.id: memory for memory in named[-_MOST_WEIGHED:] if _is_about(memory, words, job, command)}
     return sorted(found.values(), key=lambda memory: (not memory.blocks, -memory.importance, memory.id))[:MOST]
 
 

@@ -22,6 +22,7 @@ MAX_TOKENS = 128
 class OnnxEmbedder:
     def __init__(self, model: str, failed_mark: Path) -> None:
         self.name = model
+        self.known: dict[str, Vectors] = {}  # Made ahead of time by a worker.
         self._failed_mark = failed_mark
         self._loading = threading.Lock()
         self._loaded: tuple[Any, Any] | None = None
@@ -30,7 +31,9 @@ class OnnxEmbedder:
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         # One at a time: an int8 model scales by the whole batch, so a vector would depend on its neighbours.
-        return np.stack([self._one(text[: MAX_TOKENS * 12]) for text in texts])
+        return np.stack(
+            [self.known[text] if text in self.known else self._one(text[: MAX_TOKENS * 12]) for text in texts]
+        )
 
     def _run(self, text: str) -> Vectors:
         tokenizer, session = self._load()

@@ -60,7 +60,7 @@ def search_passages(
     if vector is None or request.mode != "vector":
         texts = _by_words(curator, query, condition, depth)
     if vector is not None:
-        if len(curator.passage_vectors.missing()) <= _FILL and not curator.resident:
+        if len(curator.passage_vectors.missing()) <= _FILL and not curator.store.resident:
             curator.passage_vectors.fill(_FILL)
         cosines = {
             n: cosine

@@ -58,6 +58,9 @@ class Sight:
             return [state.derive(Memory, _all)]
         return [memories for owner in dict.fromkeys(self.owners) if (memories := state.memories_of(owner))]
 
+    def recalled(self, state: State) -> list[Memory]:
+        return state.derive(Memory, lambda _: [memory for memory in self.memories(state) if self.recalls(memory)], self)
+
     def memories(self, state: State) -> list[Memory]:
         return [memory for memories in self.shelves(state) for memory in memories if self.sees(memory)]
 

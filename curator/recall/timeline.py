@@ -8,7 +8,7 @@ from msgspec import Struct
 from curator.curator import Curator
 from curator.errors import NotFound
 from curator.lifecycle.sessions import sessions_of
-from curator.model import Passage
+from curator.model import Memory, Passage
 from curator.recall.scope import Sight
 from curator.text import one_line, shorten
 
@@ -79,3 +79,13 @@ def around_passage(curator: Curator, passage: Passage, reach: int = 2) -> tuple[
     thread.sort(key=lambda other: (other.said_at, other.n))
     at = [other.n for other in thread].index(passage.n)
     return thread[max(0, at - reach) : at], thread[at + 1 : at + 1 + reach]
+
+
+def conversation_of(curator: Curator, memory: Memory) -> list[Passage]:
+    """The passages around a memory's first quote, if the archive has them."""
+    for receipt in memory.receipts[:1]:
+        found = curator.archive.where(lambda col, lit, turn=receipt.turn: col("turn") == lit(turn))  # type: ignore[misc]
+        if passage := next((passage for passage in found if receipt.quote[:60] in passage.text), None):
+            before, after = around_passage(curator, passage)
+            return [*before, passage, *after]
+    return []

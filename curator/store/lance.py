@@ -15,7 +15,7 @@ from curator.files import sync
 FAULTS = (RuntimeError, ValueError, OSError)
 # Never compacted, 1,000 one-row commits take 48 MB and 0.3 s a query.
 COMPACT_EVERY = 32
-_CACHE_BYTES = 96 << 20
+_CACHE_BYTES = 512 << 20
 # File times are coarse, so a file written just now may seem slightly older.
 _CLOCK_SLACK_NS = 2_000_000_000
 
@@ -29,10 +29,10 @@ def preload() -> Any:
     return lancedb
 
 
-def connect(where: Path | str) -> Any:
+def connect(where: Path | str, options: dict[str, str] | None = None) -> Any:
     lancedb = preload()
     session = lancedb.Session(index_cache_size_bytes=_CACHE_BYTES, metadata_cache_size_bytes=_CACHE_BYTES // 4)
-    return lancedb.connect(str(where), read_consistency_interval=timedelta(0), session=session)
+    return lancedb.connect(str(where), read_consistency_interval=timedelta(0), session=session, storage_options=options)
 
 
 def manifests(table: Path) -> list[str]:

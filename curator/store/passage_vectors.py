@@ -12,7 +12,7 @@ _BATCH = 256
 # Below this an exact search is quick enough.
 INDEX_FROM = 20_000
 # Set on benchmarks/archive.py.
-_PROBES = 24
+_PROBES = 12
 _ROWS_PER_PARTITION = 1024
 
 
@@ -82,7 +82,7 @@ class PassageVectors:
                     for old in held:
                         table.drop_index(old)
                     table.create_index("project", config=Bitmap())
-                    partitions = max(rows // _ROWS_PER_PARTITION, int(rows**0.5) // 2)
+                    partitions = max(rows // _ROWS_PER_PARTITION, int(rows**0.5))
                     config = IvfSq(distance_type="dot", num_partitions=partitions, max_iterations=15, sample_rate=64)
                     table.create_index("vector", config=config, name=name)
 

@@ -46,12 +46,12 @@ class State:
     def __getitem__(self, kind: type[R]) -> Mapping[str, R]:
         return self._tables[kind].rows
 
-    def derive(self, kind: type[R], build: Callable[[Mapping[str, R]], T]) -> T:
-        """`build` of one kind's records, remembered until one of them changes."""
+    def derive(self, kind: type[R], build: Callable[[Mapping[str, R]], T], key: object = None) -> T:
+        """`build` of one kind's records, remembered under the key, or under itself, until one of them changes."""
         table = self._tables[kind]
-        if build not in table.derived:
-            table.derived[build] = build(table.rows)
-        result: T = table.derived[build]
+        if (key := key or build) not in table.derived:
+            table.derived[key] = build(table.rows)
+        result: T = table.derived[key]
         return result
 
     def memories_of(self, project: str | None) -> list[Memory]:

@@ -46,6 +46,7 @@ class Store:
         self.vault = Vault(home.store, ask_key)
         self.label: Label | None = None
         self.frozen = False
+        self.resident = False  # In the server, slow upkeep is left to the background.
         self.encrypt_new = encrypt_new
         self._clock = clock
         self._state = State()
@@ -60,6 +61,9 @@ class Store:
     def read(self) -> State:
         """The state as of the last commit by any process. With a fresh snapshot this does not load LanceDB."""
         return self._state if self.frozen else self.patiently(self._refresh)
+
+    def pull(self) -> None:
+        """Fetch what other machines have written, where `read` does not wait for that."""
 
     def is_current(self) -> bool:
         """False if another process has rewritten the history since it was last read."""

@@ -58,10 +58,10 @@ def due(curator: Curator) -> Due:
     )
 
 
-def evolve(curator: Curator, projects: Sequence[str | None] | None) -> Evolved:
+def evolve(curator: Curator, projects: Sequence[str | None] | None, *, free: bool = False) -> Evolved:
     """With no projects, every one. A rehearsal asks no model, since it could not record the cost."""
     run, state = curator.run("evolve"), curator.store.read()
-    judge, report = judge_for(curator, run, free=curator.rehearsal), Evolved(run.id)
+    judge, report = judge_for(curator, run, free=free or curator.rehearsal), Evolved(run.id)
     for project in [None, *state[Project]] if projects is None else projects:
         _evolve(curator, judge, run, project, report)
     if projects is None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 
 from curator.curator import Curator
-from curator.model import Call, Change, Run, Setback, Watermark
+from curator.model import Call, Change, Run, Setback, Submission, Watermark
 from curator.store.locks import locked
 from curator.usage import spend
 from pipelines.curate.backlog import backlog
@@ -16,6 +16,9 @@ from pipelines.upkeep import after_curating
 def curate(curator: Curator, transcripts: Sequence[Transcript], options: Options) -> Report:
     run = curator.run(f"curate:{curator.config.judge.name}")
     report = Report(run.id)
+    if curator.config.judge.name != "local":  # What a batch is answering has been paid for already.
+        sent = {path for submission in curator.store.read()[Submission].values() for path in submission.paths}
+        transcripts = [transcript for transcript in transcripts if transcript.path not in sent]
     if not (transcripts if options.reset else backlog(curator.store.read(), transcripts, options.since)):
         after_curating(curator, learned=False)
         return report

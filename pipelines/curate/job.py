@@ -1,23 +1,27 @@
 """Curating a backlog: read, cut into excerpts, learn, and move the watermark."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+import os
+from collections.abc import Iterable, Sequence
+from contextlib import closing, suppress
 
 from msgspec.structs import replace
 
 from curator.curator import Curator
-from curator.errors import ByheartError, CapReached, Conflict, JudgeFailed, JudgeUnavailable
+from curator.errors import ByheartError, CapReached, Conflict, Deferred, JudgeFailed, JudgeUnavailable
+from curator.judge.judge import Signal
 from curator.model import Change, Memory, Recap, Run, Setback, Speaker, Watermark
+from curator.recall.onnx_embedder import OnnxEmbedder
 from curator.redact import redact
 from curator.text import plural
 from curator.turns import Excerpt
 from pipelines.curate.backlog import backlog, unread_bytes
+from pipelines.curate.engines import WORTH_SPREADING, Prepared, prepared
 from pipelines.curate.excerpts import Excerpts
 from pipelines.curate.learner import Learner
 from pipelines.curate.outcome import record_outcome
 from pipelines.curate.recaps import recapped
 from pipelines.curate.report import Options, Report
-from pipelines.curate.stretches import Stretch, stretches
+from pipelines.curate.stretches import Stretch
 from pipelines.readers.discovery import Transcript
 from pipelines.readers.reader import BadTranscript
 
@@ -32,7 +36,7 @@ class Job:
         self._report = report
         self._options = options
         self._excerpts = Excerpts(curator, run, options.project)
-        self._learner = Learner(curator, run, report, afresh=options.reset)
+        self._learner = Learner(curator, run, report, options)
         self._recaps: dict[str, Recap] = {}
         self._total = 0
 
@@ -43,8 +47,10 @@ class Job:
         ordered = transcripts if curator.config.judge.name == "local" else transcripts[::-1]
         capped = None
         try:
-            for transcript in ordered:
-                self._curate(transcript, state[Watermark].get(transcript.path))
+            work, embedder = [(t, state[Watermark].get(t.path)) for t in ordered], self._embedder()
+            with closing(prepared(self._engine(len(work)), work, embedder.name if embedder else None)) as results:
+                for parts in results:
+                    self._curate(parts)
         except CapReached as error:
             capped = error
             report.warnings.append(str(error))
@@ -58,40 +64,57 @@ class Job:
             record_outcome(curator, report, capped)
             self._prepare_search()
 
-    def _curate(self, transcript: Transcript, mark: Watermark | None) -> None:
+    def _engine(self, files: int) -> str:
+        if self._options.engine != "auto":
+            return self._options.engine
+        is_large = self._total > WORTH_SPREADING and files > 1 and self._curator.config.judge.name == "local"
+        return "processes" if is_large and (os.cpu_count() or 1) > 1 else "single"
+
+    def _embedder(self) -> OnnxEmbedder | None:
+        embedder = self._curator.judging_embedder if self._curator.config.judge.name == "local" else None
+        return embedder if isinstance(embedder, OnnxEmbedder) else None
+
+    def _curate(self, parts: Iterable[Prepared]) -> None:
         report = self._report
         report.files += 1
         try:
-            for stretch in stretches(transcript, mark):
-                if not self._learn(stretch):
+            for part in parts:
+                if embedder := self._embedder():
+                    embedder.known = part.vectors
+                if not self._learn(stretch := part.stretch, part.signals):
                     return
                 report.bytes_read += stretch.watermark.offset - stretch.begins
                 report.lines_skipped += stretch.lines_skipped
-                report.warnings += [f"{transcript.path}: {warning}." for warning in stretch.warnings]
+                report.warnings += [f"{stretch.watermark.path}: {warning}." for warning in stretch.warnings]
                 self._options.progress(report.bytes_read, self._total)
         except BadTranscript as error:
             report.errors.append(str(error))
 
-    def _learn(self, stretch: Stretch) -> bool:
+    def _learn(self, stretch: Stretch, signals: list[Signal] | None) -> bool:
         """Says whether the watermark may move past the stretch."""
         path = stretch.watermark.path
-        closing = [Change(replace(stretch.watermark, read_at=self._curator.clock()))]
+        bookkeeping = [Change(replace(stretch.watermark, read_at=self._curator.clock()))]
         setback = self._curator.store.read()[Setback].get(f"{path}:{stretch.begins}")
         cleared = [Change(setback, removed=True)] if setback and not setback.set_aside else []
         excerpts = list(self._excerpts.of(stretch.turns, stretch.start, stretch.source, self._options.origin or path))
-        closing += self._recap(stretch, excerpts)
+        bookkeeping += self._recap(stretch, excerpts)
         try:
             for excerpt in excerpts:
-                self._learner.learn(excerpt, closing=closing + cleared if excerpt is excerpts[-1] else ())
+                whole = (excerpt.start, len(excerpt.turns)) == (stretch.start, len(stretch.turns))
+                self._learner.learn(
+                    excerpt, signals if whole else None, bookkeeping + cleared if excerpt is excerpts[-1] else ()
+                )
+        except Deferred:
+            return False
         except (JudgeFailed, Conflict) as error:
             attempts, cause = setback.attempts + 1 if setback else 1, redact(error.cause)
             setback = Setback(path, stretch.begins, cause, self._curator.clock(), attempts, attempts >= MOST_ATTEMPTS)
             outcome = "The excerpt is set aside; see `byheart status`." if setback.set_aside else error.hint
             self._report.errors.append(f"{path}: {cause} {outcome}")
-            self._learner.note([Change(setback), *(closing if setback.set_aside else ())])
+            self._learner.note([Change(setback), *(bookkeeping if setback.set_aside else ())])
             return setback.set_aside
         if not excerpts:
-            self._learner.note(closing)
+            self._learner.note(bookkeeping)
         return True
 
     def _recap(self, stretch: Stretch, excerpts: Sequence[Excerpt]) -> list[Change]:

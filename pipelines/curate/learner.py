@@ -15,7 +15,7 @@ from curator.store.archive import is_kept
 from curator.store.state import State
 from curator.turns import Excerpt
 from curator.views import MemoryView
-from pipelines.curate.report import Report
+from pipelines.curate.report import Options, Report
 from pipelines.passages import passages_of
 
 # Watermarks that teach nothing are committed together. Losing them only means reading those bytes again.
@@ -27,16 +27,17 @@ class Learner:
     """Every commit carries the bookkeeping that was waiting, so a watermark never runs ahead of what it covers."""
 
     def __init__(
-        self, curator: Curator, run: Run, report: Report, *, afresh: bool = False, payer: Curator | None = None
+        self, curator: Curator, run: Run, report: Report, options: Options, *, payer: Curator | None = None
     ) -> None:
         """A rehearsal cannot record a call's cost, so it makes none unless a real `payer` stands behind it."""
         self._payer = payer or curator
+        self._given_judge = options.judge
         self._curator = curator
         self._run = run
         self._report = report
         self._waiting: list[Change] = []
         self._unrecorded: list[str] = []
-        earlier = () if afresh else curator.store.read()[Judged].values()
+        earlier = () if options.reset else curator.store.read()[Judged].values()
         self._judged = {signal for record in earlier for signal in record.signals}
         self._passages: list[Passage] = []
         self._archiving = curator.config.archive.enabled and not curator.rehearsal
@@ -44,7 +45,7 @@ class Learner:
 
     @cached_property
     def judge(self) -> Judge:
-        return judge_for(self._payer, self._run)
+        return self._given_judge or judge_for(self._payer, self._run)
 
     def learn(self, excerpt: Excerpt, signals: Sequence[Signal] | None = None, closing: Sequence[Change] = ()) -> None:
         """`closing` is committed with what a paid judge found, or else soon after. Raises the judge's errors."""
@@ -52,7 +53,7 @@ class Learner:
             self._keep(passages_of(excerpt))
         found = [s for s in (gate.signals(excerpt) if signals is None else signals) if s.id not in self._judged]
         if found and self._curator.config.judge.name != "local":
-            if self._payer.rehearsal:
+            if self._payer.rehearsal and not self._given_judge:
                 self.skipped_calls += 1
             else:
                 self._decide(excerpt, found, closing)

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
+from curator.judge.judge import Judge
 from curator.views import MemoryView
 
 
@@ -19,6 +20,9 @@ class Options:
     progress: Callable[[int, int], None] = lambda done, total: None
     # Named in receipts in place of the transcript.
     origin: str = ""
+    engine: str = "auto"
+    # In place of the one that the config names.
+    judge: Judge | None = None
 
 
 class Report(Struct):
@@ -35,6 +39,7 @@ class Report(Struct):
     refused: int = 0
     model_calls: int = 0
     cost_usd: float = 0.0
+    estimate_usd: float | None = None
     pending: int = 0
     errors: list[str] = []
     warnings: list[str] = []

@@ -51,7 +51,7 @@ def curate_turns(
     report = Report(run.id)
     with curating(curator, run, report):
         excerpts = Excerpts(curator, run, options.project)
-        learner = Learner(curator, run, report, afresh=options.reset, payer=payer)
+        learner = Learner(curator, run, report, options, payer=payer)
         try:
             for first, start, end in _spans(turns):
                 for excerpt in excerpts.of(tuple(turns[first:end]), start - first, source, origin):

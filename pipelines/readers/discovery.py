@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from pipelines.readers import remote
+
 CLAUDE, CODEX, GEMINI = "claude-code", "codex", "gemini"
 _PATTERNS = {CLAUDE: r".*\.jsonl", CODEX: r"rollout-.*\.jsonl(\.zst)?", GEMINI: r"session-.*\.jsonl?"}
 
@@ -42,10 +44,16 @@ def discover() -> list[Transcript]:
     return [transcript for agent, folder in folders() for transcript in _under(folder, agent)]
 
 
-def named(paths: Iterable[Path]) -> Iterator[Transcript]:
+def named(paths: Iterable[Path | str]) -> Iterator[Transcript]:
     """The files, and the transcripts in the folders. A file that is missing fails when it is read."""
-    for path in map(os.path.realpath, paths):
-        if os.path.isdir(path):
+    for given in map(str, paths):
+        if given.startswith(remote.PREFIX):
+            yield from (
+                Transcript(uri, "", size, at)
+                for uri, size, at in remote.listing(given)
+                if is_transcript(uri.rpartition("/")[2])
+            )
+        elif os.path.isdir(path := os.path.realpath(given)):
             yield from _under(path, "")
         else:
             yield Transcript.at(path, "") if os.path.exists(path) else Transcript(path, "", -2, 2**62)

@@ -12,11 +12,11 @@ import zstandard
 
 from curator.errors import ByheartError
 from curator.files import check_size
-from pipelines.readers import gemini
+from pipelines.readers import gemini, remote
 from pipelines.readers.claude import ClaudeReader
 from pipelines.readers.codex import CodexReader
 from pipelines.readers.discovery import CLAUDE, CODEX, GEMINI, Transcript
-from pipelines.readers.lines import LONGEST_LINE, open_as_utf8
+from pipelines.readers.lines import LONGEST_LINE, as_utf8
 from pipelines.readers.reader import Reader, Unreadable
 
 _CODEX_START = re.compile(rb'"type":\s*"(?:session_meta|event_msg|response_item|turn_context)"')
@@ -26,9 +26,10 @@ _LARGEST_UNPACKED = 8 << 30
 def open_transcript(transcript: Transcript) -> BinaryIO:
     """Offsets count in what this gives, which for a compressed or an older Gemini file is not what is on disk."""
     path = transcript.path
+    file: BinaryIO = remote.download(path) if path.startswith(remote.PREFIX) else open(path, "rb", buffering=1 << 20)  # noqa: SIM115
     if path.endswith(".zst"):
-        return _unpacked(path)
-    file = open_as_utf8(path)
+        return _unpacked(file, path)
+    file = as_utf8(file, path)
     if not path.endswith(".json") or agent_of(file, transcript.agent) != GEMINI:
         return file
     with file:
@@ -71,11 +72,11 @@ def _gemini_folder(path: Path) -> str:
     return str(path.parent.parent)
 
 
-def _unpacked(path: str) -> BinaryIO:
+def _unpacked(packed: BinaryIO, path: str) -> BinaryIO:
     scratch = tempfile.TemporaryFile()  # noqa: SIM115  (the caller closes it)
     try:
         with (
-            open(path, "rb") as packed,
+            packed,
             zstandard.ZstdDecompressor().stream_reader(packed, read_across_frames=True) as stream,
         ):
             while chunk := stream.read(1 << 20):

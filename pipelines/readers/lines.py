@@ -14,9 +14,8 @@ _BUFFER = 1 << 20
 _SAMPLE = 1024
 
 
-def open_as_utf8(path: str) -> BinaryIO:
-    """As UTF-8. A copy that Windows saved as UTF-16 is converted in memory, and offsets count in the result."""
-    file = open(path, "rb", buffering=_BUFFER)  # noqa: SIM115  (the caller closes it)
+def as_utf8(file: BinaryIO, path: str) -> BinaryIO:
+    """A copy that Windows saved as UTF-16 is converted in memory, and offsets count in the result."""
     start = file.read(200)
     if encoding_of(start).startswith("utf-8") or not start.strip(b"\0"):
         file.seek(0)

@@ -80,7 +80,7 @@ def test_consolidation_waits_for_its_gate_and_curate_triggers_it(box):
 
 
 def test_a_candidate_is_promoted_by_another_session_or_expires(box):
-    box.talk(start=ago(20)).user("the importer runs weekly")
+    box.talk(start=ago(20)).user("the invoices are in euros")
     box.talk(start=ago(2)).user(WEAK).user(WEAK)
     box.curate()
     assert (box.texts(), box.texts("--status", "candidate"), len(box.json("list", "--at-risk"))) == (

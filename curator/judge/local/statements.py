@@ -19,7 +19,7 @@ Classify = Callable[[str], tuple[float, Category]]
 
 # Log-odds, set on benchmarks/curation.py.
 KEEP_ODDS = 0.4
-CANDIDATE_ODDS = -0.7
+CANDIDATE_ODDS = -1.0
 _SURE = 4.0
 _AFTER_A_PROTEST = 0.9
 _WHEN_ACKNOWLEDGED = 1.2

@@ -1,0 +1,40 @@
+"""tui and web."""
+
+import webbrowser
+
+import click
+
+from byheart.cli import options
+from byheart.cli.command import Command
+from byheart.cli.output import show
+from byheart.server import client
+from curator.errors import BadUsage
+from curator.recall.scope import project_of
+
+
+@click.command("tui", cls=Command)
+@options.project_option
+@options.all_projects_option
+def tui_command(project: str | None, all_projects: bool) -> None:
+    """Browse and correct memories in the terminal."""
+    from byheart.tui import Dashboard
+
+    if not options.is_interactive():
+        raise BadUsage("The dashboard needs a terminal.", "For a script, use `byheart list --json`.")
+    curator = options.open_in_step()
+    state = curator.store.read()
+    name = project_of(state, options.here(project, all_projects))
+    curator.notify = lambda _: None  # It would be written across the screen.
+    Dashboard(curator, name if project or state.memories_of(name) else None).run()
+
+
+@click.command("web", cls=Command)
+@click.option("--port", type=click.IntRange(0, 65535), default=0, help="Default: any free one.")
+@click.option("--no-open", is_flag=True, help="Only print the address and the token.")
+def web_command(port: int, no_open: bool) -> None:
+    """Open the web app, signed in. This also starts the HTTP API, which lasts as long as the resident server."""
+    address = client.start_web(options.open_curator(), port)
+    link = f"{address['url']}/#token={address['token']}"
+    show(address, lambda _: [f"Open {link}"])
+    if not no_open:
+        webbrowser.open(link)

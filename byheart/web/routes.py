@@ -1,0 +1,256 @@
+"""The HTTP routes. Each parses, calls the function that the CLI calls, and returns its result."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from msgspec.structs import replace
+
+from byheart.web import shapes
+from byheart.web.shapes import Page
+from curator.curator import Curator
+from curator.errors import NotFound
+from curator.lifecycle import correcting, facts, handoff, history, lookup, review, saving, sessions, undo
+from curator.lifecycle.memories import find
+from curator.model import Category, Handoff, Memory, Project, Source, Status
+from curator.recall import injections, timeline
+from curator.recall.context import context
+from curator.recall.evaluation import RecallCheck, recall_check
+from curator.recall.listing import listing
+from curator.recall.scope import Sight
+from curator.recall.search import search
+from curator.requests import ContextRequest, Scope, SearchRequest
+from curator.views import Context, Hit, MemoryView, PassageView
+from orchestrator import runs
+from pipelines import export, sharing
+from pipelines.activity import activity
+from pipelines.imports.importing import Imported, import_into
+from pipelines.imports.sources import open_text
+from pipelines.status import overview
+
+T = TypeVar("T")
+F = TypeVar("F", bound=Callable[..., Any])
+
+_MOST_RESULTS = 1000
+# No folder is in it, so it sees the global memories alone.
+_NO_PROJECT = Scope("/", "(no project)")
+
+
+@dataclass(frozen=True)
+class Route:
+    method: str
+    path: str
+    handle: Callable[[Curator, Any], object]
+
+
+ROUTES: list[Route] = []
+
+
+def route(method: str, path: str) -> Callable[[F], F]:
+    def register(handle: F) -> F:
+        ROUTES.append(Route(method, path, handle))
+        return handle
+
+    return register
+
+
+def _page(items: Sequence[Any], given: shapes.Paged, view: Callable[[Any], T]) -> Page[T]:
+    return Page(
+        [view(item) for item in items[given.offset : given.offset + given.limit]], len(items), given.limit, given.offset
+    )
+
+
+def _same(item: T) -> T:
+    return item
+
+
+@route("GET", "/health")
+def health(curator: Curator, given: shapes.Nothing) -> shapes.Health:
+    """Without a token it answers only that it is alive."""
+    active, label = sum(m.status is Status.ACTIVE for m in curator.store.read()[Memory].values()), curator.store.label
+    passages = curator.archive.count() if label else 0
+    return shapes.Health(
+        "ok", shapes.MemoryHealth(True, str(curator.home.store), active, passages, bool(label and label.sealing))
+    )
+
+
+@route("GET", "/memory/list")
+def list_memories(curator: Curator, given: shapes.Listing) -> Page[MemoryView]:
+    """Memories, newest first. `q` keeps those that hold each of its words."""
+    status = None if given.status == "all" else Status(given.status)
+    found = [
+        m
+        for m in listing(curator.store.read(), given.where, given.category, status, given.q)
+        if m.rule or not given.rules
+    ]
+    if given.scope != "all":
+        found = [m for m in found if (m.scope != "project" or m.shared_file is not None) == (given.scope == "shared")]
+    return _page(found, given, MemoryView.of)
+
+
+@route("GET", "/memory/search")
+def search_memory(curator: Curator, given: shapes.Searching) -> Page[Hit]:
+    """Search, best first. `total` counts up to one past this page."""
+    limit = min(_MOST_RESULTS, given.offset + given.limit + 1)
+    return _page(
+        search(curator, SearchRequest(given.q, given.where, limit, given.mode, given.category, given.within)),
+        given,
+        _same,
+    )
+
+
+@route("GET", "/memory/context")
+def preview(curator: Curator, given: shapes.Prompting) -> Context:
+    """Exactly what an agent would be given: the brief, or with `query` what that prompt brings."""
+    return context(
+        curator, ContextRequest(given.owner or _NO_PROJECT, given.query, given.budget, explain=given.explain)
+    )
+
+
+@route("POST", "/memory/add")
+def add(curator: Curator, given: shapes.Adding) -> MemoryView:
+    """Save a memory, or a rule."""
+    category = Category.PREFERENCE if given.rule else given.category
+    note = saving.Note(
+        given.text, category, given.importance, given.tags, given.name, given.detail, Source("http"), rule=given.rule
+    )
+    return MemoryView.of(saving.save(curator, note, given.owner))
+
+
+@route("POST", "/memory/import")
+def import_text(curator: Curator, given: shapes.Importing) -> Imported:
+    """Import an export of byheart or of another tool."""
+    return import_into(curator, open_text(given.content, given.format, "The content"), given.owner)
+
+
+@route("GET", "/memory/export")
+def export_json(curator: Curator, given: shapes.InProject) -> export.Export:
+    """Everything, as JSON that round-trips."""
+    return export.as_json(curator, given.project or None)
+
+
+@route("POST", "/memory/undo")
+def undo_run(curator: Curator, given: shapes.Undoing) -> undo.Undone:
+    """Revert a run, by default the latest."""
+    return undo.undo(curator, given.run)
+
+
+@route("GET", "/memory/overview")
+def dashboard(curator: Curator, given: shapes.InProject) -> shapes.Dashboard:
+    """Status, the last 30 days, and the latest memories."""
+    state = curator.store.read()
+    recent = [MemoryView.of(memory) for memory in listing(state, given.where, None, Status.ACTIVE)[:6]]
+    return shapes.Dashboard(
+        overview(curator),
+        activity(curator, 30),
+        recent,
+        len(review.queue(curator, state, Sight.of(state, given.where))),
+    )
+
+
+@route("GET", "/memory/projects")
+def list_projects(curator: Curator, given: shapes.Paged) -> Page[lookup.ProjectView]:
+    """The projects."""
+    state = curator.store.read()
+    return _page(
+        sorted(state[Project].values(), key=lambda p: p.name),
+        given,
+        lambda project: lookup.project_view(state, project),
+    )
+
+
+@route("GET", "/memory/review")
+def review_queue(curator: Curator, given: shapes.Paged) -> Page[review.Item]:
+    """What waits for a person's word."""
+    state = curator.store.read()
+    return _page(review.queue(curator, state, Sight.of(state, given.where)), given, _same)
+
+
+@route("GET", "/memory/sessions")
+def list_sessions(curator: Curator, given: shapes.Paged) -> Page[shapes.SessionDetail]:
+    """Sessions, latest first, with what each was given."""
+    found = sessions.sessions_of(curator.store.read(), given.project or None)
+    return _page(
+        found, given, lambda session: shapes.SessionDetail(session, injections.of_session(curator.home, session.id))
+    )
+
+
+@route("GET", "/memory/handoff")
+def handoff_history(curator: Curator, given: shapes.Paged) -> Page[Handoff]:
+    """Every version of a project's handoff, latest first."""
+    return _page(handoff.versions(curator.store.read(), given.project), given, _same)
+
+
+@route("POST", "/memory/handoff/restore")
+def restore_handoff(curator: Curator, given: shapes.Restoring) -> Handoff:
+    """Bring a version back."""
+    return handoff.restore(curator, Scope("/", given.project), given.version)
+
+
+@route("GET", "/memory/facts")
+def list_facts(curator: Curator, given: shapes.Paged) -> Page[MemoryView]:
+    """Facts, closed ones too."""
+    state = curator.store.read()
+    return _page(facts.facts(state, Sight.of(state, given.where), closed_too=True, as_of=None), given, MemoryView.of)
+
+
+@route("GET", "/memory/recall-check")
+def check_recall(curator: Curator, given: shapes.InProject) -> RecallCheck:
+    """How well search finds what is in this store."""
+    return recall_check(curator, given.where, 5, 25)
+
+
+@route("GET", "/memory/runs")
+def list_runs(curator: Curator, given: shapes.Paged) -> Page[shapes.RunDetail]:
+    """The orchestrator's runs, with the end of each log."""
+    return _page(runs.every_run(curator.home), given, lambda record: shapes.RunDetail(record, runs.log_tail(record)))
+
+
+@route("GET", "/memory/passages/{id}")
+def get_passage(curator: Curator, given: shapes.ById) -> lookup.PassageInContext:
+    """A passage with its neighbours."""
+    if not isinstance(found := lookup.get(curator, given.id), lookup.PassageInContext):
+        raise NotFound("That is not a passage.", "Search with within=archive for ids.")
+    return found
+
+
+@route("GET", "/memory/{id}")
+def get(curator: Curator, given: shapes.ById) -> MemoryView:
+    """One memory."""
+    return MemoryView.of(find(curator.store.read(), given.id))
+
+
+@route("PATCH", "/memory/{id}")
+def edit(curator: Curator, given: shapes.Editing) -> MemoryView:
+    """Change the fields that are given."""
+    if given.pinned is not None:
+        correcting.pin(curator, given.id, pinned=given.pinned)
+    note = saving.Note(given.text or "", given.category, given.importance, given.tags or (), given.name, given.detail)
+    if replace(given, pinned=None) != shapes.Editing(id=given.id):
+        correcting.edit(curator, given.id, note, retag=given.tags is not None)
+    return get(curator, given)
+
+
+@route("DELETE", "/memory/{id}")
+def forget(curator: Curator, given: shapes.ById) -> MemoryView:
+    """Forget it. This can be undone."""
+    return MemoryView.of(correcting.forget(curator, [given.id])[0])
+
+
+@route("GET", "/memory/{id}/receipt")
+def receipt(curator: Curator, given: shapes.ById) -> shapes.Receipt:
+    """Its quotes, its history, its links, and the conversation around its first quote."""
+    around = timeline.conversation_of(curator, find(curator.store.read(), given.id))
+    return shapes.Receipt(history.why(curator, given.id), [PassageView.of(passage) for passage in around])
+
+
+@route("POST", "/memory/{id}/review")
+def settle(curator: Curator, given: shapes.Settling) -> MemoryView:
+    """Accept or reject what waits for review."""
+    return MemoryView.of(review.settle(curator, given.id, accept=given.accept, kind=given.kind))
+
+
+@route("POST", "/memory/{id}/share")
+def share(curator: Curator, given: shapes.ById) -> shapes.Shared:
+    """Write it into its repository's .byheart/memory/."""
+    return shapes.Shared(str(sharing.share(curator, given.id)))

@@ -1,0 +1,75 @@
+"""An S3 server on loopback: SeaweedFS, which scripts/prepare installs from conda-forge."""
+
+import shutil
+import socket
+import subprocess
+from contextlib import suppress
+
+import requests
+
+from tests.support.sandbox import ROOT, eventually
+
+WEED = shutil.which("weed", path=str(ROOT / ".tools/seaweedfs/bin")) or shutil.which("weed")
+
+
+def _free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+class Storage:
+    def __init__(self, folder):
+        folder.mkdir()
+        self._folder = folder
+        self._ports = {
+            f"{part}.port{kind}": _free_port() for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")
+        }
+        self.url = f"http://127.0.0.1:{self._ports['s3.port']}"
+        self.environment = {
+            "AWS_ENDPOINT_URL": self.url,
+            "AWS_REGION": "us-east-1",
+            "AWS_EC2_METADATA_DISABLED": "true",
+        }
+        self.environment |= {"AWS_ACCESS_KEY_ID": "dummy", "AWS_SECRET_ACCESS_KEY": "dummy"}
+
+    def start(self):
+        usage = subprocess.run([WEED, "server", "-h"], capture_output=True, text=True).stderr
+        optional = [
+            flag
+            for flag in (
+                "-master.telemetry=false",
+                "-s3.port.iceberg=0",
+                "-s3.port.lance=0",
+                "-volume.preStopSeconds=0",
+            )
+            if flag.partition("=")[0] in usage
+        ]
+        options = [
+            "-s3",
+            "-ip=127.0.0.1",
+            "-ip.bind=127.0.0.1",
+            f"-dir={self._folder}",
+            "-master.volumeSizeLimitMB=64",
+            "-volume.max=40",
+            *optional,
+        ]
+        command = [WEED, "server", *options, *(f"-{name}={port}" for name, port in self._ports.items())]
+        env = {"HOME": str(self._folder), **{k: v for k, v in self.environment.items() if "KEY" in k}}
+        self._process = subprocess.Popen(
+            command, cwd=self._folder, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        )
+        eventually(self._takes_writes, 120)
+
+    def stop(self):
+        self._process.kill()
+        self._process.wait()
+
+    def put(self, path, data):
+        return requests.post(
+            f"http://127.0.0.1:{self._ports['filer.port']}/buckets/team/{path}", files={"file": data}, timeout=10
+        ).ok
+
+    def _takes_writes(self):
+        with suppress(requests.RequestException):
+            return requests.get(self.url, timeout=5).status_code < 500 and self.put("ready", b"x" * 5000)
+        return False
