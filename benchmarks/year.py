@@ -115,6 +115,9 @@ def main():
                 new := curator.store.read()[Memory][memory.superseded_by], truth
             ):
                 print("wrongly replaced:", memory.text, "by:", new.text)
+        print(
+            "reversed, yet active:", [m.text for m in active if (key := key_of(m, truth)) and truth[key] not in m.text]
+        )
         gone = [m for m in active if any(name in m.text for name in renamed)]
         print(
             f"marked stale: {sum(bool(m.stale) for m in gone)} of {len(gone)}; brief: {context(curator, ContextRequest(Scope(str(box.cwd)))).tokens} tokens"

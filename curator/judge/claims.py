@@ -24,7 +24,7 @@ class Relation(Enum):
     CONTRADICTS = auto()
 
 
-_UP_TO = r"((?:[\w@/.`'-]+ ?){1,3}?)(?=$|[,;:!)]|\. |\.$| (?:for|in|on|to|and|but|with|from|because|any|here|when|as|is|it|we|now)\b)"
+_UP_TO = r"([\w@/.`'-]+(?: [\w@/.`'-]+){0,2}?)(?=$|[,;:!)]|\. |\.$| (?:for|in|on|to|and|but|with|from|because|any|here|when|as|is|it|we|now)\b)"
 _DISPLACED = re.compile(
     r"(?:instead of|rather than|(?:,|\band|\bbut) (?:not|never)|no (?:more|new)|no longer(?: us\w+| on)?|(?:stop|stopped|quit|done) (?:using|with)"
     r"|(?:don't|do not|never|not) us(?:e|ing)|dropp?(?:ed|ing)?|ditch(?:ed|ing)?|replac(?:e|ed|es|ing)(?! by| with)|(?:away from|(?:mov|migrat)\w+ off(?: of)?)"

@@ -11,6 +11,35 @@ _CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\uac00-\ud7af\u0e00-
 CJK = re.compile(f"[{_CJK}]")
 WORD = re.compile(f"[{_CJK}]+|[^\\W_{_CJK}]+(?:['’][^\\W_{_CJK}]+)?")
 _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+# Their capitals mark no parts: MySQL is not "my SQL".
+_NAMES = frozenset(
+    [
+        "mysql",
+        "sqlite",
+        "postgresql",
+        "mongodb",
+        "mariadb",
+        "dynamodb",
+        "typescript",
+        "javascript",
+        "graphql",
+        "github",
+        "gitlab",
+        "fastapi",
+        "typeorm",
+        "rabbitmq",
+        "circleci",
+        "sendgrid",
+        "mobx",
+        "grpc",
+        "ios",
+        "macos",
+        "eslint",
+        "oauth",
+        "openapi",
+        "launchdarkly",
+    ]
+)
 _LONGEST = 64
 _stemmer = Stemmer.Stemmer("english", 0)
 _stemming = threading.Lock()
@@ -62,7 +91,11 @@ def _word_terms(word: str) -> tuple[str, ...]:
     word = re.sub("['’]", "", re.sub("['’]s$", "", word))[:_LONGEST]
     if not word.isascii():
         word = _without_accents(word.replace("ß", "ss"))
-    if not word.isascii() or (word.islower() and not word.isalpha() and len(word) > 6 and _is_hex(word)):
+    if (
+        not word.isascii()
+        or word.lower() in _NAMES
+        or (word.islower() and not word.isalpha() and len(word) > 6 and _is_hex(word))
+    ):
         return (_stem(word.casefold()),)
     return tuple(_stem(part.lower()) for part in _PART.findall(word))
 

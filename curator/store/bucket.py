@@ -139,8 +139,11 @@ class BucketStore(Store):
         entry = replace(entry, author=self._identity[1])
         try:
             if not self._shared.stamp():
-                with suppress(*lance.FAULTS):  # Another machine may be making it at this moment.
+                try:
                     self._shared.create()
+                except lance.FAULTS:
+                    if not self._shared.stamp():  # Otherwise another machine made it at the same moment.
+                        raise
             if not self._shared.append(entry.seq, self.codec.pack(entry)):
                 return False
         except lance.FAULTS as error:

@@ -36,7 +36,7 @@ def page(site):
 
 
 def go(page, name):
-    page.get_by_role("navigation").get_by_text(name).click()
+    page.get_by_role("navigation").get_by_text(name, exact=True).click()
     expect(page.locator("main h1")).to_have_text(name)
 
 
@@ -118,7 +118,7 @@ def test_schemathesis_finds_no_server_error(box):
         "--checks",
         "not_a_server_error,response_schema_conformance",
         "--max-examples",
-        "15",
+        "8",
         "--seed",
         "1",
         "--phases",

@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
+subprocess.run(["ray", "get-auth-token", "--generate"], check=True, capture_output=True)
 quiet = ["--include-dashboard=false", "--disable-usage-stats", "--object-store-memory=200000000"]
 subprocess.run(["ray", "start", "--head", "--num-cpus=2", "--node-ip-address=127.0.0.1", *quiet], check=True)
 curating = subprocess.Popen(

@@ -18,6 +18,7 @@ ROOT = Path(__file__).resolve().parents[2]
 SHARED = ROOT.parent / "shared"
 AGENTS = ROOT / "tests/agents/node_modules/.bin"
 SCRIPTS = Path(sys.executable).parent
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 _MODEL_CACHE = os.environ.get("HF_HOME") or str(Path.home() / ".cache/huggingface")
 _PASSED_ON = {k: v for k, v in os.environ.items() if k.startswith(("HF_HUB_", "SSL_CERT", "REQUESTS_CA", "PATH"))}
 

@@ -3,9 +3,11 @@
 import shutil
 import socket
 import subprocess
+import time
 from contextlib import suppress
 
-import requests
+import lancedb
+from pyarrow.fs import S3FileSystem
 
 from tests.support.sandbox import ROOT, eventually
 
@@ -65,11 +67,25 @@ class Storage:
         self._process.wait()
 
     def put(self, path, data):
-        return requests.post(
-            f"http://127.0.0.1:{self._ports['filer.port']}/buckets/team/{path}", files={"file": data}, timeout=10
-        ).ok
+        options = {"access_key": "dummy", "secret_key": "dummy", "region": "us-east-1", "request_timeout": 5}
+        files = S3FileSystem(endpoint_override=self.url, allow_bucket_creation=True, **options)
+        files.create_dir("team")
+        with files.open_output_stream(f"team/{path}") as stream:
+            stream.write(data)
 
     def _takes_writes(self):
-        with suppress(requests.RequestException):
-            return requests.get(self.url, timeout=5).status_code < 500 and self.put("ready", b"x" * 5000)
+        with suppress(OSError, RuntimeError):
+            socket.create_connection(("127.0.0.1", self._ports["s3.port"])).close()
+            self.put("ready", b"x" * 5000)
+            options = {
+                "endpoint": self.url,
+                "allow_http": "true",
+                "region": "us-east-1",
+                "access_key_id": "dummy",
+                "secret_access_key": "dummy",
+            }
+            lancedb.connect(f"s3://team/ready-{time.time_ns()}", storage_options=options).create_table(
+                "ready", [{"n": 1}]
+            )
+            return True
         return False

@@ -1,6 +1,8 @@
 // One memory: its card, its editor and its receipt.
 import { api, change, day, h, moment, openDialog, refresh, toast } from "./dom.js";
 
+const withCode = (text) => text.split(/`([^`]+)`/).map((part, i) => (i % 2 ? h("code", part) : part));
+
 export function tags(memory) {
   return [
     h("span.tag.strong", memory.rule ? "rule" : memory.category),
@@ -16,7 +18,7 @@ export function tags(memory) {
 export function card(memory, buttons = actions(memory)) {
   const quote = memory.evidence && memory.evidence.toLowerCase() !== memory.text.toLowerCase() && memory.evidence;
   return h("article.card",
-    h("button.text", { onclick: () => receipt(memory.id), title: "Open its receipt" }, memory.text),
+    h("button.text", { onclick: () => receipt(memory.id), title: "Open its receipt" }, withCode(memory.text)),
     quote && h("blockquote", `“${quote}”`),
     h("div.row", tags(memory), h("span.push", buttons)));
 }
@@ -54,7 +56,7 @@ async function receipt(id) {
   const { why, conversation } = await api(`${id}/receipt`);
   const quotes = conversation.length ? why.evidence.slice(1) : why.evidence, first = why.evidence[0];
   openDialog(
-    h("div.card", h("p", why.memory.text), why.memory.detail && h("p.lines.meta", why.memory.detail), h("div.row", tags(why.memory), h("span.push", actions(why.memory)))),
+    h("div.card", h("p", withCode(why.memory.text)), why.memory.detail && h("p.lines.meta", why.memory.detail), h("div.row", tags(why.memory), h("span.push", actions(why.memory)))),
     h("h2", "Where it came from"),
     h("p.meta", first ? `${first.source.agent} · ${moment(first.said_at)}` : "It was saved or imported, so it has no quote."),
     conversation.map((passage) => said(passage, false, first.quote)),
@@ -66,7 +68,7 @@ async function receipt(id) {
 }
 
 function graph(links) {
-  const [x, y] = [260, links.length > 2 ? 130 : 45];
+  const [x, y] = [links.length > 1 ? 260 : 170, links.length > 2 ? 130 : 45];
   const spokes = links.map((link, i) => {
     const angle = 2 * Math.PI * i / links.length, [px, py] = [x + 175 * Math.cos(angle), y + 90 * Math.sin(angle)];
     const open = () => receipt(link.memory.id), name = link.memory.name, relation = link.relation.replace("_", " ");
