@@ -1,46 +1,44 @@
 """The log: JSON lines in a size-capped file. It holds ids and counts, never a memory's text."""
 
-import logging
 from contextlib import suppress
 from functools import cached_property
-from logging.handlers import RotatingFileHandler
 from pathlib import Path
 from typing import Any
-
-from curator.redact import redact
 
 MAX_BYTES = 1 << 20
 BACKUPS = 2
 
 
-class _Handler(RotatingFileHandler):
-    def handleError(self, record: logging.LogRecord) -> None:
-        """A full disk is reported by the write that matters, not by its log line."""
-
-
 class Log:
-    """Writes nothing when it has no file. structlog takes 0.1 s to import, so it loads with the first line."""
+    """Writes nothing when it has no file. What it needs takes 0.1 s to import, so that loads with the first line."""
 
     def __init__(self, path: Path | None) -> None:
         self._path = path
 
     def info(self, event: str, **fields: object) -> None:
-        self._write(logging.INFO, event, fields)
+        self._write("info", event, fields)
 
     def warning(self, event: str, **fields: object) -> None:
-        self._write(logging.WARNING, event, fields)
+        self._write("warning", event, fields)
 
-    def _write(self, level: int, event: str, fields: dict[str, object]) -> None:
+    def _write(self, level: str, event: str, fields: dict[str, object]) -> None:
+        from curator.redact import redact
+
         if self._path and self._path.parent.exists():
             with suppress(OSError):
-                self._logger.log(level, event, **{k: redact(v) if isinstance(v, str) else v for k, v in fields.items()})
+                getattr(self._logger, level)(
+                    event, **{k: redact(v) if isinstance(v, str) else v for k, v in fields.items()}
+                )
 
     @cached_property
     def _logger(self) -> Any:
+        import logging.handlers
+
         import structlog
 
+        logging.raiseExceptions = False  # A full disk is reported by the write that matters, not by its log line.
         target = logging.Logger("byheart")
-        target.addHandler(_Handler(str(self._path), maxBytes=MAX_BYTES, backupCount=BACKUPS, encoding="utf-8"))
+        target.addHandler(logging.handlers.RotatingFileHandler(str(self._path), "a", MAX_BYTES, BACKUPS, "utf-8"))
         steps = structlog.processors
         return structlog.wrap_logger(
             target,

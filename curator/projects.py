@@ -10,7 +10,6 @@ from msgspec.structs import replace
 
 from curator.errors import BadUsage, NotFound
 from curator.model import Change, Project
-from curator.redact import redact
 from curator.repository import find_repository
 from curator.store.state import State
 
@@ -70,6 +69,8 @@ def choose(state: State, name: str | None, folder: str) -> Project:
 
 
 def register(state: State, name: str, folder: Path, description: str | None, stack: tuple[str, ...]) -> list[Change]:
+    from curator.redact import redact  # Compiling its patterns would slow every search.
+
     path = str(folder.resolve())
     project = named(state, name)
     repository = find_repository(Path(path))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from curator import privacy, projects
+from curator import projects
 from curator.curator import Curator
 from curator.errors import ByheartError
 from curator.files import write_atomically
@@ -48,11 +48,12 @@ def follow(curator: Curator, folder: str, *, regardless: bool = False) -> None:
     with suppress(OSError):
         if not regardless and mark.read_bytes() == signature:
             return
-    if privacy.is_excluded(curator.config, folder):
-        return
     from curator.lifecycle.anchors import check_anchors
+    from curator.privacy import is_excluded
     from pipelines.sharing import take_in
 
+    if is_excluded(curator.config, folder):
+        return
     project = projects.locate(curator.store.read()[Project], folder)
     take_in(curator, project, repository.root)
     check_anchors(curator, project.name, repository.root)

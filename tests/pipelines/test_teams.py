@@ -43,6 +43,7 @@ def storage(tmp_path):
 def member(tmp_path, storage, name):
     box = Sandbox(tmp_path / name)
     box.env |= storage.environment
+    box.git("remote", "add", "origin", "https://example.com/acme/app")
     box.configure(f'[store]\nuri = "s3://team/memory"\nuser = "{name}"')
     return box
 
