@@ -28,7 +28,7 @@ _UP_TO = r"([\w@/.`'-]+(?: [\w@/.`'-]+){0,2}?)(?=$|[,;:!)]|\. |\.$| (?:for|in|on
 _DISPLACED = re.compile(
     r"(?:instead of|rather than|(?:,|\band|\bbut) (?:not|never)|no (?:more|new)|no longer(?: us\w+| on)?|(?:stop|stopped|quit|done) (?:using|with)"
     r"|(?:don't|do not|never|not) us(?:e|ing)|dropp?(?:ed|ing)?|ditch(?:ed|ing)?|replac(?:e|ed|es|ing)(?! by| with)|(?:away from|(?:mov|migrat)\w+ off(?: of)?)"
-    rf"|(?:mov|switch|migrat|chang|went|go)\w*(?: \S+){{0,4}} from(?=(?: \S+){{1,3}} to )|got rid of|g[ai]v\w+ up on)\s+(?:the |a |on |in )?{_UP_TO}",
+    rf"|(?:mov|switch|migrat|chang|went|go)\w*(?: \S+){{0,4}} from(?=(?: \S+){{1,3}} to )|(?:we're|we are) off|retired|got rid of|g[ai]v\w+ up on)\s+(?:the |a |on |in )?{_UP_TO}",
     re.I,
 )
 _GONE = re.compile(
@@ -162,6 +162,15 @@ def relation(new_text: str, old_text: str, cosine: float | None, *, announced: b
         changed = announced and close >= 0.45 and words_shared
         return Relation.CONTRADICTS if same_frame or changed else Relation.DISTINCT
     if old.forbids and new.permits and close >= 0.5 and overlap >= 0.4:
+        return Relation.CONTRADICTS
+    if (
+        new.forbids
+        and not old.forbids
+        and announced
+        and close >= 0.45
+        and overlap >= 0.6
+        and cues.SOFT["always"].search(old_text)
+    ):
         return Relation.CONTRADICTS
     if new.forbids != old.forbids and close >= 0.6 and _opposed(new, old):
         return Relation.CONTRADICTS

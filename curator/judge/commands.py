@@ -1,7 +1,6 @@
 """What a shell command does, as far as its words show."""
 
 import re
-from difflib import SequenceMatcher
 from itertools import chain
 
 _SEPARATOR = re.compile(r"&&|\|\||[;\n]")
@@ -145,7 +144,7 @@ def same_job(first: str, second: str) -> bool:
                 return True
             if job[:1] == other[:1] and not any(re.fullmatch(r"[a-z:-]+", w) for w in (*job[1:2], *other[1:2])):
                 return True
-    return SequenceMatcher(None, first[:300], second[:300]).ratio() > 0.8
+    return False
 
 
 def error_line(output: str) -> str:

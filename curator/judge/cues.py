@@ -46,10 +46,10 @@ ELSEWHERE = _words(
     r"""(?:my|our|the|a|his|her) (?:last|old|previous|former|first|other) (?:company|job|team|employer|boss|manager|gig|shop
     |place|client|startup|lead)|back (?:in the day|when)|i (?:once |just )?(?:read|heard|saw)|(?:a|my) (?:friend|buddy|professor)
     |some (?:people|teams|folks)|(?:blog|article|tutorial|book|talk|tweet|thread|guy|someone)(?: \w+){0,3} (?:says?|said|claims?|argues?)
-    |according to|years ago|fictional"""
+    |(?<!the team )(?<!legal )(?:thinks|reckons|believes|suggested|keeps saying)|according to|years ago|fictional"""
 )
 QUESTION = re.compile(
-    r"[?？]\W*$|^(?:(?:and|but|so|ok|hey|hm+),? )*(?:(?:why|how|what|where|which|who|when)(?:'s|(?: (?!we|i|you)\w+)? (?:am|is|are|do|does|did|was"
+    r"[?？]\W*$|\b(?:figure out|find out|tell me|any idea) (?:why|what|where|how)\b|^(?:(?:and|but|so|ok|hey|hm+),? )*(?:(?:why|how|what|where|which|who|when)(?:'s|(?: (?!we|i|you)\w+)? (?:am|is|are|do|does|did|was"
     r"|would|should|can|about|many|much|if|come))\b|(?:should|shall|do|does|did|is|are|would|could|can|was|will|have)"
     r" (?:we|i|it|this|that|the|there|they)\b)",
     re.I,
@@ -66,7 +66,7 @@ RETRACTION = _words(
 )
 RETRACTION_CJK = re.compile(r"忘掉|忘了.{0,20}吧|作废|忘れて|撤回")
 CHANGE = _words(
-    r"""no longer|any ?more|no more|moved|moving|switch(?:ed|ing)?|migrat(?:ed|ing)|chang(?:ed|ing)|change of plans?|replac(?:ed?|ing)
+    r"""no longer|(?:we're|we are) off|stopped|^stop|retired|any ?more|no more|moved|moving|switch(?:ed|ing)?|migrat(?:ed|ing)|chang(?:ed|ing)|change of plans?|replac(?:ed?|ing)
     |renamed|(?:is|are|'s|it's|we|we're|they) now|now (?:\w+s|on|at|in|use|live|run|go)|now\W*$|these days|nowadays|going back|back to|revert\w*
     |bumped|raised|lowered|increased|reduced|upgraded|downgraded|dropp(?:ed|ing)|ditch\w*|took over|taken over|handed|as of|after all
     |update(?=:)|correction|actually|instead|scratch that|on second thoughts?|turn(?:s|ed) out|from now on|from here on|going forward
@@ -77,7 +77,7 @@ EVERYWHERE = _words(
     r"""(?:any|all|every|each|whatever|whichever|across)(?: of)?(?: (?:my|our|the|other|single|all))* (?:repos?|repositor(?:y|ies)|projects?|codebases?)
     |no matter (?:the|what|which) (?:repo|project|codebase|language)|regardless of (?:the )?(?:repo|project|codebase|language)
     |not (?:just|only) (?:here|(?:in |for )?this (?:one|repo|project))|globally|global (?:rule|preference)|wherever (?:we|i|you)
-    |(?:goes|applies|holds|true|that's|this is|i mean) everywhere|(?:anything|everything|whatever) (?:you write for me|we work on|i work on|we're working)
+    |(?:goes|applies|holds|true|that's|this is|i mean) everywhere|any (?:code|text) you (?:ever )?write|(?:anything|everything|whatever) (?:you write for me|we work on|i work on|we're working)
     |(?:personal|general) (?:preference|rule|thing)|about me|(?:allen|jedem) (?:meinen )?(?:projekt|repo)\w*|(?:todos (?:mis|los)|cualquier) (?:proyecto|repo)\w*
     |tous (?:mes|les) (?:projets|dépôts)|todos os (?:meus )?projetos|во всех (?:моих )?проектах"""
 )
@@ -92,7 +92,7 @@ THIS_PROJECT = _words(
     r"""(?<!not just )(?<!not only )(?<!not just in )(?:here|this (?:repo\w*|project|codebase|app|site|service|team|client|package|library))"""
 )
 ACKNOWLEDGED = _words(
-    r"""noted|understood|got it|good to know|will do|i'll (?:remember|keep|stick|always|never|avoid|make sure)|i won't
+    r"""noted|understood|you're right|sorry|my mistake|good point|thanks for|got it|good to know|will do|i'll (?:remember|keep|stick|always|never|avoid|make sure)|i won't
     |from now on|going forward|in (?:the )?future|next time|verstanden|entendido|compris|anotado|notiert"""
 )
 PROTEST = re.compile(

@@ -36,10 +36,12 @@ PROPOSAL = re.compile(
 CAUSE = re.compile(
     r"\b(?:root cause|(?:the|real|actual|underlying) (?:cause|culprit|reason)|caused by|turn(?:s|ed) out|(?:real|actual|underlying) (?:problem|issue|bug)"
     r"|(?:the (?:problem|issue|bug|trap|catch|gotcha) (?:is|was))|found (?:it|the)|that explains|(?:happens?|happened|fails?|failed|was|is|it's) because"
-    r"|(?:comes|came|stems) from)\b",
+    r"|(?:comes|came|stems) from|(?:which|that|this)(?: is|'s) why|due to)\b",
     re.I,
 )
 _CAUSE_WORDS = (
+    " why",
+    "due to",
     "cause",
     "culprit",
     "reason",

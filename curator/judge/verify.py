@@ -131,7 +131,11 @@ def _apply(
     if memory is None or (operation.verb is not Verb.DELETE and (twin := _known(memory, receipt, state))):
         verdict.noop += 1
         known = target if memory is None else twin
-        return _repeated(written.get(known.id, known), receipt, operation.tentative) if known else []
+        if known is None:
+            return []
+        known = written.get(known.id, known)
+        # The person gave the cure in words; the failure that it cured says when to bring it up.
+        return _repeated(replace(known, error=known.error or operation.error), receipt, operation.tentative)
     if operation.verb is Verb.DELETE:
         verdict.noop += 1
         withdrawal = replace(retired(memory, receipt.said_at), is_withdrawal=True)

@@ -53,7 +53,7 @@ _TROUBLE = re.compile(
     re.I,
 )
 _REMEDY = re.compile(
-    r"\b(?:the fix|to fix|fix(?:ed)?(?: it| this)? (?:is|was|by)|fix:|solution|i(?:'ve)? (?:changed|added|moved|switched|set|replaced|made)|now)\b",
+    r"\b(?:the fix|to fix|fix(?:ed)?(?: it| this)? (?:is|was|by)|fix:|solution|i(?:'ve)? (?:changed|added|renamed|moved|switched|set|replaced|made)|now)\b",
     re.I,
 )
 _REFUTED = re.compile(r"^\W*(?:no\b|nope|still|that's not|that wasn't|didn't|doesn't|wrong|same (?:error|thing))", re.I)
@@ -104,9 +104,9 @@ def cause(turns: Sequence[Turn], index: int, last: int) -> Draft | None:
     work = turns[asked : last + 1]
     reply = turns[last + 1].text if last + 1 < len(turns) else ""
     named = bool(_NAMED_CAUSE.search(turns[index].text))
-    changed = any(turn.tool == EDIT for turn in work)
+    changed = any(turn.tool == EDIT or (turn.tool == SHELL and not commands.only_looks(turn.target)) for turn in work)
     looked = sum(turn.speaker is Speaker.TOOL for turn in work)
-    checked = changed and any(turn.tool == SHELL and not turn.failed for turn in work)
+    checked = changed and (looked > 1 or bool(reply))
     # Without "the root cause" or the like, it is most often the agent mending its own last edit.
     fresh_work = any(turn.tool == EDIT for turn in turns[:asked])
     if not ((named and looked and (symptom or changed)) or (symptom and checked and not fresh_work)):
@@ -125,7 +125,12 @@ def cause(turns: Sequence[Turn], index: int, last: int) -> Draft | None:
     follows = words[place + 1] if place + 1 < len(words) and words[place + 1] != remedy else ""
     detail = follows if not _GUESS.search(follows) and not follows.endswith(":") else ""
     symptom = shorten(without_filler(symptom), 100)
-    text = compose(plain(sentence), plain(remedy), plain(detail), symptom and f"Symptom: {symptom}")
+    lead = (
+        [plain(words[place - 1])]
+        if place and re.search(r"\b(?:why|explains)\b", sentence) and not _GUESS.search(words[place - 1])
+        else []
+    )
+    text = compose(*lead, plain(sentence), plain(remedy), plain(detail), symptom and f"Symptom: {symptom}")
     return Draft(text, sentence, index, Category.CASE, 0.6, "the cause of a fault")
 
 

@@ -18,7 +18,7 @@ from curator.turns import EDIT, QUESTION, SHELL, Turn
 Classify = Callable[[str], tuple[float, Category]]
 
 # Log-odds, set on benchmarks/curation.py.
-KEEP_ODDS = 0.4
+KEEP_ODDS = 0.2
 CANDIDATE_ODDS = -1.0
 _SURE = 4.0
 _AFTER_A_PROTEST = 0.9
@@ -71,12 +71,16 @@ _GROUND = re.compile(
 )
 _NEW_TOPIC = re.compile(r"^(?:also|and also|oh and|another|second|separately|plus|one more|btw|unrelated)\b", re.I)
 _COMPLAINT = re.compile(
-    r"^(?!never|don't|do not|always|if|when)(?:[\w'-]+ ){1,4}(?:hangs?|crash(?:es)?|keeps? \w+ing|(?:is|are) (?:broken|slow|failing|down)|times out"
+    r"^(?!never|don't|do not|always|if|when)(?:[\w'-]+ ){1,4}(?:hangs?|crash(?:es)?|keeps? \w+ing|(?:is|are) (?:broken|slow|failing|down|off|wrong)|(?:won't|doesn't|can't) (?:build|start|load|run|compile)|times out"
     r"|always (?:happens|fails|crashes|breaks))\b(?!.*\b(?:unless|because|if you|without|so)\b)|^i (?:hate|love) \w+\W*$",
     re.I,
 )
 _SPECIFICATION = re.compile(
     r"(?:the [\w -]{1,30}|it|each \w+) (?:should|must|needs to|has to|can|goes)(?! (?:never|always|not ever))", re.I
+)
+_UNDOING = re.compile(
+    r"(?:now|then|next|undo|revert|redo|restore|fix|remove|delete|take|try|go on|carry|continue|add|finish|amend)\b",
+    re.I,
 )
 _IMPERATIVE = re.compile(r"^(?:use|don't|do not|never|always|no|not|prefer|we use)\b", re.I)
 
@@ -155,7 +159,9 @@ def _weigh_in_context(found: list[_Sentence], turns: Sequence[Turn], index: int)
             listed = [other for other in pointed if other.listed] or pointed[:1]
             for other in listed:
                 other.odds += _SURE
-        flagged = any(cues.SOFT[name].search(sentence.quote) for name in ("aside", "remember", "norm", "we", "project"))
+        if cues.EVERYWHERE.search(sentence.quote):  # Nobody says how far a thing holds unless it is meant to last.
+            found[i - (i > 0 and bool(_LEANS_BACK.match(sentence.text)))].odds += _SURE / 2
+        flagged = any(cues.SOFT[name].search(sentence.quote) for name in ("aside", "remember", "norm", "project"))
         if (not flagged and _COMPLAINT.search(sentence.text)) or (
             not flagged and i and cues.SOFT["task"].match(found[0].text) and _SPECIFICATION.match(sentence.text)
         ):
@@ -210,7 +216,9 @@ def _group(found: list[_Sentence], head: int, used: set[int]) -> list[int]:
             cues.SOFT["task"].match(before.text) and len(specific(_topic(first.text))) > 2
         )
         wanted = needed or len(_topic(first.text)) < 2 or (about_the_same and _GROUND.search(before.text))
-        cures = cues.PROTEST.match(before.text) and _is_remedy(first, True, False)
+        cures = cues.PROTEST.match(before.text) and (
+            _is_remedy(first, True, False) or re.search(r"\b(?:that|this|it)\W*$", first.text)
+        )
         if (wanted or cures) and _topic(before.text) and not errand:
             group.insert(0, head - 1)
     for i in range(head + 1, min(head + 4, len(found))):
@@ -227,7 +235,8 @@ def _group(found: list[_Sentence], head: int, used: set[int]) -> list[int]:
         )
         widens = cues.holds_everywhere(sentence.text, "") and len(specific(topic)) < 2
         continues = sentence.kept and (shared or len(topic) < 4 or forbids)
-        if not (topic and (remedy or explains or continues)) and not widens:
+        corrects = i == head + 1 and cues.PROTEST.match(found[0].quote) and not _UNDOING.match(sentence.text)
+        if not (topic and (remedy or explains or continues or (corrects and len(specific(topic)) > 1))) and not widens:
             break
         group.append(i)
     return group
