@@ -78,7 +78,7 @@ def search_passages(
     for n, score in own.items():
         for step, share in shares.items():
             rough[n + step] += share * score
-    numbers = sorted(rough, key=lambda n: -rough[n])[: depth + request.limit]
+    numbers = sorted(rough, key=lambda n: -rough[n])[: 3 * request.limit]  # Fetching rows is the dearest step.
     passages = (
         curator.archive.where(
             lambda col, _: col("n").isin(numbers) if condition is None else col("n").isin(numbers) & condition
@@ -111,7 +111,9 @@ def _rescored(
             "text": weights.text * scaled[0].get(n, 0),
             "vector": weights.vector * scaled[1].get(n, 0),
             "neighbours": sum(
-                share * own.get(n + step, 0) for step, share in shares.items() if thread.get(n + step) == thread[n]
+                share * own.get(n + step, 0)
+                for step, share in shares.items()
+                if thread.get(n + step, thread[n]) == thread[n]
             ),
         }
         if n in own or parts["neighbours"]:
@@ -136,7 +138,8 @@ def _by_words(curator: Curator, query: Query, condition: Any, depth: int) -> dic
 def _scaled(scores: dict[int, float], depth: int, floor: float) -> dict[int, float]:
     """From 1 for the best to 0 for one that was not found, so that BM25 and cosines can be added."""
     floor = 0.99 * min(scores.values()) if len(scores) >= depth else floor
-    return {n: (score - floor) / max(max(scores.values()) - floor, 1e-9) for n, score in scores.items()}
+    reach = max(max(scores.values(), default=0) - floor, 1e-9)
+    return {n: (score - floor) / reach for n, score in scores.items()}
 
 
 def _condition(curator: Curator, request: SearchRequest, project: str | None) -> Any:
