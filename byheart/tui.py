@@ -47,12 +47,12 @@ class Dashboard(App[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("tab", "pane(1)", "pane", priority=True),
         Binding("shift+tab", "pane(-1)", show=False, priority=True),
-        Binding("slash", "search", "find"),
+        Binding("slash", "search", "find", priority=True),
         Binding("j", "move(1)", show=False),
         Binding("k", "move(-1)", show=False),
         Binding("J", "scroll_detail(3)", show=False),
         Binding("K", "scroll_detail(-3)", show=False),
-        Binding("e", "edit", "edit"),
+        Binding("e", "edit", "edit", priority=True),
         Binding("p", "pin", "pin"),
         Binding("f", "forget", "forget"),
         Binding("a", "settle(True)", "accept"),
@@ -86,6 +86,10 @@ class Dashboard(App[None]):
     def on_mount(self, _: events.Mount) -> None:
         self._list.focus()
         self._reload()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        """The keys that open the input act at once, or a quick typist's next keys would be taken for commands."""
+        return not (action in ("search", "edit") and self.focused is self._input)
 
     def action_pane(self, step: int) -> None:
         self.pane = PANES[(PANES.index(self.pane) + step) % len(PANES)]
@@ -172,7 +176,7 @@ class Dashboard(App[None]):
     def _open_input(self, value: str, editing: str | None) -> None:
         self._editing, self._input.display, self._input.value = editing, True, value
         self._input.placeholder = "Type to search. Enter goes to the list, Escape clears."
-        self._input.focus()
+        self.screen.set_focus(self._input)
 
     def _change(self, message: str, work: Callable[[], object]) -> None:
         def change() -> None:

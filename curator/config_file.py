@@ -79,7 +79,8 @@ def _value(written: str, default: object) -> object:
 
 
 def _read(path: Path) -> str:
-    return read_text(path, LIMIT) if path.exists() else ""
+    # A setting copied from a web page often brings a no-break space.
+    return read_text(path, LIMIT).replace("\xa0", " ") if path.exists() else ""
 
 
 def _parse(text: str, source: str) -> Config:

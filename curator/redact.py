@@ -65,23 +65,7 @@ _REFERENCE = re.compile(
       |(?i:1password|oauth2?|sha-?\d+|argon2\w*|base64|[hre]s\d{3}|aes-?\d+\S*|utf-?8|pbkdf2|ed25519|auth0)$""",
     re.X,
 )
-_PLAIN = frozenset(
-    [
-        "none",
-        "null",
-        "true",
-        "false",
-        "str",
-        "string",
-        "text",
-        "int",
-        "bool",
-        "bytes",
-        "required",
-        "optional",
-        "undefined",
-    ]
-)
+_PLAIN = frozenset("""none null true false str string text int bool bytes required optional undefined""".split())
 
 
 def redact(text: str) -> str:

@@ -7,91 +7,14 @@ _SEPARATOR = re.compile(r"&&|\|\||[;\n]")
 _NOISE = re.compile(r"\s*2>&1|\s*\|\s*(?:head|tail|grep|cat|tee|wc|less)\b[^;&]*|^cd \S+ *&& *")
 _ASSIGNMENT = re.compile(r"\w+=")
 _LOOKING = frozenset(
-    [
-        "ls",
-        "cat",
-        "head",
-        "tail",
-        "grep",
-        "rg",
-        "find",
-        "fd",
-        "echo",
-        "printf",
-        "pwd",
-        "which",
-        "type",
-        "wc",
-        "file",
-        "stat",
-        "tree",
-        "diff",
-        "sed",
-        "awk",
-        "less",
-        "env",
-        "printenv",
-        "ps",
-        "lsof",
-        "du",
-        "df",
-        "date",
-        "whoami",
-        "sleep",
-        "true",
-        "test",
-        "jq",
-        "sort",
-        "cd",
-        "nl",
-        "ss",
-        "netstat",
-        "uname",
-        "id",
-        "[",
-        "command",
-    ]
+    """ls cat head tail grep rg find fd echo printf pwd which type wc file stat tree diff sed awk less env
+    printenv ps lsof du df date whoami sleep true test jq sort cd nl ss netstat uname id [ command""".split()
 )
 _LOOKING_VERBS = frozenset(
-    [
-        "status",
-        "log",
-        "logs",
-        "diff",
-        "show",
-        "ps",
-        "ls",
-        "list",
-        "branch",
-        "blame",
-        "view",
-        "info",
-        "--version",
-        "-v",
-        "--help",
-        "get",
-    ]
+    """status log logs diff show ps ls list branch blame view info --version -v --help get""".split()
 )
 _WRAPPERS = frozenset(
-    [
-        "sudo",
-        "time",
-        "env",
-        "timeout",
-        "npx",
-        "bunx",
-        "uvx",
-        "xvfb-run",
-        "exec",
-        "run",
-        "uv",
-        "poetry",
-        "pipenv",
-        "pdm",
-        "bundle",
-        "python",
-        "python3",
-    ]
+    """sudo time env timeout npx bunx uvx xvfb-run exec run uv poetry pipenv pdm bundle python python3""".split()
 )
 _ERROR_LINE = re.compile(
     r"error|exception|fatal|fail|denied|refused|not found|no such|cannot|can't|could not|couldn't|unable|invalid|missing"

@@ -104,23 +104,7 @@ class _Words:
 
 # What identifies a record, or has to be one of a few values.
 _KEPT = frozenset(
-    [
-        "record",
-        "id",
-        "project",
-        "category",
-        "status",
-        "speaker",
-        "action",
-        "agent",
-        "session",
-        "turn",
-        "path",
-        "source",
-        "target",
-        "relation",
-        "at",
-    ]
+    """record id project category status speaker action agent session turn path source target relation at""".split()
 )
 
 

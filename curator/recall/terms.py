@@ -13,32 +13,8 @@ WORD = re.compile(f"[{_CJK}]+|[^\\W_{_CJK}]+(?:['’][^\\W_{_CJK}]+)?")
 _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 # Their capitals mark no parts: MySQL is not "my SQL".
 _NAMES = frozenset(
-    [
-        "mysql",
-        "sqlite",
-        "postgresql",
-        "mongodb",
-        "mariadb",
-        "dynamodb",
-        "typescript",
-        "javascript",
-        "graphql",
-        "github",
-        "gitlab",
-        "fastapi",
-        "typeorm",
-        "rabbitmq",
-        "circleci",
-        "sendgrid",
-        "mobx",
-        "grpc",
-        "ios",
-        "macos",
-        "eslint",
-        "oauth",
-        "openapi",
-        "launchdarkly",
-    ]
+    """mysql sqlite postgresql mongodb mariadb dynamodb typescript javascript graphql github gitlab fastapi
+    typeorm rabbitmq circleci sendgrid mobx grpc ios macos eslint oauth openapi launchdarkly""".split()
 )
 _LONGEST = 64
 _stemmer = Stemmer.Stemmer("english", 0)

@@ -43,24 +43,8 @@ from pipelines.passages import passage, pieces
 
 _EMBEDDED_AT_ONCE = 2000
 _TEXT_FIELDS = frozenset(
-    [
-        "text",
-        "detail",
-        "name",
-        "quote",
-        "prompted_by",
-        "tags",
-        "reason",
-        "summary",
-        "working_state",
-        "intent",
-        "goal",
-        "last_prompt",
-        "outcome",
-        "left",
-        "sections",
-        "fact",
-    ]
+    """text detail name quote prompted_by tags reason summary working_state intent goal last_prompt outcome left
+    sections fact""".split()
 )
 
 

@@ -94,6 +94,11 @@ def test_a_candidate_is_promoted_by_another_session_or_expires(box):
     assert box.texts() == ["The export runs nightly."]
 
 
+def test_a_correction_names_the_rival_once(box):
+    box.talk().run("npm install dayjs").user("no, we use pnpm here, never npm.")
+    assert box.curate()["memories"][0]["text"] == "We use pnpm here, never npm."
+
+
 def test_an_unused_event_fades_and_a_preference_does_not(box):
     for text, category in (("We had an outage.", "event"), ("Never use tabs.", "preference")):
         box.json("save", text, "--category", category)

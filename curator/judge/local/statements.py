@@ -265,7 +265,7 @@ def _draft(group: list[_Sentence], head: _Sentence, turns: Sequence[Turn], index
     elif action and action.tool == SHELL:
         ran = shorten(commands.tidy(action.target), 80)
         overruled = _overruled(text, action)
-        if overruled and overruled not in text.lower().split():
+        if overruled and not content_terms(overruled) <= content_terms(text):
             parts[0] = f"{parts[0].rstrip('.')}, not {overruled}"
         elif _LEANS_BACK.search(parts[0]) and (turn.tool or cues.PROTEST.match(turn.text)):
             parts[0] = f"About `{ran}`: {parts[0]}"
