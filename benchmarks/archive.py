@@ -65,7 +65,9 @@ def main(count=100_000):
             lambda q: search(curator, SearchRequest(q, Scope("/", "p1"), within="archive")), questions
         )
         table = curator.shelf.open(curator.passage_vectors.table)
-        bare = milliseconds(lambda v: table.search(v).distance_type("dot").limit(10).to_arrow(), vectors(100))
+        bare = milliseconds(
+            lambda v: table.search(v).distance_type("dot").select(["n", "_distance"]).limit(10).to_arrow(), vectors(100)
+        )
         near = curator.passage_vectors.near
         recall = mean(len(near(v, None, 10).keys() & near(v, None, 10, exact=True).keys()) / 10 for v in vectors(30))
         print(

@@ -28,13 +28,13 @@ def read_and_gate(transcripts):
             signals(Excerpt(stretch.turns, stretch.start, None, stretch.source))
 
 
-def main(megabytes=300, files=150):
+def main(megabytes=100, files=50):
     """The floors, the index and the idle runs are measured at the default size only."""
     with scratch() as box:
         write_history(box.root / ".claude/projects", files, megabytes)
         transcripts = list(named([box.root / ".claude/projects"]))
         size = sum(transcript.size for transcript in transcripts) / 1e6
-        for step in (decode, read_and_gate) if megabytes == 300 else ():
+        for step in (decode, read_and_gate) if megabytes == 100 else ():
             start = time.process_time()
             step(transcripts)
             print(f"{step.__name__}: {size / (time.process_time() - start):.0f} MB a CPU second")
@@ -42,7 +42,7 @@ def main(megabytes=300, files=150):
         print(
             f"curate, {size:.0f} MB in {files} files: {size / job.cpu:.1f} MB a CPU second, {job.wall:.1f} s, peak {job.peak_mb:.0f} MB"
         )
-        if megabytes != 300:
+        if megabytes != 100:
             return
         print(f"curate and index: {size / (job.cpu + cost(box, 'byheart', 'index').cpu):.1f} MB a CPU second")
         print(

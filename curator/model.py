@@ -82,6 +82,8 @@ class Passage(Value, frozen=True):
     turn: str = ""
     origin: str = ""
     n: int = 0
+    # A command, or an agent's short remark between two tool calls: found by its words, and not worth a vector.
+    words_only: bool = False
 
 
 class Batch(Value, frozen=True):

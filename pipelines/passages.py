@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from datetime import datetime
 
+from msgspec.structs import replace
+
 from curator.judge.commands import only_looks
 from curator.model import Passage, Source, Speaker
 from curator.text import digest, head_and_tail
@@ -12,6 +14,7 @@ SIZE = 800
 OVERLAP = 100
 # "ok" and "thanks" are not worth finding.
 _SHORTEST = 8
+_LONGEST_ASIDE = 240
 # More than this of one message is a pasted file.
 _LONGEST_MESSAGE = 16_000
 
@@ -36,12 +39,15 @@ def passage(
 
 def passages_of(excerpt: Excerpt) -> list[Passage]:
     """Prose, commands and errors. A passage never spans two turns."""
-    return [
-        passage(piece, excerpt.project, turn.at, excerpt.source, turn.speaker, turn.id)
-        for turn in excerpt.turns[excerpt.start :]
-        for piece in pieces(_worth_keeping(turn))
-        if len(piece.encode()) >= _SHORTEST
-    ]
+    found, turns = [], excerpt.turns
+    for i in range(excerpt.start, len(turns)):
+        turn, goes_on = turns[i], i + 1 < len(turns) and turns[i + 1].speaker is Speaker.TOOL
+        is_aside = turn.speaker is Speaker.ASSISTANT and goes_on and len(turn.text) < _LONGEST_ASIDE
+        for piece in pieces(_worth_keeping(turn)):
+            if len(piece.encode()) >= _SHORTEST:
+                kept = passage(piece, excerpt.project, turn.at, excerpt.source, turn.speaker, turn.id)
+                found.append(replace(kept, words_only=is_aside or turn.speaker is Speaker.TOOL))
+    return found
 
 
 def _worth_keeping(turn: Turn) -> str:

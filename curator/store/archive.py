@@ -197,6 +197,7 @@ def _rows(passages: Sequence[Passage]) -> Any:
         "session": [p.source.session or "" for p in passages],
         "turn": [p.turn for p in passages],
         "origin": [p.origin for p in passages],
+        "words_only": [p.words_only for p in passages],
         text_index.TERMS: [" ".join(index_terms(p.text)) for p in passages],
     }
     return pa.table(filter_columns(passages) | texts)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from curator.model import Passage, Speaker
+from curator.model import Passage
 from curator.recall.embedder import Vectors
 from curator.store.archive import TABLE, Archive, filter_columns, last_number
 from curator.store.shelf import Shelf
@@ -27,15 +27,13 @@ class PassageVectors:
         self._missing: tuple[tuple[str, str], list[int]] = (("?", ""), [])
 
     def missing(self) -> list[int]:
-        """Commands and their errors are found by their words, so only prose is embedded."""
-
         def look(passages: Any) -> list[int]:
             from lancedb.expr import col, lit
 
             stamps = (self._shelf.stamp(TABLE), self._shelf.stamp(self.table))
             if stamps != self._missing[0]:
                 done = self._shelf.attempt(self.table, lambda: last_number(self._shelf.open(self.table)))
-                later = (col("n") > lit(done)) & (col("speaker") != lit(Speaker.TOOL.value))
+                later = (col("n") > lit(done)) & (col("words_only") == lit(False))
                 self._missing = (
                     stamps,
                     sorted(passages.search().where(later).select(["n"]).limit(None).to_arrow()["n"].to_pylist()),
