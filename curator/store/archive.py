@@ -38,9 +38,11 @@ class Archive:
 
     def add(self, passages: Sequence[Passage], replaces: Sequence[str] = ()) -> int:
         """Keep those that are new, in place of any from the origins that they replace. Returns how many."""
-        if not self._written or replaces:
+        if replaces:
+            self._written.clear()
+        if not self._written:
             self.sync()
-        fresh = {passage.id: passage for passage in passages if replaces or int(passage.id, 16) not in self._written}
+        fresh = {passage.id: passage for passage in passages if int(passage.id, 16) not in self._written}
         for known in self._stored(list(fresh)):
             if known.origin not in replaces:
                 fresh.pop(known.id, None)
