@@ -15,7 +15,10 @@ from curator.files import sync
 FAULTS = (RuntimeError, ValueError, OSError)
 # Never compacted, 1,000 one-row commits take 48 MB and 0.3 s a query.
 COMPACT_EVERY = 32
+# Enough for the vector index of a million passages. It fills only as searches need it.
 _CACHE_BYTES = 512 << 20
+# Every commit leaves a manifest in this one, so a long run would fill any size.
+_METADATA_BYTES = 8 << 20
 # File times are coarse, so a file written just now may seem slightly older.
 _CLOCK_SLACK_NS = 2_000_000_000
 
@@ -31,7 +34,7 @@ def preload() -> Any:
 
 def connect(where: Path | str, options: dict[str, str] | None = None) -> Any:
     lancedb = preload()
-    session = lancedb.Session(index_cache_size_bytes=_CACHE_BYTES, metadata_cache_size_bytes=_CACHE_BYTES // 4)
+    session = lancedb.Session(index_cache_size_bytes=_CACHE_BYTES, metadata_cache_size_bytes=_METADATA_BYTES)
     return lancedb.connect(str(where), read_consistency_interval=timedelta(0), session=session, storage_options=options)
 
 
