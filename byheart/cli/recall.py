@@ -39,7 +39,7 @@ _SNIPPET = 240
 @click.option("--mode", type=click.Choice(["hybrid", "text", "vector"]), default="hybrid", show_default=True)
 @click.option("--format", "form", type=click.Choice(["compact", "full"]), default="compact", show_default=True)
 @click.option("--explain", is_flag=True, help="Show each part of a score.")
-@click.option("--rerank", is_flag=True, help="Reorder with a cross-encoder. It takes about a second.")
+@click.option("--rerank", is_flag=True, help="Reorder with a cross-encoder. It takes a few seconds.")
 @click.option("--batch", is_flag=True, help="Take a query from each line of standard input.")
 def search_command(
     query: tuple[str, ...], project: str | None, all_projects: bool, form: str, batch: bool, **given: Any
