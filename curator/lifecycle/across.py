@@ -82,17 +82,13 @@ def suggest_links(curator: Curator, project: str) -> list[Suggestion]:
     state = curator.store.read()
     active = [memory for memory in state[Memory].values() if memory.recallable and memory.project]
     own, others = [m for m in active if m.project == project], [m for m in active if m.project != project]
-    if not (own and others) or (probe := curator.vectors.embed([own[0].text])) is None:
+    if not (own and others) or (vectors := curator.vectors.complete_matrix(own + others)) is None:
         return []
     linked = {frozenset((link.source, link.target)) for link in state[Link].values()}
-    theirs, found = curator.vectors.matrix(others, probe.shape[1], len(others)), []
-    for memory, vector in zip(own, curator.vectors.matrix(own, probe.shape[1], len(own)), strict=True):
+    ours, theirs, found = vectors[: len(own)], vectors[len(own) :], []
+    for memory, vector in zip(own, ours, strict=True):
         cosines = theirs @ vector
-        if (
-            cosines.max() >= _WORTH_LINKING
-            and frozenset((memory.id, (other := others[int(cosines.argmax())]).id)) not in linked
-        ):
-            found.append(
-                Suggestion(MemoryView.of(memory), MemoryView.of(other), round(min(1.0, float(cosines.max())), 2))
-            )
+        closest, cosine = others[int(cosines.argmax())], float(cosines.max())
+        if cosine >= _WORTH_LINKING and frozenset((memory.id, closest.id)) not in linked:
+            found.append(Suggestion(MemoryView.of(memory), MemoryView.of(closest), round(min(1.0, cosine), 2)))
     return sorted(found, key=lambda suggestion: -suggestion.weight)[:_MOST_SUGGESTIONS]

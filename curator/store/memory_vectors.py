@@ -69,6 +69,11 @@ class MemoryVectors:
                 self._matrices = dict([*list(self._matrices.items())[-7:], (id(memories), kept)])
         return kept[2]
 
+    def complete_matrix(self, memories: Sequence[Memory]) -> Vectors | None:
+        """As `matrix`, after embedding every memory that has no vector. None while there is no model."""
+        probe = self.embed([memory.text for memory in memories[:1]])
+        return None if probe is None else self.matrix(memories, probe.shape[1], len(memories))
+
     def cosines(self, memories: Sequence[Memory], queries: Vectors, most: int = 0) -> Vectors:
         """Each memory's cosine to the query that it is closest to."""
         if not memories:

@@ -74,8 +74,7 @@ def _evolve(curator: Curator, judge: Judge, run: Run, project: str | None, repor
     live = [m for m in state.memories_of(project) if m.status is Status.ACTIVE and not (m.derived or m.fact)]
     if not live:
         return
-    probe = curator.vectors.embed([live[0].text])
-    vectors = None if probe is None else curator.vectors.matrix(live, probe.shape[1], len(live))
+    vectors = curator.vectors.complete_matrix(live)
     settled = {
         frozenset((link.source, link.target))
         for link in state[Link].values()

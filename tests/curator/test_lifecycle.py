@@ -33,6 +33,20 @@ def save(box, *texts):
     return [box.json("save", text)["id"] for text in texts]
 
 
+def test_relate_auto_suggests_a_close_memory_of_another_project_until_it_is_linked(box):
+    def keep(project, text):
+        return box.json("save", text, "--project", project)["id"]
+
+    keep("shop", "The logo is drawn in teal.")
+    ours = keep("shop", "The billing API pages its invoices with a cursor.")
+    keep("billing", "Backups are copied to tape on Sundays.")
+    theirs = keep("billing", "The billing API returns invoices in pages, using a cursor.")
+    found = box.json("relate", "--auto", "--project", "shop")
+    assert [(s["source"]["id"], s["target"]["id"]) for s in found] == [(ours, theirs)]
+    box.json("relate", "--source", theirs, "--target", ours)
+    assert box.json("relate", "--auto", "--project", "shop") == []
+
+
 def test_evolve_merges_supersedes_asks_and_can_be_undone(box):
     save(box, "Run make lint before every commit.", "Always run make lint before every commit.")
     save(box, "The staging database is on port 5433.", "The staging database moved to port 6432.")
