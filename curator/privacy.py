@@ -7,7 +7,7 @@ from pathlib import Path
 from curator.config import Config
 from curator.errors import ByheartError
 from curator.home import Home
-from curator.judge.sentences import own_words
+from curator.language.sentences import own_words
 
 
 def asks_for_privacy(config: Config, prompt: str) -> bool:

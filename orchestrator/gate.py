@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from curator.config import OrchestratorConfig
-from curator.judge import commands
+from curator.language import commands
 
 _DEFINED_IN = {
     "make": ("Makefile", "GNUmakefile", "makefile"),

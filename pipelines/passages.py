@@ -5,7 +5,7 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from curator.judge.commands import only_looks
+from curator.language.commands import only_looks
 from curator.model import Passage, Source, Speaker
 from curator.text import digest, head_and_tail
 from curator.turns import SHELL, Excerpt, Turn

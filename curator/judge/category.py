@@ -2,8 +2,8 @@
 
 import re
 
-from curator.judge import cues
 from curator.judge.classifier import classify
+from curator.language import cues
 from curator.model import Category
 
 _CUES = (

@@ -13,7 +13,7 @@ from itertools import pairwise
 
 import msgspec
 
-from curator.judge import cues
+from curator.language import cues
 from curator.model import Category
 
 KINDS = (Category.PREFERENCE, Category.DECISION, Category.ENTITY)

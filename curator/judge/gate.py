@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from curator.judge import commands, cues
 from curator.judge.classifier import classify
 from curator.judge.judge import Cue, Signal
-from curator.judge.sentences import bare, own_words, prose, sentences
+from curator.language import commands, cues
+from curator.language.sentences import bare, own_words, prose, sentences
 from curator.model import Speaker
 from curator.text import digest
 from curator.turns import QUESTION, SHELL, Excerpt, Turn

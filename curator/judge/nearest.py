@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from curator.curator import Curator
-from curator.judge.claims import named_in
 from curator.judge.judge import Signal
+from curator.language.claims import named_in
+from curator.language.vocabulary import rivals_of
 from curator.model import Memory
 from curator.recall.nearby import Cosines
 from curator.recall.scope import Sight
-from curator.recall.vocabulary import rivals_of
 from curator.turns import Excerpt
 
 _FOR_EACH_TOPIC = 4

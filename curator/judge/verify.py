@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from curator.errors import Conflict
 from curator.judge.judge import Operation, Verb
-from curator.judge.sentences import own_words
+from curator.language.sentences import own_words
 from curator.lifecycle.memories import may_follow_a_branch, new_memory, retired, twin_of, with_free_slug
 from curator.model import CANDIDATE_DAYS, Category, Change, Memory, Receipt, Speaker, Status
 from curator.repository import find_repository

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from curator.curator import Curator
 from curator.errors import NotFound
-from curator.judge.claims import claim
+from curator.language.claims import claim
 from curator.lifecycle.decay import expiry
 from curator.lifecycle.memories import find, merged, retired, with_free_slug
 from curator.model import Category, Change, Link, Memory, Setting, Status

@@ -7,13 +7,13 @@ from datetime import timedelta
 from msgspec import Struct
 
 from curator.curator import Curator
-from curator.judge.claims import claim
+from curator.language.claims import claim
+from curator.language.terms import WORD, content_terms
 from curator.lifecycle.sessions import sessions_of
 from curator.model import Memory, Recap, Session, SessionStatus, Status
 from curator.recall import injections
 from curator.recall.scope import Sight
 from curator.recall.search import search
-from curator.recall.terms import WORD, content_terms
 from curator.recall.uses import uses
 from curator.requests import Scope, SearchRequest, Within
 from curator.text import one_line, shorten

@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
-from curator.judge import commands
-from curator.judge.claims import claim
+from curator.language import commands
+from curator.language.claims import claim
+from curator.language.terms import content_terms, terms
+from curator.language.vocabulary import rivals_of
 from curator.model import Category, Memory
-from curator.recall.terms import content_terms, terms
-from curator.recall.vocabulary import rivals_of
 
 MOST = 3
 _MOST_WEIGHED = 300

@@ -4,12 +4,12 @@ import re
 from collections.abc import Mapping
 
 from curator.curator import Curator
+from curator.language.terms import content_terms
+from curator.language.vocabulary import specific
 from curator.model import Link, Memory, Speaker
 from curator.recall.fence import Fence
 from curator.recall.relevance import BAR, relevance
 from curator.recall.scope import Sight
-from curator.recall.terms import content_terms
-from curator.recall.vocabulary import specific
 from curator.requests import ContextRequest, SearchRequest
 from curator.store.state import State
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from curator.recall.terms import STOP, WORD, folded_words, spellings, terms
+from curator.language.terms import STOP, WORD, folded_words, spellings, terms
 
 LONGEST = 4000
 _TOKEN = re.compile(r'["“]([^"“”]*)["”](?:~(\d{1,3}))?|\bNEAR(?:/(\d{1,3}))?(?=\s)|[()]|[^\s()"“”]+')

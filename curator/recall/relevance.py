@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from curator.curator import Curator
-from curator.judge.cues import is_english
-from curator.judge.sentences import sentences
+from curator.language.cues import is_english
+from curator.language.sentences import sentences
+from curator.language.terms import content_terms
+from curator.language.vocabulary import kin_of, rivals_of, specific
 from curator.model import Memory
 from curator.recall.query import Query
 from curator.recall.scope import Admits, Sight
-from curator.recall.terms import content_terms
-from curator.recall.vocabulary import kin_of, rivals_of, specific
 from curator.redact import redact
 from curator.store.state import State
 from curator.text import head_and_tail

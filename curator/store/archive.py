@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 from msgspec.structs import replace
 
 from curator.config import ArchiveConfig
+from curator.language.terms import index_terms
 from curator.model import Batch, Passage, Source, Speaker
-from curator.recall.terms import index_terms
 from curator.store import text_index
 from curator.store.shelf import Shelf
 from curator.store.store import Store

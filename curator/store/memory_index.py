@@ -3,9 +3,9 @@
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
+from curator.language.terms import index_terms
 from curator.model import Memory
 from curator.recall.query import Query
-from curator.recall.terms import index_terms
 from curator.store import text_index
 from curator.store.shelf import Shelf
 from curator.store.state import State

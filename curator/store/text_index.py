@@ -1,4 +1,4 @@
-"""BM25 over a column of terms that curator.recall.terms has already normalised."""
+"""BM25 over a column of terms that curator.language.terms has already normalised."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar

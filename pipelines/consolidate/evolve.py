@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from curator.curator import Curator
 from curator.judge.choose import judge_for
-from curator.judge.claims import may_merge
 from curator.judge.judge import Judge, Likeness, Pair
+from curator.language.claims import may_merge
 from curator.lifecycle.decay import expiry
 from curator.lifecycle.memories import merged, retired
 from curator.model import Change, Link, Memory, Project, Run, Setting, Status

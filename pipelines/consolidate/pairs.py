@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from curator.judge.claims import named_in
 from curator.judge.judge import Pair
+from curator.language.claims import named_in
 from curator.model import Memory
 from curator.recall.embedder import Vectors
 

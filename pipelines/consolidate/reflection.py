@@ -5,10 +5,10 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from curator.judge.claims import named_in
+from curator.language.claims import named_in
+from curator.language.terms import WORD
 from curator.lifecycle.memories import new_memory
 from curator.model import Category, Change, Memory, Source, Status
-from curator.recall.terms import WORD
 from curator.store.state import State
 from curator.text import digest
 

@@ -19,7 +19,7 @@ from typing import Any
 from curator.errors import ByheartError, ModelUnavailable
 from curator.judge import gate
 from curator.judge.judge import Cue, Signal
-from curator.judge.sentences import bare
+from curator.language.sentences import bare
 from curator.model import Watermark
 from curator.turns import Excerpt
 from pipelines.curate.stretches import Stretch, stretches

@@ -4,8 +4,9 @@ import re
 
 from msgspec.structs import replace
 
-from curator.judge import cues, gate
-from curator.judge.sentences import plain, prose
+from curator.judge import gate
+from curator.language import cues
+from curator.language.sentences import plain, prose
 from curator.model import Recap, Speaker
 from curator.text import shorten
 from curator.turns import EDIT, SHELL, Excerpt

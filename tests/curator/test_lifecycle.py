@@ -15,7 +15,7 @@ from curator.config import Config, EmbeddingsConfig
 from curator.curator import Curator
 from curator.errors import BadUsage, NotFound
 from curator.home import Home
-from curator.judge.claims import may_merge
+from curator.language.claims import may_merge
 from curator.lifecycle import correcting, relations, saving, undo
 from curator.model import Memory, Record
 from curator.store.state import State

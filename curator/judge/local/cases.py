@@ -4,13 +4,14 @@ import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
-from curator.judge import commands, cues, gate
+from curator.judge import gate
 from curator.judge.local.draft import Draft, compose
 from curator.judge.local.statements import without_filler
-from curator.judge.sentences import plain, prose
+from curator.language import commands, cues
+from curator.language.sentences import plain, prose
+from curator.language.terms import content_terms
+from curator.language.vocabulary import specific
 from curator.model import Category, Speaker
-from curator.recall.terms import content_terms
-from curator.recall.vocabulary import specific
 from curator.text import shorten
 from curator.turns import EDIT, SHELL, Turn
 

@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 
 from curator.errors import ModelUnavailable
-from curator.judge import classifier, cues, gate
-from curator.judge.claims import Relation, claim, likeness, relation
+from curator.judge import classifier, gate
 from curator.judge.judge import Cue, Likeness, Nearest, Operation, Pair, Signal, Verb
 from curator.judge.local import cases, choices, statements
 from curator.judge.local.draft import Draft
+from curator.language import cues
+from curator.language.claims import Relation, claim, likeness, relation
+from curator.language.terms import content_terms
+from curator.language.vocabulary import specific
 from curator.model import Category, Memory, Speaker
 from curator.recall.embedder import Embedder
-from curator.recall.terms import content_terms
-from curator.recall.vocabulary import specific
 from curator.turns import QUESTION, Excerpt
 
 _ABOUT_FORGETTING = content_terms(

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from curator.judge import commands, cues, gate
+from curator.judge import gate
 from curator.judge.local.draft import Draft, compose
-from curator.judge.sentences import OWN_LIST, bare, plain
+from curator.language import commands, cues
+from curator.language.sentences import OWN_LIST, bare, plain
+from curator.language.terms import content_terms
+from curator.language.vocabulary import rivals_of, specific
 from curator.model import Category, Speaker
-from curator.recall.terms import content_terms
-from curator.recall.vocabulary import rivals_of, specific
 from curator.text import shorten
 from curator.turns import EDIT, QUESTION, SHELL, Turn
 

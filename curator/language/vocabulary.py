@@ -1,6 +1,6 @@
 """What any programmer knows about words: which say little, which exclude each other, and which mean the same."""
 
-from curator.recall.terms import content_terms, terms
+from curator.language.terms import content_terms, terms
 
 _GENERIC = content_terms(
     """add use using used make run get set put go going goes keep need want like work new old change update fix write

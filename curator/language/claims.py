@@ -11,10 +11,10 @@ from enum import Enum, auto
 from functools import lru_cache
 from itertools import pairwise
 
-from curator.judge import cues
 from curator.judge.judge import Likeness, Pair
-from curator.recall.terms import STOP, content_terms, terms
-from curator.recall.vocabulary import rivals_of, siblings_of, specific
+from curator.language import cues
+from curator.language.terms import STOP, content_terms, terms
+from curator.language.vocabulary import rivals_of, siblings_of, specific
 
 
 class Relation(Enum):

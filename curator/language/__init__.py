@@ -1,0 +1,1 @@
+"""Sentences, terms, claims and shell commands: pure functions on text."""
