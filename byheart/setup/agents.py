@@ -12,7 +12,7 @@ from typing import Any
 
 import tomlkit
 
-from byheart.setup import jsonc
+from curator import jsonc
 from pipelines.readers.discovery import CLAUDE, CODEX, GEMINI, agent_home
 
 # Above the hook's own longest deadline.

@@ -2,7 +2,7 @@
 
 from curator.curator import Curator
 from curator.judge.judge import Judge
-from curator.judge.model import Model
+from curator.judge.models.model import Model
 from curator.model import Run
 
 
@@ -12,8 +12,8 @@ def judge_for(curator: Curator, run: Run, *, free: bool = False) -> Judge:
         from curator.judge.local.judge import LocalJudge
 
         return LocalJudge(curator.judging_embedder)
-    from curator.judge.meter import Meter
     from curator.judge.model_judge import ModelJudge
+    from curator.judge.models.meter import Meter
 
     meter = Meter(_model(curator), config, curator.store, run, curator.clock)
     return ModelJudge(meter.ask, config, curator.home.root / "prompts")
@@ -22,9 +22,9 @@ def judge_for(curator: Curator, run: Run, *, free: bool = False) -> Judge:
 def _model(curator: Curator) -> Model:
     config = curator.config.judge
     if config.name == "anthropic":
-        from curator.judge.anthropic_model import AnthropicModel
+        from curator.judge.models.anthropic import AnthropicModel
 
         return AnthropicModel(config.timeout_seconds)
-    from curator.judge.claude_model import ClaudeModel
+    from curator.judge.models.claude import ClaudeModel
 
     return ClaudeModel(config.claude_command, config.timeout_seconds)

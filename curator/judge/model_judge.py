@@ -12,7 +12,7 @@ from curator.errors import JudgeFailed
 from curator.files import read_text
 from curator.judge.claims import likeness
 from curator.judge.judge import Likeness, Nearest, Operation, Pair, Signal, Verb
-from curator.judge.model import Answer, Question
+from curator.judge.models.model import Answer, Question
 from curator.model import Category, Memory, Speaker
 from curator.text import head_and_tail, shorten
 from curator.turns import EDIT, SHELL, Excerpt, Turn

@@ -14,12 +14,12 @@ from msgspec.structs import replace
 
 from curator.curator import Curator
 from curator.errors import CapReached, Deferred, JudgeFailed, JudgeUnavailable
-from curator.judge.anthropic_model import AnthropicModel, answer_of, parameters, translated
 from curator.judge.judge import Nearest, Operation, Signal
 from curator.judge.local.judge import LocalJudge
-from curator.judge.meter import reservation, reserve, retrying, settled
-from curator.judge.model import Answer, Question, Transient
 from curator.judge.model_judge import ModelJudge, operations_of
+from curator.judge.models.anthropic import AnthropicModel, answer_of, parameters, translated
+from curator.judge.models.meter import reservation, reserve, retrying, settled
+from curator.judge.models.model import Answer, Question, Transient
 from curator.model import Call, Change, Run, Submission
 from curator.store.state import State
 from curator.text import digest, plural

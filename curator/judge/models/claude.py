@@ -10,7 +10,7 @@ from contextlib import suppress
 import msgspec
 
 from curator.errors import JudgeUnavailable
-from curator.judge.model import Answer, Question, Transient
+from curator.judge.models.model import Answer, Question, Transient
 
 
 class _Usage(msgspec.Struct):

@@ -10,7 +10,7 @@ from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_at
 from curator.clock import Clock
 from curator.config import JudgeConfig
 from curator.errors import ByheartError, CapReached, JudgeUnavailable
-from curator.judge.model import Answer, Model, Question, Transient
+from curator.judge.models.model import Answer, Model, Question, Transient
 from curator.model import Call, Change, Run
 from curator.store.state import State
 from curator.store.store import Store

@@ -10,7 +10,7 @@ from anthropic.types import Message
 
 from curator.clock import now
 from curator.errors import JudgeFailed, JudgeUnavailable
-from curator.judge.model import Answer, Question, Transient
+from curator.judge.models.model import Answer, Question, Transient
 
 _TRANSIENT = (408, 409, 429)
 
