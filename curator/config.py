@@ -1,10 +1,11 @@
 """The settings, their defaults and their limits."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from msgspec import Meta, Struct, field
 
-JudgeName = Literal["local", "anthropic", "claude"]
+JudgeName = Literal["local", "claude", "codex", "gemini", "anthropic", "openai"]
+JUDGE_NAMES: tuple[JudgeName, ...] = get_args(JudgeName)
 Amount = Annotated[float, Meta(ge=0, le=1e9)]
 Count = Annotated[int, Meta(ge=0, le=10**9)]
 Positive = Annotated[int, Meta(ge=1, le=10**9)]
@@ -16,16 +17,21 @@ class Section(Struct, frozen=True, forbid_unknown_fields=True):
 
 class JudgeConfig(Section, frozen=True):
     name: JudgeName = "local"
-    model: str = "claude-sonnet-5-6"
+    # Empty is the judge's own default.
+    model: str = ""
+    # Unused, and accepted so that an older config still loads.
     gate_model: str = "claude-haiku-5-5"
+    url: str = ""
+    batch_characters: Positive = 60_000
     daily_usd: Amount = 1.0
     daily_calls: Count = 200
-    timeout_seconds: Positive = 120
+    # Anthropic's SDK reckons with 450 s for an answer of 16,000 tokens.
+    timeout_seconds: Positive = 600
     claude_command: str = "claude"
-    # Dollars for a million input and output tokens, by a part of the model's id. Set on the high side.
-    prices: dict[str, tuple[Amount, Amount]] = field(
-        default_factory=lambda: {"haiku": (1.0, 5.0), "sonnet": (3.0, 15.0), "opus": (5.0, 25.0)}
-    )
+    codex_command: str = "codex"
+    gemini_command: str = "gemini"
+    # Dollars for a million tokens in and out, by a part of the model's id or by the judge's name.
+    prices: dict[str, tuple[Amount, Amount]] = field(default_factory=dict)
 
 
 class EmbeddingsConfig(Section, frozen=True):

@@ -9,7 +9,7 @@ from typing import Any
 
 import msgspec
 
-from curator.config import Config
+from curator.config import JUDGE_NAMES, Config
 from curator.errors import BadUsage, ByheartError
 from curator.files import read_text, write_atomically
 
@@ -28,13 +28,16 @@ def with_judge(config: Config, name: str) -> Config:
     try:
         chosen = _convert({"judge": {"name": name.strip()}}).judge.name
     except msgspec.ValidationError:
-        raise BadUsage(f"There is no judge named {name!r}.", "Choose local, anthropic or claude.") from None
+        raise BadUsage(f"There is no judge named {name!r}.", f"Choose one of {', '.join(JUDGE_NAMES)}.") from None
     return msgspec.structs.replace(config, judge=msgspec.structs.replace(config.judge, name=chosen))
 
 
 def settings(config: Config) -> dict[str, object]:
     """Every setting under its dotted key."""
-    return {key: msgspec.to_builtins(value) for key, value in _walk(config, "")}
+    from curator.judge.models.choose import model_id
+
+    written = {key: msgspec.to_builtins(value) for key, value in _walk(config, "")}
+    return written | {"judge.model": model_id(config.judge)}
 
 
 def check_key(key: str) -> str:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from curator.errors import ByheartError
-from curator.judge.models.meter import price
+from curator.judge.models.prices import price
 from curator.redact import redact
 from curator.text import head_and_tail, one_line, shorten
 from curator.turns import Turn

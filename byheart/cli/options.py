@@ -9,6 +9,7 @@ import click
 from byheart.cli.output import notice
 from byheart.opening import known_key
 from curator import config_file
+from curator.config import JUDGE_NAMES
 from curator.curator import Curator
 from curator.errors import BadUsage, Unreachable
 from curator.files import check_size, decode
@@ -22,7 +23,7 @@ project_option = click.option("--project", metavar="NAME", help="Default: the cu
 all_projects_option = click.option("--all-projects", is_flag=True, help="Read across every project.")
 global_option = click.option("--global", "everywhere", is_flag=True, help="Outside any project, so it holds in all.")
 category_option = click.option("--category", type=click.Choice(Category, case_sensitive=False))
-judge_option = click.option("--judge", type=click.Choice(["local", "anthropic", "claude"], case_sensitive=False))
+judge_option = click.option("--judge", type=click.Choice(JUDGE_NAMES, case_sensitive=False))
 yes_option = click.option("--yes", is_flag=True, help="Ask nothing.")
 scope_option = click.option(
     "--scope", type=click.Choice(["project", "group"]), help="group: the other projects in its groups see it too."

@@ -12,6 +12,7 @@ from curator.errors import JudgeFailed
 from curator.files import read_text
 from curator.judge.claims import likeness
 from curator.judge.judge import Likeness, Nearest, Operation, Pair, Signal, Verb
+from curator.judge.models.choose import model_id
 from curator.judge.models.model import Answer, Question
 from curator.model import Category, Memory, Speaker
 from curator.text import head_and_tail, shorten
@@ -90,7 +91,7 @@ class ModelJudge:
             )
             question = Question(
                 "compare",
-                self._config.model,
+                model_id(self._config),
                 self._prompt("compare"),
                 f"PAIRS\n{prompt}",
                 _COMPARE_SCHEMA,
@@ -106,7 +107,7 @@ class ModelJudge:
 
     def question(self, excerpt: Excerpt, signals: Sequence[Signal], nearest: Sequence[Memory]) -> Question:
         prompt = f"MEMORIES\n{memory_lines(nearest)}\n\n{_excerpt(excerpt, signals, whole=True)}"
-        return Question("judge", self._config.model, self._prompt("judge"), prompt, _JUDGE_SCHEMA, _JUDGE_TOKENS)
+        return Question("judge", model_id(self._config), self._prompt("judge"), prompt, _JUDGE_SCHEMA, _JUDGE_TOKENS)
 
     def _prompt(self, name: str) -> str:
         own = self._own_prompts / f"{name}.md"

@@ -86,7 +86,7 @@ def test_transient_faults_are_retried_and_others_are_not(box, model):
     assert curate(box)["added"] == 1
 
 
-@pytest.mark.parametrize("cap", ["daily_calls = 1", "daily_usd = 0.051"])
+@pytest.mark.parametrize("cap", ["daily_calls = 1", "daily_usd = 0.034"])
 def test_the_cap_leaves_the_older_transcripts_pending(box, model, cap):
     box.configure(f"[judge]\n{cap}")
     box.talk(name="a", start=datetime.now(UTC) - timedelta(days=3)).user("remember: tabs everywhere")

@@ -1,4 +1,4 @@
-"""A scripted model behind Anthropic's Messages API, and behind the two APIs that Codex and Gemini CLI speak."""
+"""A scripted model behind Anthropic's Messages API, chat completions, and the APIs that Codex and Gemini CLI speak."""
 
 import json
 import uuid
@@ -26,6 +26,7 @@ class ModelServer(Loopback):
     def __init__(self, script=lambda body: Reply()):
         self.script = script
         self.requests = []
+        self.headers = []
         super().__init__()
 
     def environment(self, box):
@@ -41,16 +42,20 @@ class ModelServer(Loopback):
 
     def handle(self, method, path, headers, body):
         path = path.partition("?")[0]
-        if method != "POST" or not path.endswith(("/v1/messages", "/responses", "enerateContent")):
+        if method != "POST" or not path.endswith(("/v1/messages", "/responses", "/chat/completions", "enerateContent")):
             return 404, {}, {}
         self.requests.append(body)
+        self.headers.append(headers)
         reply = self.script(body)
+        if reply.status != 200:
+            error = {"type": "api_error", "code": reply.status, "message": reply.text}
+            return reply.status, {"type": "error", "error": error}, reply.headers
+        if path.endswith("/chat/completions"):
+            return 200, _completion(body, reply), {}
         if path.endswith("/responses"):
             return 200, _responses(reply), {"Content-Type": "text/event-stream"}
         if path.endswith("enerateContent"):
             return _gemini(reply, streamed="stream" in path)
-        if reply.status != 200:
-            return reply.status, {"type": "error", "error": {"type": "api_error", "message": reply.text}}, reply.headers
         message = self.message(body, reply)
         return (
             (200, _streamed(message), {"Content-Type": "text/event-stream"})
@@ -95,6 +100,14 @@ def _streamed(message):
             {"type": "message_stop"},
         ]
     )
+
+
+def _completion(body, reply):
+    finish = {"end_turn": "stop", "max_tokens": "length", "refusal": "content_filter"}[reply.stop]
+    return {
+        "choices": [{"message": {"role": "assistant", "content": reply.text}, "finish_reason": finish}],
+        "usage": {"prompt_tokens": len(json.dumps(body)) // 3, "completion_tokens": len(reply.text) // 3},
+    }
 
 
 def _responses(reply):
@@ -142,11 +155,11 @@ def in_order(*replies):
 
 
 def judging(*operations):
-    """A script that passes the gate and answers the judge, for the SDK and for `claude -p` alike."""
+    """A script that passes the gate and answers the judge, for every model judge alike."""
 
     def script(body):
         answer = {"worth_keeping": True} if "worth_keeping" in json.dumps(body) else {"operations": list(operations)}
-        if any(tool["name"] == "StructuredOutput" for tool in body.get("tools", ())):
+        if any(tool.get("name") == "StructuredOutput" for tool in body.get("tools", ())):
             return Reply(tool=("StructuredOutput", answer))
         return Reply(json.dumps(answer))
 

@@ -1,18 +1,32 @@
 """Anthropic's Messages API."""
 
 import os
-from contextlib import suppress
-from email.utils import parsedate_to_datetime
+import re
 from typing import Any
 
 import anthropic
 from anthropic.types import Message
 
-from curator.clock import now
 from curator.errors import JudgeFailed, JudgeUnavailable
-from curator.judge.models.model import Answer, Question, Transient
+from curator.judge.models.model import (
+    EFFORT,
+    Answer,
+    Question,
+    Transient,
+    is_too_long,
+    is_transient,
+    retry_after,
+    too_long,
+)
 
-_TRANSIENT = (408, 409, 429)
+# From the fifth generation on. Older models think only when asked, and some refuse an effort.
+_THINKS = re.compile(r"(fable|mythos|opus|sonnet|haiku)-[5-9]\b")
+_FAULTS = {
+    "end_turn": "",
+    "refusal": "the model refused",
+    "max_tokens": "the answer was cut off",
+    "schema_enforcement_failed": "the answer did not fit the schema",
+}
 
 
 class AnthropicModel:
@@ -23,6 +37,7 @@ class AnthropicModel:
             raise JudgeUnavailable(
                 "The anthropic judge has no API key.", "Set ANTHROPIC_API_KEY, or use `--judge local`."
             )
+        # With a timeout of our own, the SDK does not refuse a long request that is not streamed.
         self.client = anthropic.Anthropic(max_retries=0, timeout=timeout)
 
     def ask(self, question: Question) -> Answer:
@@ -35,12 +50,15 @@ class AnthropicModel:
 
 
 def parameters(question: Question) -> dict[str, Any]:
+    output: dict[str, object] = {"format": {"type": "json_schema", "schema": question.schema}}
+    if _THINKS.search(question.model):
+        output["effort"] = EFFORT
     return {
         "model": question.model,
         "max_tokens": question.max_tokens,
         "system": question.system,
         "messages": [{"role": "user", "content": question.prompt}],
-        "output_config": {"format": {"type": "json_schema", "schema": question.schema}},
+        "output_config": output,
     }
 
 
@@ -49,8 +67,7 @@ def answer_of(message: Message) -> Answer:
         raise JudgeUnavailable("The API's reply is not a message.", "Check ANTHROPIC_BASE_URL.")
     usage = message.usage
     cached = (usage.cache_creation_input_tokens or 0) + (usage.cache_read_input_tokens or 0)
-    faults = {"end_turn": "", "refusal": "the model refused", "max_tokens": "the answer was cut off"}
-    fault = faults.get(message.stop_reason or "", f"the model stopped with {message.stop_reason}")
+    fault = _FAULTS.get(message.stop_reason or "", f"the model stopped with {message.stop_reason}")
     body = "".join(block.text for block in message.content or () if block.type == "text")
     return Answer(body, usage.input_tokens + cached, usage.output_tokens, fault)
 
@@ -59,16 +76,10 @@ def translated(error: anthropic.APIError) -> Exception:
     if not isinstance(error, anthropic.APIStatusError):
         return Transient(str(error), maybe_billed=isinstance(error, anthropic.APITimeoutError))
     status, cause = error.status_code, f"The API answered {error.status_code}: {error.message[:200]}"
-    if status in _TRANSIENT or status >= 500:
-        return Transient(cause, _retry_after(error.response.headers.get("retry-after", "")))
+    if is_transient(status):
+        return Transient(cause, retry_after(error.response.headers.get("retry-after", "")))
+    if is_too_long(error.message):
+        return too_long(error.message)
     if status in (401, 402, 403, 404) or "credit balance" in error.message or "usage limits" in error.message:
         return JudgeUnavailable(cause, "Check ANTHROPIC_API_KEY, the account's credit and judge.model.")
     return JudgeFailed(cause, "The excerpt is tried again on the next run.")
-
-
-def _retry_after(header: str) -> float | None:
-    with suppress(ValueError):
-        return max(0.0, float(header))
-    with suppress(ValueError, TypeError):
-        return max(0.0, (parsedate_to_datetime(header) - now()).total_seconds())
-    return None

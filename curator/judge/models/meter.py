@@ -11,6 +11,7 @@ from curator.clock import Clock
 from curator.config import JudgeConfig
 from curator.errors import ByheartError, CapReached, JudgeUnavailable
 from curator.judge.models.model import Answer, Model, Question, Transient
+from curator.judge.models.prices import charge
 from curator.model import Call, Change, Run
 from curator.store.state import State
 from curator.store.store import Store
@@ -62,7 +63,7 @@ def retrying() -> Retrying:
 
 
 def reservation(question: Question, config: JudgeConfig, judge: str, run: Run, now: datetime) -> Call:
-    most = price(
+    most = charge(
         config,
         question.model,
         count_tokens(f"{question.system}{question.prompt}{question.schema}"),
@@ -79,22 +80,19 @@ def reserve(state: State, calls: Iterable[Call], config: JudgeConfig) -> list[Ch
         raise CapReached(
             f"The daily cap of {config.daily_calls} model calls is reached.", f"{later} judge.daily_calls."
         )
+    if (dearest := max(call.cost_usd for call in calls)) > config.daily_usd:
+        raise CapReached(
+            f"One call could cost ${dearest:.2f}, which is over the daily cap of ${config.daily_usd:.2f}.",
+            "Raise judge.daily_usd, lower judge.batch_characters, or put the model's price into judge.prices.",
+        )
     if sum(call.cost_usd for call in today) > config.daily_usd:
         raise CapReached(f"The daily cap of ${config.daily_usd:.2f} is reached.", f"{later} judge.daily_usd.")
     return [Change(call) for call in calls]
 
 
 def settled(call: Call, answer: Answer, config: JudgeConfig) -> Call:
-    cost = answer.cost_usd or price(config, call.model, answer.input_tokens, answer.output_tokens)
+    cost = answer.cost_usd or charge(config, call.model, answer.input_tokens, answer.output_tokens)
     return replace(call, input_tokens=answer.input_tokens, output_tokens=answer.output_tokens, cost_usd=cost)
-
-
-def price(config: JudgeConfig, model: str, input_tokens: int, output_tokens: int) -> float:
-    """A model with no listed price is charged as the dearest one, so the cap still holds."""
-    prices = JudgeConfig().prices | config.prices
-    listed = max((part for part in prices if part in model), key=len, default=None)
-    read, write = prices[listed] if listed else max(prices.values())
-    return (input_tokens * read + output_tokens * write) / 1e6
 
 
 def _wait(attempt: RetryCallState) -> float:
