@@ -6,26 +6,60 @@ import shlex
 import shutil
 import subprocess
 import sys
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from byheart.setup.agents import script
+from curator import config_file
+from curator.config import Config
 from curator.errors import ByheartError
 from curator.files import write_atomically
+from curator.home import Home
 
 MINUTES = 30
 _LABEL = "byheart-curate"
-_PASSED_ON = ("BYHEART_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "HF_HOME")
+# A scheduler starts with next to no environment. BYHEART_KEY is left out: beside the store it would undo the encryption.
+_PASSED_ON = """PATH BYHEART_HOME BYHEART_JUDGE CLAUDE_CONFIG_DIR CODEX_HOME GEMINI_CLI_HOME HF_HOME
+    HTTPS_PROXY HTTP_PROXY NO_PROXY https_proxy http_proxy no_proxy SSL_CERT_* NODE_EXTRA_CA_CERTS""".split()
+_FOR_JUDGE = {
+    "local": "",
+    "claude": """ANTHROPIC_* CLAUDE_CODE_OAUTH_TOKEN CLAUDE_CODE_USE_* CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC
+        DISABLE_TELEMETRY DISABLE_AUTOUPDATER AWS_PROFILE AWS_REGION AWS_BEARER_TOKEN_BEDROCK CLOUD_ML_REGION""",
+    "codex": "CODEX_API_KEY CODEX_CA_CERTIFICATE OPENAI_API_KEY OPENAI_BASE_URL",
+    "gemini": """GEMINI_API_KEY GEMINI_MODEL GOOGLE_API_KEY GOOGLE_APPLICATION_CREDENTIALS GOOGLE_CLOUD_*
+        GOOGLE_GENAI_* GOOGLE_*_BASE_URL""",
+    "anthropic": "ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN ANTHROPIC_BASE_URL ANTHROPIC_CUSTOM_HEADERS",
+    "openai": "OPENAI_API_KEY OPENAI_BASE_URL",
+}
+_FOR_EMBEDDINGS = {"openai": "OPENAI_API_KEY", "google": "GEMINI_API_KEY GOOGLE_API_KEY"}
 
 
 def install() -> str:
     """Says what was installed."""
-    command = [
-        "/usr/bin/env",
-        *(f"{n}={os.environ[n]}" for n in _PASSED_ON if n in os.environ),
-        script("byheart"),
-        "curate",
-        "--auto",
-    ]
+    home = Home.from_environment()
+    names = _variables(config_file.load(home.config))
+    exports = "".join(f"export {name}={shlex.quote(os.environ[name])}\n" for name in names)
+    home.prepare()
+    # A key stays out of the scheduler's files and off the command line, where others can read it.
+    (launcher := _launcher()).unlink(missing_ok=True)
+    write_atomically(launcher, os.fsencode(f'{exports}exec "$@"\n'), mode=0o600)
+    timer = _schedule(["/bin/sh", str(launcher), script("byheart"), "curate", "--auto"])
+    return f"{timer}, which takes {', '.join(names)} from {launcher}"
+
+
+def _variables(config: Config) -> list[str]:
+    """Those that are set and that this config needs, so that no other key is written down."""
+    wanted = _PASSED_ON + _FOR_JUDGE[config.judge.name].split()
+    wanted += _FOR_EMBEDDINGS.get(config.embeddings.provider, "").split()
+    if config.judge.name == "codex":
+        from curator.judge.models.codex import provider_variables
+
+        wanted += provider_variables()
+    names = [name for name in os.environ if name.isidentifier()]
+    return sorted(name for name in names if any(fnmatchcase(name, pattern) for pattern in wanted))
+
+
+def _schedule(command: list[str]) -> str:
     if sys.platform == "darwin":
         job = {"Label": _LABEL, "ProgramArguments": command, "StartInterval": MINUTES * 60, "ProcessType": "Background"}
         write_atomically(_plist(), plistlib.dumps(job))
@@ -56,7 +90,7 @@ def remove() -> None:
         _run("launchctl", "unload", str(_plist()))
     if _unit("timer").exists():
         _run("systemctl", "--user", "disable", "--now", f"{_LABEL}.timer")
-    for path in (_plist(), _unit("timer"), _unit("service")):
+    for path in (_plist(), _unit("timer"), _unit("service"), _launcher()):
         path.unlink(missing_ok=True)
     _set_crontab(None)
 
@@ -66,6 +100,10 @@ def _set_crontab(ours: str | None) -> None:
     after = [line for line in before if not line.endswith(f"# {_LABEL}")] + ([ours] if ours else [])
     if after != before:
         _must("crontab", "-", stdin="".join(f"{line}\n" for line in after))
+
+
+def _launcher() -> Path:
+    return Home.from_environment().root / "timer.sh"
 
 
 def _plist() -> Path:
