@@ -189,7 +189,7 @@ def test_a_batch_is_estimated_capped_resumed_and_paid_for_once(box):
         assert (box.curate("--batch")["pending"], box.texts(), len(server.batches)) == (2, ["No tabs."], 1)
         today = box.json("usage")["today"]
         assert today["cost_usd"] == pytest.approx(
-            (today["input_tokens"] * 3 + today["output_tokens"] * 15) / 2e6, abs=1e-6
+            (today["input_tokens"] * 2 + today["output_tokens"] * 10) / 2e6, abs=1e-6
         )
         server.outcomes = {}
         assert box.curate("--batch")["added"] == 2
