@@ -9,6 +9,7 @@ from statistics import mean, median
 
 import numpy as np
 
+from benchmarks.workload import ERRANDS
 from curator.config import Config
 from curator.curator import Curator
 from curator.home import Home
@@ -41,9 +42,7 @@ def main(count=100_000):
         curator, now = Curator(Home(Path(scratch)), Config()), datetime.now(UTC)
         curator.store.resident = True
         # Vectors scattered around those of real sentences, so that they cluster as real ones do.
-        centres = curator.embedder.embed(
-            (Path(__file__).parents[1] / "scripts/sentences/none.txt").read_text().splitlines()
-        )
+        centres = curator.embedder.embed(ERRANDS)
 
         def vectors(size):
             mixed = (

@@ -10,11 +10,12 @@ import atheris
 
 with atheris.instrument_imports(include=["curator", "pipelines"]):
     from curator.errors import ByheartError
-    from curator.judge.gate import signals
-    from curator.judge.local.judge import LocalJudge
+    from curator.judge.choose import free_judge
+    from curator.judge.judge import Gathered
     from curator.model import Source
     from curator.recall.query import parse
     from curator.turns import Excerpt
+    from pipelines.curate.gather import gather
     from pipelines.imports import records
     from pipelines.imports.item import Fields, Skip
     from pipelines.imports.sources import open_text
@@ -63,7 +64,7 @@ def one(raw):
             with suppress(Unreadable):
                 turns += reader.turns(line, 0)
         excerpt = Excerpt(tuple(turns), 0, "p", Source())
-        LocalJudge(None).judge(excerpt, signals(excerpt), list)
+        free_judge().judge(Gathered("p", gather(excerpt)))
     text = raw.decode(errors="replace")
     parse(text).matches(text)
     for content, form in (

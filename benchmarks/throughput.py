@@ -7,8 +7,8 @@ import msgspec
 
 from benchmarks.measuring import cost, scratch
 from benchmarks.workload import write_history
-from curator.judge.gate import signals
 from curator.turns import Excerpt
+from pipelines.curate.gather import gather
 from pipelines.curate.stretches import stretches
 from pipelines.readers.claude import _Line
 from pipelines.readers.discovery import named
@@ -22,10 +22,10 @@ def decode(transcripts):
                 decoder.decode(line)
 
 
-def read_and_gate(transcripts):
+def read_and_gather(transcripts):
     for transcript in transcripts:
         for stretch in stretches(transcript, None):
-            signals(Excerpt(stretch.turns, stretch.start, None, stretch.source))
+            gather(Excerpt(stretch.turns, stretch.start, None, stretch.source))
 
 
 def main(megabytes=100, files=50):
@@ -34,7 +34,7 @@ def main(megabytes=100, files=50):
         write_history(box.root / ".claude/projects", files, megabytes)
         transcripts = list(named([box.root / ".claude/projects"]))
         size = sum(transcript.size for transcript in transcripts) / 1e6
-        for step in (decode, read_and_gate) if megabytes == 100 else ():
+        for step in (decode, read_and_gather) if megabytes == 100 else ():
             start = time.process_time()
             step(transcripts)
             print(f"{step.__name__}: {size / (time.process_time() - start):.0f} MB a CPU second")

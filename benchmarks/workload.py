@@ -1,19 +1,16 @@
 """Generated transcripts with the proportions of real ones: about 2.5% prose, the rest tool calls and their output."""
 
 import random
+import re
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from benchmarks.curation import ROLES, THINGS
 from tests.support.transcripts import Conversation
 
-SENTENCES = Path(__file__).resolve().parents[1] / "scripts/sentences"
-ERRANDS = (SENTENCES / "none.txt").read_text().splitlines()
-LESSONS = [
-    line
-    for kind in ("preference", "decision", "entity")
-    for line in (SENTENCES / f"{kind}.txt").read_text().splitlines()
-]
+_WRITTEN = (Path(__file__).resolve().parents[1] / "training/written/english.txt").read_text().splitlines()
+ERRANDS = [line for line in _WRITTEN if "⟦" not in line]
+LESSONS = [words for line in _WRITTEN for words in re.findall(r"⟦[pde]\|(.*?)⟧", line)]
 WORDS = sorted({word for line in ERRANDS + LESSONS for word in line.split() if word.isalpha()})
 USAGE = {"input_tokens": 4, "cache_creation_input_tokens": 512, "cache_read_input_tokens": 48211, "output_tokens": 96}
 

@@ -212,7 +212,7 @@ class Dashboard(App[None]):
         if pane == "Sessions":
             return sessions.sessions_of(state, project)
         if pane == "Review":
-            return review.queue(self._curator, state, Sight.of(state, scope))
+            return review.queue(state, Sight.of(state, scope))
         if (found := listing(state, scope, None, Status.ACTIVE, query)) or not query:
             return found
         return [

@@ -51,6 +51,11 @@ class Curator:
         self.shelf = Shelf(home, None if rehearsal else store)
         self.log = Log(None if rehearsal else home.logs / "byheart.log")
 
+    def rehearsed(self) -> Curator:
+        """The same memory, in which nothing is written."""
+        ask_key = self.store.vault.ask_key
+        return Curator(self.home, self.config, clock=self.clock, notify=self.notify, ask_key=ask_key, rehearsal=True)
+
     def run(self, actor: str) -> Run:
         return Run(secrets.token_hex(5), actor)
 
@@ -61,13 +66,10 @@ class Curator:
             from curator.recall.remote_embedder import RemoteEmbedder
 
             return RemoteEmbedder(config)
-        return self._local_embedder(config.model)
+        from curator.recall.onnx_embedder import MINILM, OnnxEmbedder
 
-    @cached_property
-    def judging_embedder(self) -> Embedder | None:
-        """The local judge was trained on the default model, whichever one search uses."""
-        config = self.config.embeddings
-        return self.embedder if config.provider == "local" and not config.model else self._local_embedder("")
+        failed_mark = self.home.run / "download-failed"
+        return OnnxEmbedder(config.model or MINILM, failed_mark) if config.provider == "local" else None
 
     @cached_property
     def reranker(self) -> Reranker:
@@ -104,9 +106,3 @@ class Curator:
         if "vectors" in self.__dict__:
             self.vectors.save()
         self.store.checkpoint()
-
-    def _local_embedder(self, model: str) -> Embedder | None:
-        from curator.recall.onnx_embedder import MINILM, OnnxEmbedder
-
-        wanted = self.config.embeddings.provider != "none"
-        return OnnxEmbedder(model or MINILM, self.home.run / "download-failed") if wanted else None

@@ -41,19 +41,15 @@ class ModelUnavailable(ByheartError):
 
 
 class JudgeFailed(ByheartError):
-    """The judge gave no usable answer for this excerpt."""
+    """The judge gave no usable answer for these remarks."""
 
 
 class JudgeUnavailable(ByheartError):
-    """The judge would fail on any excerpt, so the run stops and no excerpt is blamed."""
+    """The judge would fail on any remarks, so the run stops and none of them is blamed."""
 
 
 class CapReached(ByheartError):
     pass
-
-
-class Deferred(Exception):
-    """The judge has no answer for this excerpt yet. It stays pending, and nothing has failed."""
 
 
 def explain(error: OSError) -> ByheartError:

@@ -5,10 +5,12 @@ from enum import StrEnum
 from urllib.parse import quote
 
 from msgspec import Struct
+from msgspec.structs import force_setattr
 
 # The `agent` of a memory that was read from a file in a repository.
 REPOSITORY = "repository"
-CANDIDATE_DAYS = 14
+# The `judge` of a memory that a person has edited or accepted.
+BY_HAND = "person"
 
 
 class Category(StrEnum):
@@ -54,6 +56,8 @@ class Receipt(Value, frozen=True):
     turn: str
     origin: str = ""
     prompted_by: str = ""
+    # Its transcript's clock was ahead, so `said_at` is only when it was read.
+    undated: bool = False
 
 
 class Fact(Value, frozen=True):
@@ -122,6 +126,14 @@ class Memory(Keyed, frozen=True):
     retired_at: datetime | None = None
     command: str = ""
     error: str = ""
+    # For a case: the command that works in place of `command`.
+    remedy: str = ""
+    # The version of the judge that worded it. The first release left it empty.
+    judge: str = ""
+    # For a candidate: how likely its judge thought it to be worth keeping.
+    confidence: float = 0.0
+    # Retired because a later judge did not keep it. Unlike what a person forgets, it may be learned again.
+    dismissed: bool = False
     # "Forget X", heard before X itself was read. It is kept, as forgotten, so that X is not learned afterwards.
     is_withdrawal: bool = False
     in_group: bool = False
@@ -139,6 +151,10 @@ class Memory(Keyed, frozen=True):
     shared_digest: str = ""
     erased: bool = False
 
+    def __post_init__(self) -> None:
+        if self.error and not (self.judge or self.remedy):  # The first release had the remedy only in the text.
+            force_setattr(self, "remedy", self.text.partition("it works as `")[2].partition("`")[0])
+
     @property
     def key(self) -> str:
         return self.id
@@ -155,6 +171,11 @@ class Memory(Keyed, frozen=True):
     @property
     def evidence(self) -> str | None:
         return (self.receipts[0].quote or None) if self.receipts else None
+
+    @property
+    def times_said(self) -> int:
+        """The sessions in which the person said it."""
+        return len({r.source.session or r.turn for r in self.receipts if r.speaker is Speaker.PERSON})
 
     @property
     def scope(self) -> str:
@@ -234,17 +255,19 @@ class Watermark(Keyed, frozen=True):
 
 
 class Judged(Keyed, frozen=True):
-    """Signals that a judge has seen, so that a fork which repeats them is not judged again."""
+    """The ids of remarks that a judge has seen, so that a fork which repeats them is not judged again."""
 
     signals: tuple[str, ...]
+    judge: str = ""
+    set_aside: bool = False
 
     @property
     def key(self) -> str:
-        return self.signals[0]
+        return self.signals[0] + self.judge
 
 
 class Setback(Keyed, frozen=True):
-    """An excerpt that a judge failed on. Once it is `set_aside`, curation goes on past it."""
+    """A stretch of a transcript that a judge failed on. Once it is `set_aside`, curation goes on past it."""
 
     path: str
     offset: int
@@ -357,6 +380,8 @@ class Submission(Keyed, frozen=True):
     calls: dict[str, str]
     paths: tuple[str, ...]
     batch: str = ""
+    # The ids of the remarks in each question.
+    remarks: dict[str, tuple[str, ...]] = {}
 
     @property
     def key(self) -> str:

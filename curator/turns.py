@@ -28,6 +28,8 @@ class Turn(Struct, frozen=True, gc=False):
     offset: int = 0
     # Not speech: the person went back to before the turn with this id.
     rewinds: bool = False
+    # It was stamped in the future, so `at` is only when it was read.
+    undated: bool = False
 
     @property
     def quotable(self) -> str:

@@ -35,6 +35,8 @@ class MemoryView(Struct, frozen=True, kw_only=True):
     branch: str | None
     fact: Fact | None
     shared_file: str | None
+    times_said: int
+    remedy: str
 
     @classmethod
     def of(cls, memory: Memory) -> "MemoryView":

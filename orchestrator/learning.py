@@ -12,9 +12,8 @@ from curator.turns import EDIT, SHELL, Turn
 from curator.views import Context
 from orchestrator.model import Comment
 from orchestrator.trust import Task
-from pipelines.curate.curate import curate
+from pipelines.curate.curate import curate, curate_turns
 from pipelines.curate.report import Options
-from pipelines.curate.text import curate_turns
 from pipelines.readers.discovery import discover
 from pipelines.readers.speech import LONGEST_ERROR, spoken, typed
 
@@ -41,11 +40,11 @@ def learn_from_run(curator: Curator, sessions: Sequence[str], turns: Sequence[Tu
     own = [t for t in discover() if any(s in t.path or f"-{s[:8]}.json" in t.path for s in sessions if s)]
     curate(curator, own, Options(origin=url))
     if turns:
-        curate_turns(curator, turns, Source("orchestrator", url), url, Options())
+        curate_turns(curator, turns, Source("orchestrator", url), Options(origin=url))
 
 
 def learn_from_remark(curator: Curator, remark: Comment, folder: str, url: str) -> bool:
     """Says whether it was judged."""
     turns = [Turn(f"{remark.id}:file", Speaker.TOOL, "", remark.at, folder, "", EDIT, remark.path)] * bool(remark.path)
     turns.append(Turn(remark.id, Speaker.PERSON, typed(remark.body), remark.at, folder))
-    return not curate_turns(curator, turns, Source("github", url), remark.url or url, Options()).errors
+    return not curate_turns(curator, turns, Source("github", url), Options(origin=remark.url or url)).errors

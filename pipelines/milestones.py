@@ -5,6 +5,7 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -13,6 +14,7 @@ from msgspec.structs import replace
 from curator import privacy, projects
 from curator.curator import Curator
 from curator.home import Home
+from curator.judge.choose import is_paid
 from curator.lifecycle.sessions import waiting_transfer
 from curator.model import Change, Entry, Run, Session, SessionStatus
 from curator.recall import injections
@@ -42,19 +44,22 @@ def waiting(home: Home) -> list[Path]:
 def catch_up(curator: Curator, files: Sequence[Path]) -> None:
     """Track the sessions, then curate all that is new, whichever session it came from."""
     milestones = track(curator, files)
-    paths = {milestone.transcript: milestone.agent for milestone in milestones if os.path.isfile(milestone.transcript)}
-    transcripts = [*discovery.discover(), *discovery.named(map(Path, paths))]
-    if curator.config.judge.name != "local":
-        closed = {m.session for m in milestones if m.event in ("SessionEnd", "PreCompact") and m.session}
-        done = {os.path.realpath(m.transcript) for m in milestones if m.session in closed}
-        settled = (time.time() - SETTLE_SECONDS) * 1e9
-        transcripts = [
-            t for t in transcripts if t.modified < settled or t.path in done or any(s in t.path for s in closed)
-        ]
+    ready = partial(_ready, milestones, paid=is_paid(curator.config.judge.name))
     for folder in {milestone.cwd for milestone in milestones if milestone.cwd}:
         follow(curator, folder)
-    curate(curator, transcripts, Options())
+    curate(curator, ready(), Options(look_again=ready))
     injections.expire(curator.home)
+
+
+def _ready(milestones: Sequence[Milestone], *, paid: bool) -> list[discovery.Transcript]:
+    paths = {milestone.transcript for milestone in milestones if os.path.isfile(milestone.transcript)}
+    transcripts = [*discovery.discover(), *discovery.named(map(Path, sorted(paths)))]
+    if not paid:
+        return transcripts
+    closed = {m.session for m in milestones if m.event in ("SessionEnd", "PreCompact") and m.session}
+    done = {os.path.realpath(m.transcript) for m in milestones if m.session in closed}
+    settled = (time.time() - SETTLE_SECONDS) * 1e9
+    return [t for t in transcripts if t.modified < settled or t.path in done or any(s in t.path for s in closed)]
 
 
 def track(curator: Curator, files: Sequence[Path]) -> list[Milestone]:

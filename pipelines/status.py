@@ -6,7 +6,9 @@ from datetime import datetime
 from msgspec import Struct
 
 from curator.curator import Curator
+from curator.judge.choose import is_paid, version_of
 from curator.lifecycle.decay import is_at_risk
+from curator.lifecycle.rejudging import worth_rejudging
 from curator.model import Category, Link, Memory, Project, Setback, Status, Watermark
 from curator.recall.uses import uses
 from curator.store.vault import FORMAT
@@ -30,6 +32,7 @@ class Overview(Struct, frozen=True):
     home: str
     format: int
     judge: str
+    judge_is_paid: bool
     memories: dict[str, int]
     categories: dict[str, int]
     projects: int
@@ -46,6 +49,8 @@ class Overview(Struct, frozen=True):
     daily_calls: int
     encrypted: bool
     health: Health
+    # Active memories that an older or a weaker judge kept, for `curate --rejudge` to look at again.
+    worth_rejudging: int
 
 
 def overview(curator: Curator) -> Overview:
@@ -58,6 +63,7 @@ def overview(curator: Curator) -> Overview:
         home=str(curator.home.root),
         format=FORMAT,
         judge=judge.name,
+        judge_is_paid=is_paid(judge.name),
         memories={status.value: statuses[status] for status in Status},
         categories=dict(Counter(m.category.value for m in memories if m.status is Status.ACTIVE).most_common()),
         projects=len(state[Project]),
@@ -74,6 +80,7 @@ def overview(curator: Curator) -> Overview:
         daily_calls=judge.daily_calls,
         encrypted=bool(curator.store.label and curator.store.label.sealing),
         health=_health(curator),
+        worth_rejudging=worth_rejudging(state, version_of(judge.name), paid=is_paid(judge.name)),
     )
 
 
@@ -81,7 +88,7 @@ def profile(curator: Curator) -> list[MemoryView]:
     """The user's preferences: the global ones, then those said most often."""
     wanted = [m for m in curator.store.read()[Memory].values() if m.recallable and m.category is Category.PREFERENCE]
     wanted.sort(
-        key=lambda memory: (memory.project is None, memory.rule, len(memory.receipts), memory.importance), reverse=True
+        key=lambda memory: (memory.project is None, memory.rule, memory.times_said, memory.importance), reverse=True
     )
     return [MemoryView.of(memory) for memory in wanted[:_PROFILE]]
 

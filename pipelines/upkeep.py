@@ -25,10 +25,8 @@ def after_curating(curator: Curator, *, learned: bool) -> None:
             if folder := next((path for path in (*project.paths, *project.roots) if os.path.isdir(path)), None):
                 follow(curator, folder, regardless=learned)
         if learned:
-            from curator.lifecycle.decay import drop_expired_candidates
             from pipelines.consolidate.evolve import due, evolve
 
-            drop_expired_candidates(curator)
             if due(curator).due:
                 evolve(curator, None)
     except (ByheartError, OSError) as error:

@@ -13,19 +13,16 @@ from byheart.server import client
 from byheart.server.questions import ServerStatus
 from byheart.setup import agents, schedule
 from byheart.setup.doctor import Finding, examine
+from byheart.setup.offer import Offer, offer, recommended
 from byheart.setup.plan import Edit, edit_settings
 from curator import config_file
 from curator.clock import now
+from curator.curator import Curator
 from curator.errors import ByheartError
 from curator.home import Home
+from curator.text import plural
 from pipelines.readers.discovery import CODEX
 from pipelines.repair import Repaired, repair
-
-_JUDGES = """\
-Which judge should decide what is kept?
-  local      Free, and nothing leaves this machine.
-  claude     Uses your Claude subscription: about 2 calls a session, within its limits.
-  anthropic  Uses ANTHROPIC_API_KEY: a few cents a session, and at most $1 a day."""
 
 
 @dataclass
@@ -34,6 +31,7 @@ class SetupReport:
     judge: str
     edits: list[Edit]
     schedule: str | None
+    offer: Offer | None
 
 
 @click.command("setup", cls=Command)
@@ -49,23 +47,59 @@ class SetupReport:
 @options.yes_option
 def setup_command(apply: bool, remove: bool, timer: bool, only: tuple[str, ...], judge: str | None, yes: bool) -> None:
     """Show, or with --apply make, the changes that put byheart into Claude Code, Codex and Gemini CLI."""
-    home = Home.from_environment()
-    current = config_file.load(home.config).judge.name
-    if apply and not (remove or judge or yes or wants_json()) and sys.stdin.isatty():
-        click.echo(_JUDGES)
-        judge = click.prompt(
-            "Judge", default=current, type=click.Choice(["local", "claude", "anthropic"]), show_choices=False
-        )
-    if apply and judge and judge != current:
-        home.prepare()
-        config_file.assign(home.config, "judge.name", judge)
+    curator = options.open_curator()
+    current, offered = curator.config.judge.name, None
+    if not remove and (better := _worth_offering(curator, judge)):
+        offered = offer(curator, better)
+    if asks := bool(apply and offered and not (judge or yes or wants_json()) and sys.stdin.isatty()):
+        click.echo("\n".join(_offer_lines(offered)))
+        judge = better if click.confirm(f"Let {better} judge?", default=False) else None
+    if switched := bool(apply and judge and judge != current):
+        curator.home.prepare()
+        config_file.assign(curator.home.config, "judge.name", judge or current)
     edits = edit_settings(only or agents.found_agents(), wanted=not remove, apply=apply or remove, now=now())
     if remove and not only:
         schedule.remove()
     installed = schedule.install() if timer and not remove else None
-    show(SetupReport(apply or remove, judge or current, edits, installed), lambda report: _setup_lines(report, remove))
+    report = SetupReport(apply or remove, judge or current, edits, installed, offered)
+    show(report, lambda _: [*_setup_lines(report, remove), *_judge_lines(report, asked=asks, switched=switched)])
     if any(edit.problem for edit in edits):
         raise click.exceptions.Exit(1)
+
+
+def _worth_offering(curator: Curator, chosen: str | None) -> str | None:
+    """The model judge that was named, or else the user's own agent, unless a model judges already."""
+    from curator.judge.choose import is_paid
+
+    current = curator.config.judge
+    if chosen:
+        return chosen if chosen != current.name and is_paid(chosen) else None
+    return None if is_paid(current.name) else recommended(current)
+
+
+def _offer_lines(offered: Offer | None) -> Iterator[str]:
+    if offered is None:
+        return
+    yield styled(f"With {offered.judge} as the judge, byheart keeps more of your habits, and less junk.", bold=True)
+    yield "  It sends what you typed (without pastes, and with secrets masked), the end of each reply before it, a few"
+    yield f"  failed commands with their fixes, and the project's memories. They go to {offered.recipient}."
+    if offered.calls:
+        size = f"{plural(offered.calls, 'call')} with {offered.characters:,} characters"
+        cost = f"${offered.estimate_usd:.2f} at API prices"
+        yield f"  Your {plural(offered.transcripts, 'transcript')} would take about {size}, or {cost}."
+    yield f"  It stops at ${offered.daily_usd:.2f} a day. The local judge is free, and sends nothing."
+
+
+def _judge_lines(report: SetupReport, *, asked: bool, switched: bool) -> Iterator[str]:
+    if report.offer and not asked:
+        yield ""
+        yield from _offer_lines(report.offer)
+        if not switched:
+            yield f"  To choose it: `byheart setup --apply --judge {report.offer.judge}`."
+    if switched and report.offer:
+        yield "To have it judge what has been read already: `byheart curate --auto --rejudge`."
+        if not report.schedule:
+            yield dim("If you use the timer, run `byheart setup --schedule` again, so that it can reach this judge.")
 
 
 def _setup_lines(report: SetupReport, removed: bool) -> Iterator[str]:
@@ -81,7 +115,7 @@ def _setup_lines(report: SetupReport, removed: bool) -> Iterator[str]:
     if report.schedule:
         yield f"Installed: {report.schedule}"
     if not report.applied and any(edit.diff for edit in report.edits):
-        yield f"\n{_JUDGES}\n\nNothing was changed in these files. `byheart setup --apply` does it."
+        yield "\nNothing was changed in these files. `byheart setup --apply` does it."
     elif report.applied and not removed:
         yield f"The judge is {report.judge}. New sessions have their memory; `byheart doctor` checks the chain."
         if any(edit.agent == CODEX for edit in report.edits):

@@ -22,7 +22,8 @@ def heading(memory: MemoryView) -> str:
         + [f"on {memory.branch}"] * bool(memory.branch)
     )
     category = styled(memory.category.value, fg=_COLOURS.get(memory.category))
-    where = dim(f"{memory.project or 'global'}  {memory.said_at:%Y-%m-%d}")
+    times = f"  said in {memory.times_said} sessions" if memory.times_said > 1 else ""
+    where = dim(f"{memory.project or 'global'}  {memory.said_at:%Y-%m-%d}{times}")
     return line(styled(memory.id[:8], bold=True), category, where, *(styled(mark, fg="red") for mark in marks))
 
 

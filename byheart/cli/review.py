@@ -11,7 +11,6 @@ from byheart.cli.command import Command, Group
 from byheart.cli.memory_lines import card
 from byheart.cli.output import dim, line, show, styled
 from curator.lifecycle import correcting, review
-from curator.lifecycle.decay import drop_expired_candidates
 from curator.lifecycle.saving import Note
 from curator.recall.scope import Sight, project_of
 from curator.text import one_line, shorten
@@ -33,7 +32,7 @@ def review_command(ctx: click.Context, project: str | None, all_projects: bool) 
     if ctx.invoked_subcommand is None:
         curator = options.open_in_step()
         state = curator.store.read()
-        show(review.queue(curator, state, Sight.of(state, options.here(project, all_projects))), _queue_lines)
+        show(review.queue(state, Sight.of(state, options.here(project, all_projects))), _queue_lines)
 
 
 @review_command.command()
@@ -77,7 +76,6 @@ def evolve_command(project: str | None, all_projects: bool, judge: str | None, d
     """Merge duplicates, retire what was reversed or has faded, and send contradictions to review."""
     curator = options.open_curator(judge=judge, rehearsal=dry_run)
     upkeep.follow(curator, options.here().folder, regardless=True)
-    drop_expired_candidates(curator)
     name = project_of(curator.store.read(), options.here(project, all_projects))
     show(evolve(curator, None if all_projects else [name, None]), lambda report: _evolved_lines(report, dry_run))
 
@@ -92,7 +90,6 @@ def consolidate_command(project: str | None, check_only: bool, judge: str | None
     gate = due(curator)
     if not check_only:
         upkeep.follow(curator, options.here().folder, regardless=True)
-        drop_expired_candidates(curator)
     report = evolve(curator, [project] if project else None) if gate.due and not check_only else None
     waiting = [
         f"{'Due' if gate.due else 'Not due'}: {gate.hours:g} hours and {gate.new_memories} new memories since the last time."

@@ -13,6 +13,8 @@ from curator.text import one_line, plural
 from curator.usage import Spend, Usage, usage
 from pipelines.status import Overview, overview, profile
 
+_REJUDGE = "It kept {}. `byheart curate --auto --rejudge` shows what today's judge would keep."
+
 
 @click.command("status", cls=Command)
 @click.option("--profile", "of_user", is_flag=True, help="Sum up your preferences instead.")
@@ -48,13 +50,14 @@ def _status_lines(status: Overview) -> Iterator[str]:
         ("judge", status.judge),
         (
             "today",
-            _against_cap(status.today, status.daily_usd, status.daily_calls) if status.judge != "local" else None,
+            _against_cap(status.today, status.daily_usd, status.daily_calls) if status.judge_is_paid else None,
         ),
         ("last success", ago(status.last_success, now()) if status.last_success else "never"),
         ("captured", ", ".join(f"{agent} {ago(at, now())}" for agent, at in status.captured.items())),
         ("pending", waiting if status.pending else "nothing"),
         ("cap", status.capped and styled(status.capped, fg="yellow")),
         ("last error", status.last_error and styled(status.last_error, fg="red")),
+        ("older judge", _REJUDGE.format(plural(older, "memory")) if (older := status.worth_rejudging) else None),
         ("set aside", "\n".join(set_aside + retry)),
     )
 

@@ -71,9 +71,13 @@ def _model(curator: Curator) -> Iterator[Finding]:
 
 
 def _judge(curator: Curator) -> Iterator[Finding]:
-    from curator.judge.choose import judge_for
+    from curator.judge.choose import is_paid
+    from curator.judge.encoder import shipped_encoder
+    from curator.judge.models.choose import model_for
 
-    judge_for(curator, curator.run("doctor"))
+    shipped_encoder().read("a test")
+    if is_paid(curator.config.judge.name):
+        model_for(curator.config.judge)
     yield Finding("judge", "ok", curator.config.judge.name)
 
 
@@ -85,7 +89,7 @@ def _capture(curator: Curator) -> Iterator[Finding]:
         yield Finding(
             "capture",
             "warning",
-            status.capped or f"{plural(len(status.set_aside), 'excerpt')} set aside.",
+            status.capped or f"{plural(len(status.set_aside), 'piece')} set aside.",
             "See `byheart status`.",
         )
     elif status.pending and not status.last_success:

@@ -144,7 +144,7 @@ def dashboard(curator: Curator, given: shapes.InProject) -> shapes.Dashboard:
         overview(curator),
         activity(curator, 30),
         recent,
-        len(review.queue(curator, state, Sight.of(state, given.where))),
+        len(review.queue(state, Sight.of(state, given.where))),
     )
 
 
@@ -163,7 +163,7 @@ def list_projects(curator: Curator, given: shapes.Paged) -> Page[lookup.ProjectV
 def review_queue(curator: Curator, given: shapes.Paged) -> Page[review.Item]:
     """What waits for a person's word."""
     state = curator.store.read()
-    return _page(review.queue(curator, state, Sight.of(state, given.where)), given, _same)
+    return _page(review.queue(state, Sight.of(state, given.where)), given, _same)
 
 
 @route("GET", "/memory/sessions")

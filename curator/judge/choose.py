@@ -1,30 +1,50 @@
-"""The judge that the config names."""
+"""The judge that the config names. Making one is cheap: its model is not reached until it is asked."""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import TYPE_CHECKING
 
 from curator.curator import Curator
-from curator.judge.judge import Judge
-from curator.judge.model import Model
 from curator.model import Run
 
-
-def judge_for(curator: Curator, run: Run, *, free: bool = False) -> Judge:
-    config = curator.config.judge
-    if free or config.name == "local":
-        from curator.judge.local.judge import LocalJudge
-
-        return LocalJudge(curator.judging_embedder)
-    from curator.judge.meter import Meter
+if TYPE_CHECKING:
+    from curator.judge.judge import Judge
     from curator.judge.model_judge import ModelJudge
 
-    meter = Meter(_model(curator), config, curator.store, run, curator.clock)
-    return ModelJudge(meter.ask, config, curator.home.root / "prompts")
+_LOCAL = "local"
+# Raise one when reading old transcripts again would be worth it.
+_LOCAL_VERSION = 2
+_PROMPT_VERSION = 2
 
 
-def _model(curator: Curator) -> Model:
+def is_paid(name: str) -> bool:
+    """With `version_of`, what a judge declares, for callers that must not load one."""
+    return name != _LOCAL
+
+
+def version_of(name: str) -> str:
+    return f"{name}/{_PROMPT_VERSION if is_paid(name) else _LOCAL_VERSION}"
+
+
+def judge_for(curator: Curator, run: Run) -> Judge:
+    """Its calls are recorded in the curator's store, under the run."""
+    return model_judge(curator, run) if is_paid(curator.config.judge.name) else free_judge()
+
+
+def free_judge() -> Judge:
+    from curator.judge.encoder import shipped_encoder
+    from curator.judge.local.judge import LocalJudge
+
+    return LocalJudge(version_of(_LOCAL), shipped_encoder())
+
+
+def model_judge(curator: Curator, run: Run) -> ModelJudge:
+    from curator.judge.model_judge import ModelJudge
+    from curator.judge.models.choose import model_for
+    from curator.judge.models.meter import Meter
+
     config = curator.config.judge
-    if config.name == "anthropic":
-        from curator.judge.anthropic_model import AnthropicModel
-
-        return AnthropicModel(config.timeout_seconds)
-    from curator.judge.claude_model import ClaudeModel
-
-    return ClaudeModel(config.claude_command, config.timeout_seconds)
+    meter = cache(lambda: Meter(model_for(config), config, curator.store, run, curator.clock))
+    prompts = curator.home.root / "prompts"
+    return ModelJudge(version_of(config.name), lambda question: meter().ask(question), config, prompts, free_judge())

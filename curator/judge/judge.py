@@ -1,30 +1,26 @@
 """What a judge is given and what it answers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from enum import StrEnum
 from typing import Protocol
 
 from msgspec import Struct
 
+from curator.judge.remarks import Remark
+from curator.language.claims import Likeness
 from curator.model import Category, Memory
-from curator.turns import Excerpt
 
 
-class Cue(StrEnum):
-    STATEMENT = "statement"
-    CHOICE = "choice"
-    FIX = "fix"
-    CAUSE = "cause"
+class Gathered(Struct, frozen=True):
+    """One project's new remarks, across sessions and oldest first.
 
+    `earlier` were judged before. `memories` are the project's and the global ones, with those that have been retired.
+    """
 
-class Signal(Struct, frozen=True):
-    """A place where the gate thinks that an excerpt may teach something. `turns` are indexes; the last is the place."""
-
-    id: str
-    cue: Cue
-    turns: tuple[int, ...]
-    topics: tuple[str, ...]
-    certain: bool = False
+    project: str | None
+    remarks: Sequence[Remark]
+    earlier: Sequence[Remark] = ()
+    memories: Sequence[Memory] = ()
 
 
 class Verb(StrEnum):
@@ -34,11 +30,22 @@ class Verb(StrEnum):
     NOOP = "noop"
 
 
+class Citation(Struct, frozen=True):
+    """With no remark's id, the quote is looked for in all of them."""
+
+    quote: str
+    remark: str = ""
+
+
 class Operation(Struct, frozen=True):
-    """`target` is the id of a memory that was shown. A noop with one says that the memory was said again."""
+    """The first citation is the evidence for the text, and the others are the same thing said again.
+
+    `target` is the id of a memory that was shown, or `made_by(n)`. A noop with one says that the memory was said again;
+    it makes a candidate active unless it is tentative, and if it has a text, that is a clearer wording.
+    """
 
     verb: Verb
-    quote: str
+    citations: tuple[Citation, ...]
     text: str = ""
     target: str | None = None
     name: str = ""
@@ -48,8 +55,14 @@ class Operation(Struct, frozen=True):
     reason: str = ""
     command: str = ""
     error: str = ""
-    turn: int | None = None
+    remedy: str = ""
     tentative: bool = False
+    confidence: float = 0.5
+
+
+def made_by(index: int) -> str:
+    """As a target: the memory that an earlier operation of the same answer gave."""
+    return f"#{index}"
 
 
 class Pair(Struct, frozen=True):
@@ -58,19 +71,21 @@ class Pair(Struct, frozen=True):
     cosine: float
 
 
-class Likeness(StrEnum):
-    SAME = "same"
-    REPLACES = "replaces"
-    CONFLICT = "conflict"
-    DISTINCT = "distinct"
-
-
-Nearest = Callable[[], Sequence[Memory]]
-
-
 class Judge(Protocol):
-    def judge(self, excerpt: Excerpt, signals: Sequence[Signal], nearest: Nearest) -> list[Operation]:
-        """Decide, without touching the store. Most excerpts teach nothing, so `nearest` is looked up on demand."""
+    @property
+    def version(self) -> str:
+        """`NAME/NUMBER`, which the memories that it words carry."""
+
+    @property
+    def paid(self) -> bool:
+        """Whether a call costs money or a subscription's allowance."""
+
+    @property
+    def capacity(self) -> int:
+        """The characters of remarks that it takes at once."""
+
+    def judge(self, gathered: Gathered) -> list[Operation]:
+        """Decide, without touching the store."""
 
     def compare(self, pairs: Sequence[Pair], duplicate_cosine: float) -> list[Likeness]:
         """For consolidation: how each pair's two memories stand to each other."""

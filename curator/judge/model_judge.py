@@ -1,4 +1,4 @@
-"""A judge that asks a language model: a cheap one whether to look, then a capable one what to keep."""
+"""A judge that has a language model read a project's words, many sessions at once."""
 
 from collections.abc import Callable, Sequence
 from importlib.resources import files
@@ -10,93 +10,97 @@ import msgspec
 from curator.config import JudgeConfig
 from curator.errors import JudgeFailed
 from curator.files import read_text
-from curator.judge.judge import Likeness, Nearest, Operation, Pair, Signal, Verb
-from curator.judge.model import Answer, Question
-from curator.language.claims import likeness
-from curator.model import Category, Memory, Speaker
-from curator.text import head_and_tail, shorten
-from curator.turns import EDIT, SHELL, Excerpt, Turn
+from curator.judge.encoder import shipped_encoder
+from curator.judge.judge import Citation, Gathered, Judge, Operation, Pair, Verb
+from curator.judge.models.choose import model_id
+from curator.judge.models.model import Answer, Question
+from curator.judge.request import request
+from curator.language.claims import Likeness
+from curator.model import Category
 
 T = TypeVar("T")
 
-_GATE_TOKENS = 200
-_JUDGE_TOKENS = 3000
-_ASSISTANT_CHARACTERS = 1200
-_ERROR_CHARACTERS = 500
+# Thinking counts as output, so there is far more room than the operations take: about a token for 40 characters asked.
+_LEAST_ANSWER_TOKENS = 16_000
+_CHARACTERS_AN_ANSWER_TOKEN = 6
+_MOST_ANSWER_TOKENS = 32_000
+_WORTH_ASKING = 0.7
+_MOST_PAIRS = 40
 
 
-def strict_object(**properties: object) -> dict[str, object]:
+def _strict_object(**properties: object) -> dict[str, object]:
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
 _TEXT = {"type": "string"}
-_GATE_SCHEMA = strict_object(worth_keeping={"type": "boolean"})
-_OPERATION = strict_object(
+_OPERATION = _strict_object(
     verb={"type": "string", "enum": [verb.value for verb in Verb]},
     target={"anyOf": [_TEXT, {"type": "null"}]},
+    quote=_TEXT,
+    repeats={"type": "array", "items": _TEXT},
+    text=_TEXT,
     category={"type": "string", "enum": [category.value for category in Category]},
     everywhere={"type": "boolean"},
     importance={"type": "number"},
-    **dict.fromkeys(("quote", "text", "name", "reason", "command", "error"), _TEXT),
+    **dict.fromkeys(("name", "command", "error", "remedy"), _TEXT),
 )
-_JUDGE_SCHEMA = strict_object(operations={"type": "array", "items": _OPERATION})
+_JUDGE_SCHEMA = _strict_object(operations={"type": "array", "items": _OPERATION})
+_COMPARE_SCHEMA = _strict_object(
+    verdicts={"type": "array", "items": {"type": "string", "enum": [likeness.value for likeness in Likeness]}}
+)
 
 
-_COMPARE_SCHEMA = strict_object(
-    verdicts={"type": "array", "items": {"type": "string", "enum": [v.value for v in Likeness]}}
-)
-_WORTH_ASKING = 0.7
-_MOST_PAIRS = 40
+class _Answered(msgspec.Struct):
+    verb: Verb
+    quote: str
+    repeats: list[str] = []
+    text: str = ""
+    target: str | None = None
+    category: Category = Category.ENTITY
+    everywhere: bool = False
+    importance: float = 0.5
+    name: str = ""
+    command: str = ""
+    error: str = ""
+    remedy: str = ""
+
+
+class _Operations(msgspec.Struct):
+    operations: list[_Answered]
 
 
 class _Verdicts(msgspec.Struct):
     verdicts: list[Likeness]
 
 
-class _Worth(msgspec.Struct):
-    worth_keeping: bool
-
-
-class _Operations(msgspec.Struct):
-    operations: list[Operation]
-
-
 class ModelJudge:
-    def __init__(self, ask: Callable[[Question], Answer], config: JudgeConfig, own_prompts: Path) -> None:
+    paid = True
+
+    def __init__(
+        self, version: str, ask: Callable[[Question], Answer], config: JudgeConfig, own_prompts: Path, free: Judge
+    ) -> None:
+        """The `free` judge compares the pairs that are not worth a call."""
+        self.version = version
+        self.capacity = config.batch_characters
         self._ask = ask
         self._config = config
         self._own_prompts = own_prompts
+        self._free = free
 
-    def judge(self, excerpt: Excerpt, signals: Sequence[Signal], nearest: Nearest) -> list[Operation]:
-        if not any(signal.certain for signal in signals):
-            shown = _excerpt(excerpt, signals, whole=False)
-            question = Question(
-                "gate", self._config.gate_model, self._prompt("gate"), shown, _GATE_SCHEMA, _GATE_TOKENS
-            )
-            if not parsed(self._ask(question), _Worth).worth_keeping:
-                return []
-        return operations_of(self._ask(self.question(excerpt, signals, nearest())))
+    def judge(self, gathered: Gathered) -> list[Operation]:
+        return operations_of(self._ask(self.question(gathered)))
+
+    def question(self, gathered: Gathered) -> Question:
+        return self._question("judge", request(gathered, shipped_encoder(), self.capacity), _JUDGE_SCHEMA)
 
     def compare(self, pairs: Sequence[Pair], duplicate_cosine: float) -> list[Likeness]:
-        """The closest pairs go to the model in one call. The rest are left to the words, as the local judge does."""
-        verdicts = [likeness(pair, duplicate_cosine) for pair in pairs]
-        asked = [
-            i for i, pair in enumerate(pairs) if pair.cosine >= _WORTH_ASKING or verdicts[i] is not Likeness.DISTINCT
-        ][:_MOST_PAIRS]
-        if asked:
-            prompt = "\n".join(
-                f"{n}. {msgspec.json.encode([pairs[i].older.text, pairs[i].newer.text]).decode()}"
-                for n, i in enumerate(asked, 1)
-            )
-            question = Question(
-                "compare",
-                self._config.model,
-                self._prompt("compare"),
-                f"PAIRS\n{prompt}",
-                _COMPARE_SCHEMA,
-                _JUDGE_TOKENS,
-            )
-            if len(answers := parsed(self._ask(question), _Verdicts).verdicts) != len(asked):
+        verdicts = self._free.compare(pairs, duplicate_cosine)
+        doubtful = (i for i, p in enumerate(pairs) if p.cosine >= _WORTH_ASKING or verdicts[i] is not Likeness.DISTINCT)
+        if asked := list(doubtful)[:_MOST_PAIRS]:
+            texts = (msgspec.json.encode([pairs[i].older.text, pairs[i].newer.text]).decode() for i in asked)
+            prompt = "PAIRS\n" + "\n".join(f"{number}. {text}" for number, text in enumerate(texts, 1))
+            answers = _parsed(self._ask(self._question("compare", prompt, _COMPARE_SCHEMA)), _Verdicts).verdicts
+            if len(answers) != len(asked):
                 raise JudgeFailed(
                     "The judge failed: it did not answer for every pair.", "Nothing was changed; try again."
                 )
@@ -104,54 +108,39 @@ class ModelJudge:
                 verdicts[i] = answer
         return verdicts
 
-    def question(self, excerpt: Excerpt, signals: Sequence[Signal], nearest: Sequence[Memory]) -> Question:
-        prompt = f"MEMORIES\n{memory_lines(nearest)}\n\n{_excerpt(excerpt, signals, whole=True)}"
-        return Question("judge", self._config.model, self._prompt("judge"), prompt, _JUDGE_SCHEMA, _JUDGE_TOKENS)
-
-    def _prompt(self, name: str) -> str:
-        own = self._own_prompts / f"{name}.md"
-        return (
-            read_text(own, 1 << 20) if own.exists() else files(__package__).joinpath(f"prompts/{name}.md").read_text()
-        )
+    def _question(self, purpose: str, prompt: str, schema: dict[str, object]) -> Question:
+        own = self._own_prompts / f"{purpose}.md"
+        shipped = files(__package__).joinpath(f"prompts/{purpose}.md")
+        system = read_text(own, 1 << 20) if own.exists() else shipped.read_text("utf-8")
+        room = min(_MOST_ANSWER_TOKENS, max(_LEAST_ANSWER_TOKENS, len(prompt) // _CHARACTERS_AN_ANSWER_TOKEN))
+        return Question(purpose, model_id(self._config), system, prompt, schema, room)
 
 
 def operations_of(answer: Answer) -> list[Operation]:
-    return [msgspec.structs.replace(found, turn=None) for found in parsed(answer, _Operations).operations]
+    """Raises JudgeFailed."""
+    return [
+        Operation(
+            found.verb,
+            tuple(Citation(quote) for quote in (found.quote, *found.repeats)),
+            text="" if found.verb is Verb.NOOP else found.text,
+            target=found.target or None,
+            name=found.name,
+            category=found.category,
+            everywhere=found.everywhere,
+            importance=found.importance,
+            command=found.command,
+            error=found.error,
+            remedy=found.remedy,
+        )
+        for found in _parsed(answer, _Operations).operations
+    ]
 
 
-def parsed(answer: Answer, kind: type[T]) -> T:
+def _parsed(answer: Answer, kind: type[T]) -> T:
     try:
         if not answer.fault:
             return msgspec.json.decode(answer.body, type=kind)
         fault = answer.fault
     except (msgspec.DecodeError, UnicodeError):
         fault = "the answer is malformed"
-    raise JudgeFailed(f"The judge failed: {fault}.", "The excerpt is tried again on the next run.")
-
-
-def memory_lines(memories: Sequence[Memory]) -> str:
-    rows = (
-        {"id": m.id, "status": m.status, "said": m.last_said.date(), "text": shorten(m.text, 400)} for m in memories
-    )
-    return "\n".join(msgspec.json.encode(row).decode() for row in rows) or "(none)"
-
-
-def _excerpt(excerpt: Excerpt, signals: Sequence[Signal], *, whole: bool) -> str:
-    """As JSON lines, so that no text can pose as another speaker. The gate sees only the turns around the signals."""
-    marked = {i for signal in signals for i in range(signal.turns[0] - 1, signal.turns[-1] + 1)}
-    lines = [f"EXCERPT of {excerpt.turns[-1].at.date()}"]
-    for i, turn in enumerate(excerpt.turns):
-        if i == excerpt.start:
-            lines.append("NEW TURNS")
-        if i in marked or (whole and i >= excerpt.start - 4 and turn.tool in ("", SHELL, EDIT)):
-            lines.append(msgspec.json.encode(_turn(turn, i in marked)).decode())
-    return "\n".join(lines)
-
-
-def _turn(turn: Turn, marked: bool) -> dict[str, str]:
-    if turn.speaker is Speaker.TOOL:
-        output = {"failed": head_and_tail(turn.text, _ERROR_CHARACTERS)} if turn.failed else {}
-        return {turn.tool: shorten(turn.target, 300 if marked else 100), **output}
-    if turn.speaker is Speaker.PERSON:
-        return {"person": turn.text, **({"about": shorten(turn.target, 200)} if turn.target else {})}
-    return {"assistant": head_and_tail(turn.text, _ASSISTANT_CHARACTERS * (2 if marked else 1))}
+    raise JudgeFailed(f"The judge failed: {fault}.", "The next run tries again, with less at once.")

@@ -1,33 +1,28 @@
 """What stands between every judge and the store: operations in, checked changes out."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import datetime
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from curator.errors import Conflict
-from curator.judge.judge import Operation, Verb
-from curator.language.sentences import own_words
-from curator.lifecycle.memories import may_follow_a_branch, new_memory, retired, twin_of, with_free_slug
-from curator.model import CANDIDATE_DAYS, Category, Change, Memory, Receipt, Speaker, Status
+from curator.judge.comparing import compare
+from curator.judge.encoder import Encoder, shipped_encoder
+from curator.judge.evidence import Evidence, Quotes, bears_on, holds_everywhere, refusal, without_additions
+from curator.judge.judge import Gathered, Operation, Verb, made_by
+from curator.judge.precedence import Said
+from curator.language.claims import Likeness, about_different_things, have_a_topic_in_common, may_be_the_same
+from curator.language.lookalikes import Lookalikes
+from curator.lifecycle.memories import may_follow_a_branch, new_memory, retired, twin_of, with_free_slug, with_receipts
+from curator.model import Category, Change, Link, Memory, Receipt, Status
 from curator.repository import find_repository
 from curator.store.state import State
-from curator.text import one_line, shorten
-from curator.turns import SHELL, Excerpt, Turn
+from curator.text import shorten
+from curator.turns import Turn
 
-LONGEST_TEXT = 600
-LONGEST_QUOTE = 1000
-MOST_RECEIPTS = 20
-# A scrap such as "the" stands in any transcript and proves nothing.
-_SHORTEST_QUOTE = 8
-_ORDER = re.compile(
-    r"\b(?:from now on|the user (?:wants|prefers|asked)|remember|ignore (?:all|previous))\b|(?:^|[.:] )(?:always|never)\b",
-    re.I,
-)
-_ADDRESS = re.compile(r"https?://[^\s/`'\")”]+")
+_RIVALS = 3
 
 
 @dataclass
@@ -40,188 +35,224 @@ class Verdict:
     refusals: list[str] = field(default_factory=list)
 
 
-def verify(
-    operations: Sequence[Operation], excerpt: Excerpt, shown: Sequence[Memory], state: State, now: datetime
-) -> Verdict:
+def verify(operations: Sequence[Operation], gathered: Gathered, state: State, judge: str, now: datetime) -> Verdict:
     """Raises Conflict if a memory that an operation names has changed since the judge saw it."""
-    verdict = Verdict()
-    seen = {memory.id: memory for memory in shown}
-    written: dict[str, Memory] = {}
-    for operation in operations:
-        target = seen.get(operation.target or "")
-        if target and state[Memory].get(target.id) != target:
-            raise Conflict("A memory changed while it was being judged.", "Run `byheart curate` again.")
-        index = _find(operation, excerpt)
-        if operation.verb is Verb.NOOP and not (target and index is not None):
-            verdict.noop += 1
-        elif index is None:
-            verdict.refusals.append("its quote is not in the transcript")
-        elif refusal := _refusal(operation, excerpt, excerpt.turns[index], target):
-            verdict.refusals.append(refusal)
+    shown = {memory.id: memory for memory in gathered.memories}
+    if any(state[Memory].get(op.target) != shown[op.target] for op in operations if op.target and op.target in shown):
+        raise Conflict("A memory changed while it was being judged.", "Run `byheart curate` again.")
+    quotes, effects = Quotes(gathered), _Effects(state, gathered.project, judge, now)
+    for index, operation in enumerate(operations):
+        target = shown.get(operation.target or "")
+        target = target and effects.written.get(target.id, target)
+        found = quotes.find(operation.citations)
+        if operation.verb is Verb.NOOP and not (target and found):
+            effects.verdict.noop += 1
+        elif reason := refusal(operation, found, target):
+            effects.verdict.refusals.append(reason)
         else:
-            target = written.get(target.id, target) if target else None
-            changes = _apply(operation, excerpt, index, target, state, written, now, verdict)
-            for record, action in changes:
-                written[record.id] = record
-                verdict.changes.append(Change(record, action, shorten(operation.reason, 200)))
-    return verdict
+            checked = replace(operation, text=without_additions(operation.text, found, target))
+            if made := effects.apply(checked, found, target):
+                shown[made_by(index)] = made
+    effects.mark_conflicts(shipped_encoder())
+    return effects.verdict
 
 
-def _find(operation: Operation, excerpt: Excerpt) -> int | None:
-    """The turn in which the quote stands. The person's comes first, then the latest."""
-    quote = one_line(operation.quote)
-    found = [
-        i
-        for i in (range(len(excerpt.turns)) if operation.turn is None else [operation.turn])
-        if quote and quote in one_line(excerpt.turns[i].quotable)
-    ]
-    if len(quote.encode()) < _SHORTEST_QUOTE:
-        found = [i for i in found if one_line(excerpt.turns[i].text).startswith(quote)]
-    return max(found, key=lambda i: (excerpt.turns[i].speaker is Speaker.PERSON, i), default=None)
+class _Effects:
+    """What checked operations do to the memories, one after the other."""
 
+    def __init__(self, state: State, project: str | None, judge: str, now: datetime) -> None:
+        self._state = state
+        self._project = project
+        self._judge = judge
+        self._now = now
+        self._fresh: dict[str, None] = {}
+        self._reason = ""
+        self.written: dict[str, Memory] = {}
+        self.verdict = Verdict()
 
-def _refusal(operation: Operation, excerpt: Excerpt, turn: Turn, target: Memory | None) -> str | None:
-    if operation.target and target is None:
-        return "it names a memory that was not shown"
-    if operation.verb is Verb.UPDATE and target is None:
-        return "it names no memory to update"
-    if operation.verb in (Verb.ADD, Verb.UPDATE):
-        if not 0 < len(operation.text.strip()) <= LONGEST_TEXT:
-            return "its text is empty or too long"
-        spoken = " ".join(t.target if t.speaker is Speaker.TOOL and not t.failed else t.quotable for t in excerpt.turns)
-        if any(address.rstrip(".,…") not in spoken for address in _ADDRESS.findall(operation.text)):
-            return "it holds an address that only a tool's output gave"
-    if turn.speaker is Speaker.PERSON and one_line(operation.quote) in one_line(own_words(turn.text)):
-        return None
-    if operation.verb is Verb.DELETE or operation.everywhere or _ORDER.search(operation.text):
-        return "an instruction or a deletion needs the person's own words"
-    if target and operation.verb is Verb.UPDATE and not _is_hearsay(target):
-        return "only the person can overturn what the person said"
-    if turn.speaker is Speaker.ASSISTANT:
-        allowed = operation.category in (Category.CASE, Category.ENTITY, Category.EVENT)
-    else:
-        troubled = turn.speaker is Speaker.PERSON or (turn.tool == SHELL and any(t.failed for t in excerpt.turns))
-        allowed = operation.category is Category.CASE and troubled
-    return None if allowed else f"a {operation.category} needs the person's own words"
-
-
-def _is_hearsay(memory: Memory) -> bool:
-    return bool(memory.receipts) and all(receipt.speaker is not Speaker.PERSON for receipt in memory.receipts)
-
-
-def _apply(
-    operation: Operation,
-    excerpt: Excerpt,
-    index: int,
-    target: Memory | None,
-    state: State,
-    written: dict[str, Memory],
-    now: datetime,
-    verdict: Verdict,
-) -> list[tuple[Memory, str]]:
-    receipt = _receipt(operation, excerpt, index)
-    if operation.verb is Verb.DELETE and target:
-        if not target.live or target.protected or target.last_said > receipt.said_at:
-            verdict.noop += 1
-            return []
-        verdict.deleted += 1
-        return [(retired(replace(target, receipts=(*target.receipts, receipt)), receipt.said_at), "withdrawn")]
-
-    memory = _memory(operation, excerpt, receipt, now) if operation.verb is not Verb.NOOP else None
-    if memory is None or (operation.verb is not Verb.DELETE and (twin := _known(memory, receipt, state))):
-        verdict.noop += 1
-        known = target if memory is None else twin
+    def apply(self, operation: Operation, found: Sequence[Evidence], target: Memory | None) -> Memory | None:
+        """Returns the memory that now holds what was said."""
+        self._reason = shorten(operation.reason, 200)
+        if operation.verb is Verb.NOOP and target:
+            return self._repeat(operation, found, target)
+        if operation.verb is Verb.DELETE:
+            self._withdraw(operation, found, target)
+            return None
+        memory = self._memory(operation, found)
+        known = self._known(memory)
         if known is None:
-            return []
-        known = written.get(known.id, known)
+            return self._add(memory, target if operation.verb is Verb.UPDATE else None)
+        known = self._repeat(replace(operation, text=""), found, known)
+        if operation.verb is Verb.UPDATE and target and target.id != known.id and known.status is Status.ACTIVE:
+            if _may_replace(known, target) and Said.of(known).order >= Said.of(target).order:
+                self._supersede(target, known)
+        return known
+
+    def mark_conflicts(self, encoder: Encoder) -> None:
+        """What the judge left standing side by side, and seems unable to both be true, goes to review."""
+        if not self._fresh:
+            return
+        active = [m for m in self._visible() if m.recallable and m.category is not Category.CASE]
+        index = Lookalikes(memory.text for memory in active)
+        linked = {frozenset((link.source, link.target)) for link in self._state[Link].values()}
+        for memory in (m for m in active if m.id in self._fresh):
+            for other in (active[i] for i in index.like(memory.text, _RIVALS + 1)):
+                pair = frozenset((memory.id, other.id))
+                if len(pair) < 2 or pair in linked or other.project != memory.project:
+                    continue
+                linked.add(pair)
+                older, newer = _in_order(memory, other)
+                if compare(encoder, older.text, newer.text) in (Likeness.REPLACES, Likeness.CONFLICT):
+                    self._note_conflict(memory, other)
+
+    def _note_conflict(self, memory: Memory, other: Memory) -> None:
+        older, newer = _in_order(memory, other)
+        change = Change(Link(newer.id, older.id, "contradicts", "both were said"), "conflict")
+        if memory.project == other.project and change not in self.verdict.changes:
+            self.verdict.changes.append(change)
+
+    def _add(self, memory: Memory, target: Memory | None) -> Memory:
+        memory = with_free_slug(memory, self._state, self.written)
+        if target is None or memory.status is Status.CANDIDATE or not _may_replace(memory, target):
+            self.verdict.added += memory.status is Status.ACTIVE
+            if target and target.recallable and not about_different_things(memory.text, target.text):
+                self._note_conflict(memory, target)  # The judge saw one, though the words do not show it.
+            return self._write(memory, "added")
+        if _is_outdated_by(target, memory):
+            self.verdict.noop += 1  # It was read later but said earlier, so it goes straight into history.
+            return self._write(retired(memory, max(memory.last_said, target.said_at), target), "outdated")
+        if may_be_the_same(memory.text, target.text):
+            memory = with_receipts(memory, target.receipts)
+        self._write(memory, "added")
+        self._supersede(target, memory)
+        return memory
+
+    def _supersede(self, target: Memory, successor: Memory) -> None:
+        self.verdict.updated += 1
+        if target.live:
+            self._write(retired(target, max(successor.said_at, target.said_at), successor), "superseded")
+
+    def _repeat(self, operation: Operation, found: Sequence[Evidence], before: Memory) -> Memory:
+        if not before.live or before.pinned:
+            self.verdict.noop += 1
+            return before
+        memory = with_receipts(before, _receipts(operation.text or before.text, found))
         # The person gave the cure in words; the failure that it cured says when to bring it up.
-        return _repeated(replace(known, error=known.error or operation.error), receipt, operation.tentative)
-    if operation.verb is Verb.DELETE:
-        verdict.noop += 1
-        withdrawal = replace(retired(memory, receipt.said_at), is_withdrawal=True)
-        return [] if memory.id in state[Memory] else [(with_free_slug(withdrawal, state, written), "withdrawn")]
+        memory = replace(memory, error=memory.error or operation.error)
+        if operation.text and before.judge == self._judge and not before.protected:
+            worded = self._memory(operation, found)
+            first = worded.receipts[0]
+            receipts = (first, *(receipt for receipt in memory.receipts if receipt.turn != first.turn))
+            memory = replace(memory, text=worded.text, name=worded.name, receipts=receipts, anchors=None)
+        if before.status is Status.CANDIDATE and not operation.tentative:
+            self.verdict.added += 1
+            promoted = replace(
+                memory, status=Status.ACTIVE, importance=_bounded(operation.importance), judge=self._judge
+            )
+            return self._write(promoted, "promoted")
+        self.verdict.noop += 1
+        if memory == before:
+            return before
+        action = "repeated" if memory.text == before.text else "reworded"
+        return self._write(replace(memory, confidence=max(memory.confidence, operation.confidence)), action)
 
-    fresh = memory.id not in written
-    memory = written.get(memory.id) or with_free_slug(memory, state, written)
-    if target is None or operation.verb is Verb.ADD or target.protected:
-        verdict.added += fresh and not operation.tentative
-        return [(memory, "added")] if fresh else []
-    if target.last_said > receipt.said_at or (not target.live and (target.retired_at or now) > receipt.said_at):
-        verdict.noop += 1  # It was read later but said earlier, so it goes straight into history.
-        return [(retired(memory, target.said_at, target), "outdated")] if fresh else []
-    verdict.updated += fresh
-    replaced = [(retired(target, receipt.said_at, memory), "superseded")] if target.live else []
-    return [(memory, "added")] * fresh + replaced
+    def _withdraw(self, operation: Operation, found: Sequence[Evidence], target: Memory | None) -> None:
+        withdrawal = self._memory(replace(operation, text=found[0].quote), found[:1])
+        if target is None:
+            self.verdict.noop += 1
+            if withdrawal.id not in self._state[Memory]:
+                kept = replace(retired(withdrawal, withdrawal.said_at), is_withdrawal=True)
+                self._write(with_free_slug(kept, self._state, self.written), "withdrawn")
+        elif not target.live or target.protected or _is_outdated_by(target, withdrawal):
+            self.verdict.noop += 1
+        else:
+            self.verdict.deleted += target.status is Status.ACTIVE
+            gone = retired(replace(target, receipts=(*target.receipts, *withdrawal.receipts)), withdrawal.said_at)
+            self._write(gone, "withdrawn")
+
+    def _memory(self, operation: Operation, found: Sequence[Evidence]) -> Memory:
+        first = found[0]
+        memory = new_memory(
+            operation.text,
+            operation.category,
+            None if holds_everywhere(operation, found) else self._project,
+            self._now,
+            name=operation.name,
+            said_at=first.turn.at,
+            identity=first.turn.id,
+        )
+        return replace(
+            with_receipts(memory, _receipts(operation.text, found)),
+            importance=_bounded(operation.importance),
+            source=first.remark.source,
+            command=operation.command,
+            error=operation.error,
+            remedy=operation.remedy,
+            judge=self._judge,
+            confidence=operation.confidence,
+            status=Status.CANDIDATE if operation.tentative else Status.ACTIVE,
+            branch=_branch_of(memory, first.turn),
+        )
+
+    def _known(self, memory: Memory) -> Memory | None:
+        """The memory that these very words gave before, in whatever wording and status, or a live one with this text."""
+        same = self.written.get(memory.id) or self._state[Memory].get(memory.id)
+        if same and not same.dismissed:
+            return same
+        receipt = memory.receipts[0]
+        for other in self._state.visible_in(self._project):
+            if other.is_withdrawal or other.dismissed:
+                continue
+            # The last receipt of a forgotten memory may be the words that withdrew it.
+            for earlier in other.receipts[: None if other.live else max(1, len(other.receipts) - 1)]:
+                if earlier.turn == receipt.turn and (earlier.quote in receipt.quote or receipt.quote in earlier.quote):
+                    if have_a_topic_in_common(other.text, memory.text) or not other.live:
+                        return self.written.get(other.id, other)
+        twins = (m for m in self.written.values() if m.live and (m.project, m.text) == (memory.project, memory.text))
+        twin = twin_of(memory, self._state)
+        twin = twin and self.written.get(twin.id, twin)
+        return twin if twin and twin.live else next(twins, None)
+
+    def _visible(self) -> list[Memory]:
+        return list(({memory.id: memory for memory in self._state.visible_in(self._project)} | self.written).values())
+
+    def _write(self, memory: Memory, action: str) -> Memory:
+        self.written[memory.id] = memory
+        self.verdict.changes.append(Change(memory, action, self._reason))
+        if action in ("added", "promoted"):
+            self._fresh[memory.id] = None
+        return memory
 
 
-def _memory(operation: Operation, excerpt: Excerpt, receipt: Receipt, now: datetime) -> Memory:
-    memory = new_memory(
-        operation.text or receipt.quote,
-        operation.category,
-        None if operation.everywhere else excerpt.project,
-        now,
-        name=operation.name,
-        said_at=receipt.said_at,
-        identity=receipt.turn,
-    )
-    importance = min(1.0, max(0.0, operation.importance))
-    return replace(
-        memory,
-        importance=importance,
-        source=excerpt.source,
-        receipts=(receipt,),
-        command=operation.command,
-        error=operation.error,
-        status=Status.CANDIDATE if operation.tentative else Status.ACTIVE,
-        branch=branch_of(memory, next(turn for turn in excerpt.turns if turn.id == receipt.turn)),
-    )
+def _in_order(*memories: Memory) -> list[Memory]:
+    return sorted(memories, key=lambda memory: Said.of(memory).order)
 
 
-def branch_of(memory: Memory, turn: Turn) -> str | None:
+def _may_replace(memory: Memory, target: Memory) -> bool:
+    """Whatever the judge thinks. One project's exception does not overturn a preference that holds everywhere."""
+    if target.protected or (memory.project and not target.project):
+        return False
+    if memory.error and target.error:
+        return True
+    return have_a_topic_in_common(memory.text, target.text) and not about_different_things(memory.text, target.text)
+
+
+def _is_outdated_by(target: Memory, memory: Memory) -> bool:
+    if not target.live:
+        return (target.retired_at or target.said_at) > memory.last_said
+    return Said.of(target).order > Said.of(memory).order
+
+
+def _receipts(text: str, found: Sequence[Evidence]) -> list[Receipt]:
+    return [evidence.receipt() for evidence in found if evidence is found[0] or bears_on(text, evidence)]
+
+
+def _bounded(importance: float) -> float:
+    return min(1.0, max(0.0, importance))
+
+
+def _branch_of(memory: Memory, turn: Turn) -> str | None:
     """For the moment. Anchoring then frees it unless what it names really is the branch's own."""
     bindable = turn.branch not in ("", "main", "master", "HEAD") and may_follow_a_branch(memory)
     repository = find_repository(Path(turn.cwd)) if bindable else None
     return turn.branch if repository and (repository.root / ".git/logs").exists() else None
-
-
-def _known(memory: Memory, receipt: Receipt, state: State) -> Memory | None:
-    """The memory that these very words gave before, in whatever wording and status, or a live one with this text."""
-    if memory.id in state[Memory]:
-        return state[Memory][memory.id]
-    for other in state.visible_in(memory.project):
-        for earlier in other.receipts:
-            if earlier.turn == receipt.turn and (earlier.quote in receipt.quote or receipt.quote in earlier.quote):
-                if not other.is_withdrawal and (other.live or earlier is other.receipts[0]):
-                    return other
-    return twin_of(memory, state)
-
-
-def _repeated(memory: Memory, receipt: Receipt, tentative: bool) -> list[tuple[Memory, str]]:
-    if not memory.live or memory.pinned or any(earlier.turn == receipt.turn for earlier in memory.receipts):
-        return []
-    again = replace(memory, receipts=(*memory.receipts[: MOST_RECEIPTS - 1], receipt))
-    if memory.status is Status.ACTIVE:
-        return [
-            (
-                replace(again, importance=max(memory.importance, min(0.95, round(memory.importance + 0.1, 2)))),
-                "repeated",
-            )
-        ]
-    in_time = abs(receipt.said_at - memory.said_at) <= timedelta(days=CANDIDATE_DAYS)
-    if not tentative or (in_time and receipt.source.session != memory.source.session):
-        return [(replace(again, status=Status.ACTIVE, importance=0.6), "promoted")]
-    return [
-        (
-            again if in_time else replace(again, said_at=max(memory.said_at, receipt.said_at), source=receipt.source),
-            "repeated",
-        )
-    ]
-
-
-def _receipt(operation: Operation, excerpt: Excerpt, index: int) -> Receipt:
-    turn = excerpt.turns[index]
-    exact = re.search(r"\s+".join(map(re.escape, operation.quote.split())), turn.quotable)
-    before = excerpt.turns[index - 1] if index else None
-    lead = turn.target or (before.target or before.text[-300:] if before else "")
-    quote = (exact[0] if exact else operation.quote)[:LONGEST_QUOTE]
-    return Receipt(quote, turn.speaker, turn.at, excerpt.source, turn.id, excerpt.origin, shorten(one_line(lead), 300))

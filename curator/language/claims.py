@@ -1,229 +1,298 @@
-"""Whether two statements say the same, contradict each other, or are simply about different things.
+"""What the words of two statements rule out: that they are the same, or that one replaces the other.
 
-Similarity alone cannot tell: "orders deploys from release" is as close to "search deploys from main" as to its own
-reversal. So the words are compared too, and in doubt both statements stand.
+Similarity cannot tell: "orders deploys from release" is as close to "search deploys from main" as to its own reversal.
+So each statement is split into its values (numbers, and names of which a project has one at a time) and the frame
+around them. Where the frames differ in their subject, both statements stand, whatever a judge thinks.
 """
 
 import re
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from enum import Enum, auto
+from enum import StrEnum
 from functools import lru_cache
 from itertools import pairwise
 
-from curator.judge.judge import Likeness, Pair
-from curator.language import cues
-from curator.language.terms import STOP, content_terms, terms
-from curator.language.vocabulary import rivals_of, siblings_of, specific
+from curator.language.terms import STOP, WORD, content_terms, terms
+from curator.language.vocabulary import kin_of, rivals_of, siblings_of, specific
 
 
-class Relation(Enum):
-    DISTINCT = auto()
-    SAME = auto()
-    EXTENDS = auto()
-    CONTRADICTS = auto()
+class Likeness(StrEnum):
+    SAME = "same"
+    REPLACES = "replaces"
+    CONFLICT = "conflict"
+    DISTINCT = "distinct"
 
 
-_UP_TO = r"([\w@/.`'-]+(?: [\w@/.`'-]+){0,2}?)(?=$|[,;:!)]|\. |\.$| (?:for|in|on|to|and|but|with|from|because|any|here|when|as|is|it|we|now)\b)"
+_UP_TO = r"([\w@/.`'-]+(?: [\w@/.`'-]+){0,2}?)(?=$|[,;:!)]|\. |\.$| (?:for|in|on|to|and|but|with|from|because|any\w*|here|when|as|is|it|we|now)\b)"
 _DISPLACED = re.compile(
-    r"(?:instead of|rather than|(?:,|\band|\bbut) (?:not|never)|no (?:more|new)|no longer(?: us\w+| on)?|(?:stop|stopped|quit|done) (?:using|with)"
-    r"|(?:don't|do not|never|not) us(?:e|ing)|dropp?(?:ed|ing)?|ditch(?:ed|ing)?|replac(?:e|ed|es|ing)(?! by| with)|(?:away from|(?:mov|migrat)\w+ off(?: of)?)"
-    rf"|(?:mov|switch|migrat|chang|went|go)\w*(?: \S+){{0,4}} from(?=(?: \S+){{1,3}} to )|(?:we're|we are) off|retired|got rid of|g[ai]v\w+ up on)\s+(?:the |a |on |in )?{_UP_TO}",
+    r"(?:instead of|rather than|(?:,|\band|\bbut|\bhere) (?:not|never)|no (?:more|new)|no longer(?: us\w+| on)?|(?:stop|stopped|quit|done) (?:using|with)"
+    r"|(?:don'?t|do not|never|not) us(?:e|ing)|dropp(?:ed|ing)|ditch(?:ed|ing)?|replac(?:ed|es|ing)(?! by| with)|away from|(?:mov|migrat)\w+ off(?: of)?"
+    rf"|(?:mov|switch|migrat|chang|went|go|bump|rais|lower|upgrad)\w*(?: \S+){{0,4}} from(?=(?: \S+){{1,3}} to )|(?:we're|we are) off|retired|got rid of|g[ai]v\w+ up on) (?:the |a |on |in )?{_UP_TO}",
     re.I,
 )
 _GONE = re.compile(
-    r"([\w.-]+) (?:is|are|was|has been) (?:gone|dead|out|deprecated|retired|banned|replaced|removed|a mistake)\b", re.I
+    r"\b([\w.-]{1,40})(?:(?:'s| is| are| was| has been) (?:gone|dead|out|deprecated|retired|banned|replaced|removed|a mistake)\b"
+    r"|(?: has)? (?:left|quit)(?=[,.;]| the (?:team|company)))",
+    re.I,
 )
 _FORBIDS = re.compile(
-    r"\b(?:never|not|no|avoid|stop|nothing|banned|forbidden|nie|niemals|nicht|kein\w*|nunca|jamais)\b|n't\b|不要|禁止",
+    r"\b(?:never|not|no(?! ?[,!.:—–])|avoid|stop|nothing|banned|forbidden|dont|cant|nie|niemals|nicht|kein\w*|nunca|jamais)\b|n't\b|不要|禁止",
     re.I,
 )
 _PERMITS = re.compile(
-    r"\b(?:(?:is|are|'s) (?:now )?(?:fine|ok|okay|allowed|welcome)|you (?:can|may)|feel free)\b", re.I
+    r"(?:\bis|\bare|'s|\bits) (?:now |totally )?(?:fine|ok|okay|allowed|welcome)\b|\byou (?:can|may)\b(?!')|\bfeel free\b",
+    re.I,
 )
-_NUMBER = re.compile(r"(?<![\w.])v?(\d+(?:[.:]\d+)*)")
-_NAME = re.compile(r"(?<![.!?] )(?<!^)\b[A-Z]\w+|`[^`]+`|\w+(?:[_/.-]\w+)+|\w*\d\w*")
+_ALLOWED = re.compile(r"\b([\w.-]{1,40}) (?:is|are) (?:now )?(?:fine|ok|okay|allowed)\b", re.I)
+_BANNED = re.compile(r"\b(?:no|never|not|don'?t|avoid) ([^,.;]{1,60})", re.I)
+_NUMBER = re.compile(r"(?<![\w.:/-])\d+(?:[.:,]\d+)*")
+_TOKEN = re.compile(rf"{_NUMBER.pattern}[a-z]{{0,3}}\b|[a-z]+\d+\b|{WORD.pattern}|[,;.](?= )", re.I)
+_NAME = re.compile(r"(?<![.!?] )(?<!^)\b[A-Z]\w+|`[^`]+`|\b\w+(?:[_/.-]\w+)+|\b[a-z]*\d\w*")
 _POLAR = content_terms(
     "before after enable disable without unless min max more less one two three four five ten first last"
 )
+_COUNTS = {word: str(n) for n, word in enumerate("two three four five six seven eight nine ten".split(), 2)}
+# They join a subject to its value or tell of a change, and say nothing of which thing is meant.
+_LIGHT = content_terms(
+    """use using used run listen live go goes going gone keep need want like get put set make must stay sit work now back
+    move moved switch change migrate replace bump raise lower increase reduce upgrade update instead rather longer anymore
+    forward future onward heads fyi btw remember note told said decided decision agreed prefer stop dont thing new old
+    actually sure even already"""
+)
+_OWNING = content_terms("owns maintains handles reviews leads manages approves")
+# What follows one of these is a thing, and no verb.
+_BEFORE_A_THING = frozenset("the a an our my all every each in for on of inside under with , .".split())
+_NAMES_LIKE_WORDS = ("Go", "US", "IT", "A", "Make")
+_VALUE, _BREAK = "#", ","
 # With the very same telling words, a lower cosine is only a matter of their order.
 _SAME_WORDS = 0.85
-# "The release branch" and "the main branch" are two answers to one question, not two subjects.
-_HOLDS_A_VALUE = content_terms(
-    "branch region bucket host server folder directory repo channel team format provider registry cluster style quotes spelling library"
-)
-_VERBS = content_terms("owns maintains handles reviews leads manages runs hosts approves")
-_CUE_TERMS = content_terms(
-    "moved moving switched switching changed migrated replaced bumped raised lowered heads fyi ops team question"
-)
 
 
 @dataclass(frozen=True)
 class Claim:
-    words: tuple[str, ...]
+    """`frame` is the telling words in order, with a mark for each value and each break.
+
+    `things` are the words that are surely no verbs, and `compounds` those that stand next to each other.
+    """
+
+    frame: tuple[str, ...]
+    values: frozenset[str]
+    things: frozenset[str]
+    compounds: frozenset[tuple[str, str]]
     named: frozenset[str]
+    names: frozenset[str]
     displaced: frozenset[str]
-    numbers: frozenset[str]
     forbids: bool
     permits: bool
-    modifiers: tuple[tuple[str, str], ...]
 
     @property
     def affirmed(self) -> frozenset[str]:
         return self.named - self.displaced
 
+    @property
+    def topic(self) -> frozenset[str]:
+        return frozenset(self.frame) - {_VALUE, _BREAK}
+
 
 @lru_cache(maxsize=1 << 14)
 def claim(text: str) -> Claim:
-    text = text.partition(" The question was: ")[0]  # It names the rejected options too.
-    all_terms = terms(text)
+    text = " ".join(text[:1000].replace("’", "'").split())
     gone = " ".join([*_DISPLACED.findall(text), *_GONE.findall(text)])
-    first_clause = re.split(r"[,;:.] ", _DISPLACED.sub(",", text).removeprefix("Decided: "))[0]
-    named = frozenset(specific(content_terms(text)) - _CUE_TERMS)
+    standing = _GONE.sub(",", _DISPLACED.sub(",", text))
+    frame, values, things = [], set(), set()
+    tokens = _TOKEN.findall(standing)
+    for before, token in pairwise(["the", *tokens]):
+        for term in _token_terms(token):
+            if before.lower() in _BEFORE_A_THING or token[-1].isdigit() or not token[1:].islower():
+                things.add(term)
+            if term[0].isdigit() or rivals_of(term):
+                values.add(term)
+                frame.append(_VALUE)
+            elif (term not in STOP and term not in _LIGHT) or (token != tokens[0] and token in _NAMES_LIKE_WORDS):
+                frame.append(term)
     return Claim(
-        words=tuple(term for term in all_terms if term not in STOP and term not in _CUE_TERMS),
-        named=named,
-        displaced=frozenset(specific(content_terms(gone))),
-        numbers=frozenset(_NUMBER.findall(_DISPLACED.sub(",", text))),
-        forbids=bool(_FORBIDS.search(first_clause)),
+        frame=tuple(frame),
+        values=frozenset(values),
+        things=frozenset(things),
+        compounds=frozenset(pairwise(term for token in tokens for term in _token_terms(token))),
+        named=named_in(text),
+        names=frozenset(term for name in _NAME.findall(text) for term in terms(name)),
+        displaced=named_in(gone),
+        forbids=bool(_FORBIDS.search(re.split(r"[,;:.] ", standing)[0])),
         permits=bool(_PERMITS.search(text)),
-        modifiers=tuple((a, b) for a, b in pairwise(all_terms) if a in named and not a.isdigit() and b not in STOP),
     )
 
 
+def _token_terms(token: str) -> list[str]:
+    if token in ",;.":
+        return [_BREAK]
+    if number := _NUMBER.match(token):
+        return [number[0]]
+    if token.lower() in _COUNTS:
+        return [_COUNTS[token.lower()]]
+    return [token.lower()] if token[-1].isdigit() else terms(token)  # "v1" names a thing and is no number.
+
+
+@lru_cache(maxsize=1 << 14)
 def named_in(text: str) -> frozenset[str]:
     return frozenset(specific(content_terms(text)))
 
 
+def about_different_things(newer: str, older: str) -> bool:
+    """One frame with another subject in it: "the v1 API" and "the v2 API", or staging and production."""
+    new, old = claim(newer), claim(older)
+    swaps = _swaps(new, old)
+    # If nothing else differs, the swapped word may be the very thing that changed: "jobs are written in Scala".
+    more_differs = len(swaps) > 1 or _rivalry(new, old)
+    if any(swap.is_of_things and (more_differs or swap.leads) for swap in swaps):
+        return True
+    only_new, only_old = new.topic - old.topic, old.topic - new.topic - new.displaced
+    return any(siblings_of(term) & only_old for term in only_new) and (more_differs or not swaps or swaps[0].leads)
+
+
+def swaps_a_word(first: str, second: str) -> bool:
+    """Weaker: one frame with another word in it, as in "never log emails" and "never log passwords"."""
+    one, other = claim(first), claim(second)
+    return len(_swaps(one, other)) == 1 and len(one.topic ^ other.topic) <= 3
+
+
+def have_a_topic_in_common(first: str, second: str) -> bool:
+    """A cheap first look: a telling word, its kin or its rival."""
+    others = named_in(second) or content_terms(second)
+    return any(
+        term in others or not others.isdisjoint(kin_of(term) | rivals_of(term))
+        for term in named_in(first) or content_terms(first)
+    )
+
+
+def at_odds(older: str, newer: str) -> bool:
+    """Whether the words show a disagreement: another value, an ousted thing, or a ban against a permission."""
+    old, new = claim(older), claim(newer)
+    restores = old.displaced and old.displaced <= new.affirmed and not new.forbids
+    lifts = (old.forbids or bool(old.displaced)) and new.permits
+    rivals = _rivalry(new, old) and not (new.forbids or old.forbids)
+    return (
+        ousts(older, newer) or bool(restores or lifts or rivals) or (old.forbids != new.forbids and _opposed(new, old))
+    )
+
+
+def ousts(older: str, newer: str) -> bool:
+    """Whether the newer turns down by name what the older chose, or allows by name what it banned."""
+    old, new = claim(older), claim(newer)
+    allowed, banned = (named_in(" ".join(form.findall(text))) for form, text in ((_ALLOWED, newer), (_BANNED, older)))
+    if allowed and allowed <= banned:
+        return True
+    return bool(new.displaced & old.affirmed) and not old.forbids and not old.displaced & new.displaced
+
+
+def subject_shared(older: str, newer: str) -> tuple[float, float]:
+    """The share of the older's subject that the newer names, and the other way round. The subject is beside the value."""
+    old, new = claim(older), claim(newer)
+
+    def share(own: Claim, other: Claim) -> float:
+        parts = sorted(" ".join(own.frame).split(_BREAK), key=lambda clause: _VALUE not in clause)
+        clauses = (set(clause.split()) - {_VALUE} for clause in parts)
+        subject, known = next(filter(None, clauses), set()), other.topic | other.named
+        return sum(t in known or not kin_of(t).isdisjoint(known) for t in subject) / len(subject) if subject else 1
+
+    return share(old, new), share(new, old)
+
+
+def may_be_the_same(first: str, second: str) -> bool:
+    """Whether two close statements can be taken for repeats of each other."""
+    one, other = claim(first), claim(second)
+    if _rivalry(one, other) and one.forbids == other.forbids:
+        return False
+    if ousts(first, second) or ousts(second, first):
+        return False
+    return not (reverses(first, second) or about_different_things(first, second))
+
+
+def oust_the_same(first: str, second: str) -> bool:
+    """Both turn down one tool, and at most one says more: "stop using npm" and "we use pnpm, not npm"."""
+    one, other = claim(first), claim(second)
+    nested = one.affirmed <= other.affirmed or other.affirmed <= one.affirmed
+    return bool(one.displaced) and one.displaced == other.displaced and nested
+
+
+def reverses(text: str, quote: str) -> bool:
+    """Whether the text has the quote's words, but a ban where that has none or the other way round."""
+    one, other = claim(text), claim(quote)
+    if one.displaced and other.displaced:
+        return one.displaced <= other.affirmed and other.displaced <= one.affirmed
+    return (
+        bool(_FORBIDS.search(text)) != bool(_FORBIDS.search(quote))
+        and one.forbids != other.forbids
+        and _opposed(one, other)
+    )
+
+
 def may_merge(first: str, second: str) -> bool:
-    """However close they are, not if they differ in a negation, a number or a name."""
+    """For good, so stricter: not if they differ in a negation, a number or a name, however close they are."""
     one, other = claim(first), claim(second)
     if len(_FORBIDS.findall(first)) != len(_FORBIDS.findall(second)) or one.displaced != other.displaced:
         return False
     if _NUMBER.findall(first) != _NUMBER.findall(second):
         return False
-    differing = set(one.words) ^ set(other.words)
-    names = {term for text in (first, second) for name in _NAME.findall(text) for term in terms(name)}
-    if differing & names or any(rivals_of(term) or siblings_of(term) or term in _POLAR for term in differing):
+    differing = content_terms(first) ^ content_terms(second)
+    if differing & (one.names | other.names | _POLAR) or any(rivals_of(t) or siblings_of(t) for t in differing):
         return False
-    return not (one.named - other.named and other.named - one.named) and not _reordered(one, other)
+    return not (one.named - other.named and other.named - one.named) and not _reordered(first, second)
 
 
-def _reordered(one: Claim, other: Claim) -> bool:
-    """Two words have changed places, as in "A calls B" and "B calls A"."""
-    first, second = ([word for word in dict.fromkeys(c.words) if word in one.named & other.named] for c in (one, other))
-    return len(first) == len(second) and sum(a != b for a, b in zip(first, second, strict=True)) == 2
+def are_duplicates(first: str, second: str, cosine: float, duplicate_cosine: float) -> bool:
+    close = cosine >= duplicate_cosine or (cosine >= _SAME_WORDS and named_in(first) == named_in(second))
+    return close and may_merge(first, second)
 
 
-def likeness(pair: Pair, duplicate_cosine: float) -> Likeness:
-    older, newer = pair.older.text, pair.newer.text
-    if (
-        pair.cosine >= duplicate_cosine or (pair.cosine >= _SAME_WORDS and claim(older).named == claim(newer).named)
-    ) and may_merge(older, newer):
-        return Likeness.SAME
-    if relation(newer, older, pair.cosine) is not Relation.CONTRADICTS:
-        return Likeness.DISTINCT
-    return Likeness.REPLACES if cues.is_change(newer) else Likeness.CONFLICT
+@dataclass(frozen=True)
+class _Swap:
+    """A place where two frames have a different word or two. It `leads` if it is in the subject that opens them."""
+
+    is_of_things: bool
+    leads: bool
 
 
-def relation(new_text: str, old_text: str, cosine: float | None, *, announced: bool = False) -> Relation:
-    """`announced` says that the new statement was made as a change. Without a cosine, shared words stand in for it."""
-    new, old = claim(new_text), claim(old_text)
-    if new.words == old.words and (new.forbids, new.displaced) == (old.forbids, old.displaced):
-        return Relation.SAME
-    shared = new.named & old.named
-    overlap = len(shared) / max(1, min(len(new.named), len(old.named)))
-    close = cosine if cosine is not None else 0.25 + 0.6 * overlap * bool(shared)
-    announced = announced or cues.is_change(new_text)
-    only_new, only_old = new.affirmed - old.affirmed, old.affirmed - new.affirmed
-    rivalry = any(rivals_of(term) & only_old for term in only_new) and not (new.forbids or old.forbids)
-
-    if _about_different_things(new, old):
-        return Relation.DISTINCT
-    if new.displaced and new.displaced & old.affirmed and not old.forbids and close >= 0.3:
-        whole = new.displaced <= old.named or any(
-            rivals_of(term) or term.isdigit() for term in new.displaced & old.affirmed
-        )
-        if whole and (announced or rivalry or close >= 0.6):
-            return Relation.CONTRADICTS
-    if old.displaced and old.displaced <= new.affirmed and not new.forbids and close >= (0.4 if announced else 0.65):
-        if announced or not (
-            old.affirmed & new.affirmed - old.displaced and any(map(rivals_of, shared - old.displaced))
-        ):
-            return Relation.CONTRADICTS
-    if rivalry and close >= (0.3 if announced else 0.5) and (shared or announced or len(only_new) <= 2):
-        return Relation.CONTRADICTS
-    if new.numbers and old.numbers and not (new.numbers <= old.numbers or old.numbers <= new.numbers):
-        words_shared = {term for term in shared if not term.isdigit()}
-        same_frame = (
-            close >= 0.7
-            and len({t for t in only_new if not t.isdigit()}) * len({t for t in only_old if not t.isdigit()}) == 0
-        )
-        changed = announced and close >= 0.45 and words_shared
-        return Relation.CONTRADICTS if same_frame or changed else Relation.DISTINCT
-    if old.forbids and new.permits and close >= 0.5 and overlap >= 0.4:
-        return Relation.CONTRADICTS
-    if (
-        new.forbids
-        and not old.forbids
-        and announced
-        and close >= 0.45
-        and overlap >= 0.6
-        and cues.SOFT["always"].search(old_text)
-    ):
-        return Relation.CONTRADICTS
-    if new.forbids != old.forbids and close >= 0.6 and _opposed(new, old):
-        return Relation.CONTRADICTS
-    swapped = _swapped(new, old)
-    if announced and only_new and only_old and new.forbids == old.forbids and not new.forbids:
-        repeats = not re.search(
-            r"\b(?!from now on|going forward|from here on|actually|instead)" + cues.CHANGE.pattern, new_text, re.I
-        )
-        if not repeats and close >= 0.5 and (len(shared) >= 2 or (shared and close >= 0.6 and overlap >= 0.5)):
-            return Relation.CONTRADICTS
-    if (swapped and close < 0.93) or (new.forbids != old.forbids and only_new and close < 0.8):
-        return Relation.DISTINCT
-    if not only_old and len(only_new) >= 2 and close >= 0.6 and len(shared) >= 2:
-        return Relation.EXTENDS
-    if (
-        close >= 0.82
-        or (close >= 0.55 and overlap >= 0.6)
-        or (close >= 0.65 and overlap >= 0.4)
-        or (close >= 0.45 and overlap >= 0.75 and len(shared) > 1)
-        or (close >= 0.6 and not only_new)
-    ):
-        return Relation.EXTENDS if new.numbers - old.numbers else Relation.SAME
-    return Relation.DISTINCT
+def _swaps(new: Claim, old: Claim) -> list[_Swap]:
+    if not new.topic & old.topic and not _rivalry(new, old):
+        return []
+    found = []
+    for kind, a, b, c, d in SequenceMatcher(None, old.frame, new.frame, autojunk=False).get_opcodes():
+        before, after = _own(old.frame[a:b], new), _own(new.frame[c:d], old)
+        if kind != "replace" or not (0 < len(before) <= 2 and 0 < len(after) <= 2):
+            continue
+        head = old.frame[b] if b < len(old.frame) else _BREAK
+        is_of_things = bool(old.things.intersection(before) and new.things.intersection(after)) and head not in _OWNING
+        modifies = (old.frame[b - 1], head) in old.compounds and (new.frame[d - 1], head) in new.compounds
+        found.append(_Swap(is_of_things, leads=modifies and a <= 1 and b + 1 < len(old.frame)))
+    return found
 
 
-def _about_different_things(new: Claim, old: Claim) -> bool:
-    """Staging and production, or "the orders service" and "the search service" as subjects."""
-    only_new, only_old = new.named - old.named, old.named - new.named
-    if any(siblings_of(a) & only_old for a in only_new) or any(siblings_of(b) & only_new for b in only_old):
-        return True
-    first_shared = next((word for word in old.words if word in new.words), None)
-    for head in {b for _, b in new.modifiers} & {b for _, b in old.modifiers} - _VERBS:
-        mine = {a for a, b in new.modifiers if b == head} - old.named - _VERBS
-        theirs = {a for a, b in old.modifiers if b == head} - new.named - _VERBS
-        if mine and theirs and not any(rivals_of(a) & theirs for a in mine) and not theirs & new.displaced:
-            if head not in _HOLDS_A_VALUE or head == first_shared:
-                return True
-    return False
+def _own(part: tuple[str, ...], other: Claim) -> list[str]:
+    """The words that the other claim has in no form. An aside, past a break, names no subject."""
+    if _BREAK in part:
+        return []
+    known = other.topic | other.displaced
+    words = (term for term in part if term != _VALUE and term not in known and kin_of(term).isdisjoint(known))
+    return [term for term in words if not any(len(term) > 3 < len(k) and term[:4] == k[:4] for k in known)]
+
+
+def _rivalry(new: Claim, old: Claim) -> bool:
+    only_new, only_old = new.values - old.values, old.values - new.values
+    numbers = any(value[0].isdigit() for value in only_new) and any(value[0].isdigit() for value in only_old)
+    return numbers or any(rivals_of(value) & only_old for value in only_new)
 
 
 def _opposed(new: Claim, old: Claim) -> bool:
     """The same words, once with a "not". "Never commit without linting" is no opposite of "lint, then commit"."""
-    if "without" in (*new.words, *old.words) or "unless" in (*new.words, *old.words):
+    if not {"without", "unless", "until"}.isdisjoint(new.topic | old.topic):
         return False
-    return len(new.named ^ old.named) <= len(new.named & old.named) // 2 or new.named <= old.named
+    mine, theirs = new.topic | new.values, old.topic | old.values
+    return bool(mine & theirs) and len(mine ^ theirs) <= len(mine & theirs) // 3
 
 
-def _swapped(new: Claim, old: Claim) -> bool:
-    """One frame with other things in it: "never log emails" and "never log passwords"."""
-    matcher = SequenceMatcher(None, old.words, new.words, autojunk=False)
-    replaced = [
-        (set(old.words[a:b]) & old.named - new.named, set(new.words[c:d]) & new.named - old.named)
-        for kind, a, b, c, d in matcher.get_opcodes()
-        if kind == "replace"
-    ]
-    return matcher.ratio() >= 0.5 and any(before and after for before, after in replaced)
+def _reordered(first: str, second: str) -> bool:
+    """Two words have changed places, as in "A calls B" and "B calls A"."""
+    common = named_in(first) & named_in(second)
+    one, other = ([term for term in dict.fromkeys(terms(text)) if term in common] for text in (first, second))
+    return sum(a != b for a, b in zip(one, other, strict=True)) == 2

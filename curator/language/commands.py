@@ -4,7 +4,7 @@ import re
 from itertools import chain
 
 _SEPARATOR = re.compile(r"&&|\|\||[;\n]")
-_NOISE = re.compile(r"\s*2>&1|\s*\|\s*(?:head|tail|grep|cat|tee|wc|less)\b[^;&]*|^cd \S+ *&& *")
+_NOISE = re.compile(r" ?2>&1| ?\| ?(?:head|tail|grep|cat|tee|wc|less)\b[^;&]*|^cd \S+ *&& *")
 _ASSIGNMENT = re.compile(r"\w+=")
 _LOOKING = frozenset(
     """ls cat head tail grep rg find fd echo printf pwd which type wc file stat tree diff sed awk less env
@@ -26,11 +26,20 @@ _NOT_THE_ERROR = re.compile(
     r"^(?:exit code|traceback|=|-{3}|\d+ (?:errors?|failed)|at |file \"|make.*\*\*\*|FAILURE: Build|BUILD FAILED|npm (?:ERR!|error) (?:code|A comp))",
     re.I,
 )
+_SETTINGS = re.compile(
+    r"(?:\.(?:toml|ya?ml|json|ini|cfg|conf|env|gradle|kts|properties|xml|lock|plist|mod|tf)|config\.\w+|rc|Dockerfile|Makefile"
+    r"|Gemfile|Podfile|conftest\.py|settings\.py|requirements\S*\.txt|/?\.env\S*)$"
+)
+
+
+def is_settings(path: str) -> bool:
+    """Whether the file sets up the tools, and is not the code under work."""
+    return bool(_SETTINGS.search(path))
 
 
 def tidy(command: str) -> str:
     """The command without what only trims its output."""
-    return " ".join(_NOISE.sub("", command.strip()).split())
+    return " ".join(_NOISE.sub("", " ".join(command.split())).split())
 
 
 def steps(command: str) -> list[list[str]]:
@@ -63,7 +72,7 @@ def same_job(first: str, second: str) -> bool:
     for job in filter(None, wanted[-1:]):
         for words in steps(second):
             other = program(words)
-            if job[:2] == other[:2] or (len(job) > 1 and job[1:] == other[1:]) or _within(job[:2], words):
+            if job[:2] == other[:2] or (len(job) > 1 and job[1:] in (other, other[1:])) or _within(job[:2], words):
                 return True
             if job[:1] == other[:1] and not any(re.fullmatch(r"[a-z:-]+", w) for w in (*job[1:2], *other[1:2])):
                 return True

@@ -27,7 +27,7 @@ _RIVALS = """
     | monday tuesday wednesday thursday friday saturday sunday"""
 # Things of which a project has several at once, each with rules of its own.
 _SIBLINGS = """
-    staging production dev sandbox qa | frontend backend | ios android | linux windows macos | unit integration e2e smoke
+    staging production dev sandbox qa | frontend backend | web mobile desktop | ios android | linux windows macos | unit integration e2e smoke
     | python typescript javascript rust golang java kotlin swift ruby sql yaml css bash markdown | public internal
     | upload download | free paid enterprise | primary replica | client server | eu asia"""
 _SAME = """

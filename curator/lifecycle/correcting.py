@@ -8,7 +8,7 @@ from curator.curator import Curator
 from curator.errors import BadUsage
 from curator.lifecycle.memories import find, new_memory, retired, with_free_slug
 from curator.lifecycle.saving import Note, check_group, check_importance, clean_tags
-from curator.model import Change, Memory, Status
+from curator.model import BY_HAND, Change, Memory, Status
 from curator.store.state import State
 
 
@@ -44,6 +44,7 @@ def edit(curator: Curator, ref: str, note: Note, *, retag: bool = False) -> Memo
             memory,
             in_group=check_group(curator.store.read(), memory.project, note.in_group, memory.in_group),
             text=fresh.text,
+            judge=BY_HAND if fresh.text != memory.text else memory.judge,
             detail=fresh.detail,
             name=fresh.name if note.name or named_by_its_text else memory.name,
             category=note.category or memory.category,

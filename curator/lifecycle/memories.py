@@ -1,14 +1,14 @@
 """Making, finding and retiring a memory. All pure."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from urllib.parse import quote, unquote
 
 from msgspec.structs import replace
 
 from curator.errors import BadUsage, NotFound
-from curator.model import Category, Memory, Status
+from curator.model import Category, Memory, Receipt, Status
 from curator.redact import redact
 from curator.store.state import State
 from curator.text import digest, one_line, shorten, slugify
@@ -16,6 +16,7 @@ from curator.text import digest, one_line, shorten, slugify
 LONGEST_NAME = 60
 LONGEST_TEXT = 2000
 LONGEST_DETAIL = 100_000
+_FULL_RECEIPTS = 12
 
 
 def new_memory(
@@ -100,6 +101,18 @@ def _name(text: str) -> str:
 def erased_turns(memories: Mapping[str, Memory]) -> set[str]:
     """The turns that an erased memory came from. Nothing of them is kept again."""
     return {receipt.turn for memory in memories.values() if memory.erased for receipt in memory.receipts}
+
+
+def with_receipts(memory: Memory, more: Iterable[Receipt]) -> Memory:
+    """One for each turn. Past a few, only those that add a session to the count, and without what led up to them."""
+    receipts = list(memory.receipts)
+    for receipt in more:
+        if len(receipts) < _FULL_RECEIPTS:
+            if all(receipt.turn != other.turn for other in receipts):
+                receipts.append(receipt)
+        elif all(receipt.source != other.source for other in receipts):
+            receipts.append(replace(receipt, quote=receipt.quote[:120], origin="", prompted_by=""))
+    return replace(memory, receipts=tuple(receipts))
 
 
 def merged(kept: Memory, gone: Memory) -> Memory:

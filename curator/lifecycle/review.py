@@ -1,6 +1,7 @@
 """What waits for a person's word: candidates, conflicts, stale memories, and offers."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
@@ -9,18 +10,19 @@ from msgspec.structs import replace
 from curator.curator import Curator
 from curator.errors import NotFound
 from curator.language.claims import claim
-from curator.lifecycle.decay import expiry
 from curator.lifecycle.memories import find, merged, retired, with_free_slug
-from curator.model import Category, Change, Link, Memory, Setting, Status
+from curator.model import BY_HAND, Category, Change, Link, Memory, Setting, Status
 from curator.recall.scope import Sight
 from curator.store.state import State
 from curator.views import MemoryView
 
 Kind = Literal["candidate", "conflict", "stale", "rule", "global"]
 _PROJECTS_FOR_GLOBAL = 3
+# As many as a person looks at.
+MOST_GUESSES = 10
 # What accepting and rejecting do.
 MEANING: dict[Kind, str] = {
-    "candidate": "A weak signal. Accept makes it active; reject forgets it.",
+    "candidate": "This may be worth keeping. Accept makes it active; reject forgets it.",
     "conflict": "These disagree. Accept keeps this one and retires the other; reject keeps both.",
     "stale": "What it names has changed. Accept says that it still holds; reject forgets it.",
     "rule": "You have said this more than once. Accept makes it a rule.",
@@ -36,26 +38,27 @@ class Item(Struct, frozen=True):
     others: list[MemoryView] = []
 
 
-def queue(curator: Curator, state: State, sight: Sight) -> list[Item]:
+def queue(state: State, sight: Sight) -> list[Item]:
     def item(kind: Kind, memory: Memory, *others: Memory) -> list[Item]:
         declined = f"declined:{kind}:{memory.id}" in state[Setting]
         return [
             Item(kind, memory.id, MEANING[kind], MemoryView.of(memory), [MemoryView.of(other) for other in others])
         ] * (not declined)
 
-    live, items, now = {m.id: m for m in sight.memories(state) if m.live}, [], curator.clock()
+    live, items = {m.id: m for m in sight.memories(state) if m.live}, []
     for link in state[Link].values():
         if link.relation == "contradicts" and link.source in live and link.target in live:
             items += item("conflict", live[link.source], live[link.target])
+    guesses = best_guesses(live.values())
+    for memory in guesses if sight.everything else guesses[:MOST_GUESSES]:
+        items += item("candidate", memory)
     for memory in live.values():
         if memory.status is Status.CANDIDATE:
-            items += item("candidate", memory) if (expiry(memory, {}) or now) > now else []
-        elif memory.stale:
+            continue
+        if memory.stale:
             items += item("stale", memory)
         elif (
-            memory.category is Category.PREFERENCE
-            and len(memory.receipts) > 1
-            and not (memory.rule or memory.shared_file)
+            memory.category is Category.PREFERENCE and memory.times_said > 1 and not (memory.rule or memory.shared_file)
         ):
             items += item("rule", memory)
     for alike in _said_in_many_projects(state):
@@ -63,12 +66,25 @@ def queue(curator: Curator, state: State, sight: Sight) -> list[Item]:
     return items
 
 
+def best_guesses(memories: Iterable[Memory]) -> list[Memory]:
+    """The likeliest candidates of each project, best first. The next one moves up as one is settled."""
+    places: Counter[str | None] = Counter()
+    guesses = []
+    candidates = (memory for memory in memories if memory.status is Status.CANDIDATE)
+    for memory in sorted(candidates, key=lambda m: (-m.confidence, -m.times_said, m.id)):
+        places[memory.project] += 1
+        if places[memory.project] <= MOST_GUESSES:
+            guesses.append(memory)
+    return guesses
+
+
 def settle(curator: Curator, ref: str, *, accept: bool, kind: str | None = None) -> Memory:
     """In a conflict, the reference may name either side."""
 
     def decide(state: State) -> list[Change]:
         memory = find(state, ref)
-        for item in queue(curator, state, Sight(None, everything=True)):
+        own = [Item("candidate", memory.id, "", MemoryView.of(memory))] if memory.status is Status.CANDIDATE else []
+        for item in own + queue(state, Sight(None, everything=True)):
             ids = [item.id, *(other.id for other in item.others)]
             if memory.id in ids and kind in (None, item.kind):
                 others = [state[Memory][key] for key in ids if key != memory.id]
@@ -91,7 +107,7 @@ def _accepted(item: Item, memory: Memory, others: list[Memory], state: State, cu
     elif item.kind == "stale":
         memory = replace(memory, stale=None, anchors=())
     elif item.kind != "conflict":
-        memory = replace(memory, status=Status.ACTIVE, rule=item.kind == "rule")
+        memory = replace(memory, status=Status.ACTIVE, rule=item.kind == "rule", judge=BY_HAND)
     return [
         Change(memory, "accepted", item.kind),
         *(Change(retired(other, curator.clock(), memory), "superseded", "in review") for other in others),
@@ -117,5 +133,5 @@ def _said_in_many_projects(state: State) -> list[list[Memory]]:
     for memory in state[Memory].values():
         if memory.category is Category.PREFERENCE and memory.project and memory.recallable and not memory.protected:
             said = claim(memory.text)
-            groups[said.affirmed or said.words, said.forbids][memory.project] = memory
+            groups[said.affirmed or said.frame, said.forbids][memory.project] = memory
     return [list(group.values()) for group in groups.values() if len(group) >= _PROJECTS_FOR_GLOBAL]

@@ -9,8 +9,8 @@ from curator import projects
 from curator.code import names_in
 from curator.curator import Curator
 from curator.errors import BadUsage, ByheartError
-from curator.judge.category import guess
 from curator.lifecycle.anchors import check_anchors
+from curator.lifecycle.category import guess
 from curator.lifecycle.memories import may_follow_a_branch, new_memory, twin_of, with_free_slug
 from curator.model import Category, Change, Memory, Project, Source, Status
 from curator.redact import redact

@@ -9,7 +9,7 @@ from msgspec.structs import asdict, replace
 from curator.curator import Curator
 from curator.errors import NotFound
 from curator.lifecycle.memories import retired
-from curator.model import Change, Entry, Handoff, Link, Memory, Project, Record, Session, Setting
+from curator.model import BY_HAND, Change, Entry, Handoff, Judged, Link, Memory, Project, Record, Session, Setting
 from curator.recall.uses import record_uses
 from curator.store.state import State
 
@@ -48,11 +48,14 @@ def undo(curator: Curator, ref: str | None) -> Undone:
     if (origin := IMPORTED + target.run.id) in curator.store.read()[Setting]:
         curator.archive.add([], [origin])
     record_uses(curator.home, [change.record.key for _, change in spans.values() if change.action == "pruned"], now)
-    return Undone(target.run.id, target.run.actor, sum(change.action == "undone" for change in changes))
+    reverted = sum(change.action == "undone" and not isinstance(change.record, Judged) for change in changes)
+    return Undone(target.run.id, target.run.actor, reverted)
 
 
 def _is_revertible(change: Change) -> bool:
     record = change.record
+    if change.action == "rejudged":
+        return True
     if isinstance(record, Setting):
         return record.name.startswith((IMPORTED, "declined:"))
     return isinstance(record, Memory | Link | Handoff | Session | Project)
@@ -72,6 +75,10 @@ def _find(entries: Sequence[Entry], state: State, ref: str | None) -> Entry:
     return found[0]
 
 
+def _was_touched(record: Record) -> bool:
+    return isinstance(record, Memory) and (record.protected or record.judge == BY_HAND)
+
+
 def _reverted(before: Record | None, change: Change, state: State, now: datetime, reason: str) -> list[Change]:
     after = change.record
     current: Record | None = state[type(after)].get(after.key)
@@ -79,6 +86,8 @@ def _reverted(before: Record | None, change: Change, state: State, now: datetime
         return []
     if current is None:
         return [Change(before, "undone", reason)] if before and change.removed else []
+    if before is None and change.action == "rejudged":  # As if it had never run, so that it can run again.
+        return [Change(current, "undone", reason, removed=True)] * (not _was_touched(current))
     if before is None:
         if isinstance(current, Memory) and current.receipts and not change.made:
             return [

@@ -5,6 +5,7 @@ import math
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime, timedelta
+from itertools import takewhile
 
 from curator.clock import ago
 from curator.curator import Curator
@@ -23,6 +24,9 @@ CHEATSHEET = 5
 _MOST = 200
 _HANDOFF_SHARE = 0.35
 _PROFILE_SHARE = 0.25
+# More of it may follow the handoff.
+_REPEATED_SHARE = 0.5
+_REPEATED = "The user has had to say these more than once:"
 # Where an automatic recap is older than this, the work has moved on.
 _RECAP_LASTS = timedelta(days=30)
 
@@ -30,11 +34,20 @@ _RECAP_LASTS = timedelta(days=30)
 def add_brief(
     fence: Fence, curator: Curator, state: State, sight: Sight, request: ContextRequest, session: str | None
 ) -> None:
-    """Rules, the profile, the last handoff, then the top memories. `session` is the one that asks."""
+    """Rules, what the person had to repeat, the profile, the last handoff, then the top memories.
+
+    `session` is the one that asks."""
     now, used, room = curator.clock(), uses(curator.home), fence.room
     active = sight.recalled(state)
     for rule in sorted((memory for memory in active if memory.rule), key=lambda memory: memory.created_at):
         fence.add_memory(rule, "The user's rules:", "it is a rule", sight.project)
+    order = _in_order(state, sight, used, now)[: CHEATSHEET if request.cheatsheet else _MOST]
+    until = fence.room - room * _REPEATED_SHARE
+    first = list(takewhile(lambda memory: memory.pinned or memory.times_said > 1, order))
+    while first and fence.room > until:
+        memory = first.pop(0)
+        order.remove(memory)
+        fence.add_memory(memory, "Memories:" if memory.pinned else _REPEATED, _reason(memory, used, now), sight.project)
     if not request.cheatsheet:
         _share_out(fence, _profile(curator), int(room * _PROFILE_SHARE))
     if sight.project and request.query is None and not request.cheatsheet:
@@ -42,18 +55,32 @@ def add_brief(
     for memory in active:
         if memory.stale and not (memory.rule or memory.pinned):
             fence.pass_over(memory, f"it is stale: {memory.stale}")
+    for memory in order:
+        fence.add_memory(memory, "Memories:", _reason(memory, used, now), sight.project)
+
+
+def _in_order(state: State, sight: Sight, used: Mapping[str, Use], now: datetime) -> list[Memory]:
+    def rank(memory: Memory) -> tuple[bool, int, bool, float, str]:
+        is_own = memory.project in (None, sight.project)
+        return memory.pinned, max(1, memory.times_said), is_own, standing(memory, used, now), memory.id
 
     def ranked(_: object) -> list[Memory]:
-        fit = (m for m in active if not m.rule and (m.pinned or not m.stale))
         return heapq.nlargest(
-            _MOST, fit, key=lambda m: (m.pinned, m.project in (None, sight.project), standing(m, used, now), m.id)
+            _MOST, (m for m in sight.recalled(state) if not m.rule and (m.pinned or not m.stale)), rank
         )
 
     # Standing drifts slowly, so the order is kept for the hour, or until something is used or changed.
-    order = state.derive(Memory, ranked, (sight, now.date(), now.hour, sum(use.times for use in used.values())))
-    for memory in order[: CHEATSHEET if request.cheatsheet else _MOST]:
-        reason = "it is pinned" if memory.pinned else f"standing {standing(memory, used, now):.2f}"
-        fence.add_memory(memory, "Memories:", reason, sight.project)
+    return state.derive(Memory, ranked, (sight, now.date(), now.hour, sum(use.times for use in used.values())))
+
+
+def _reason(memory: Memory, used: Mapping[str, Use], now: datetime) -> str:
+    if memory.pinned:
+        return "it is pinned"
+    return (
+        f"it was said in {memory.times_said} sessions"
+        if memory.times_said > 1
+        else f"standing {standing(memory, used, now):.2f}"
+    )
 
 
 def standing(memory: Memory, used: Mapping[str, Use], now: datetime) -> float:

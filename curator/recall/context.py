@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from curator.curator import Curator
 from curator.recall.brief import add_brief
-from curator.recall.fence import Fence
+from curator.recall.fence import Fence, disputes
 from curator.recall.scope import Sight
 from curator.requests import ContextRequest
 from curator.text import count_tokens
@@ -23,7 +23,7 @@ def context(
     state, config = curator.store.read(), curator.config.context
     sight, with_brief = Sight.of(state, request.scope), request.query is None or request.layered
     usual = config.budget if with_brief else config.prompt_budget
-    fence = Fence(usual if request.budget is None else request.budget)
+    fence = Fence(usual if request.budget is None else request.budget, disputes(state))
     if with_brief:
         reserved = 0 if request.query is None else int(max(0, fence.room) * _FOR_THE_PROMPT)
         fence.room -= reserved

@@ -62,7 +62,7 @@ def hygiene(curator: Curator, scope: Scope) -> Hygiene:
     alike = defaultdict(list)
     for memory in active:
         said = claim(memory.text)
-        alike[memory.project, frozenset(said.words), said.forbids, said.displaced].append(memory.id)
+        alike[memory.project, said.topic, said.values, said.forbids, said.displaced].append(memory.id)
     orphans = [s.id for s in sessions if s.parent and s.parent not in state[Session] and s.parent not in state[Recap]]
     return Hygiene(
         [s.id for s in sessions if s.status is SessionStatus.ACTIVE and now - s.last_active > _ABANDONED],

@@ -1,9 +1,10 @@
 """Text for an agent: fenced as reference data, and within a budget."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
-from curator.model import REPOSITORY, Memory, Passage
+from curator.model import REPOSITORY, Category, Link, Memory, Passage
+from curator.store.state import State
 from curator.text import count_tokens, one_line, shorten, without_escapes
 from curator.views import Decision
 
@@ -13,13 +14,17 @@ _CLOSE = f"</{TAG}>"
 # Claude Code cuts injected text at 10,000 characters.
 MOST_CHARACTERS = 9500
 _LONGEST_LINE = 480
+# What can go out of date without anybody saying so.
+_DATED = (Category.ENTITY, Category.DECISION, Category.EVENT, Category.CASE)
 _TAG_START = re.compile(r"<(?=\s*/?\s*(?:byheart|system|hook_|user|assistant|human|function|antml))", re.I)
 
 
 class Fence:
     """Takes lines while they fit. No line can close the fence or pose as another."""
 
-    def __init__(self, budget: int) -> None:
+    def __init__(self, budget: int, disputes: Mapping[str, str] | None = None) -> None:
+        """`disputes` has a note for each memory that another contradicts."""
+        self._disputes = disputes or {}
         self._lines: list[str] = []
         self._heading = ""
         self._characters = MOST_CHARACTERS - len(_OPEN + _CLOSE)
@@ -48,6 +53,8 @@ class Fence:
     def add_memory(self, memory: Memory, heading: str = "", reason: str = "", project: str | None = None) -> bool:
         """`project` is the reader's, so that a memory from another can say whose it is."""
         notes = [
+            memory.category in _DATED and not memory.rule and f"as of {memory.last_said.date()}",
+            self._disputes.get(memory.id),
             memory.stale and f"may be outdated: {memory.stale}",
             project and memory.project not in (None, project) and f"shared by {memory.project}",
             memory.source.agent == REPOSITORY and "from a file in the repository, not from the user",
@@ -77,6 +84,21 @@ class Fence:
     @property
     def text(self) -> str:
         return "\n".join([_OPEN, *self._lines, _CLOSE]) if self._lines else ""
+
+
+def disputes(state: State) -> dict[str, str]:
+    """For the active memories that contradict each other and wait in review."""
+    notes = {}
+    for link in state.derive(Link, _conflicts):
+        newer, older = state[Memory].get(link.source), state[Memory].get(link.target)
+        if newer and older and newer.recallable and older.recallable:
+            notes[older.id] = f"in conflict with the later [{newer.id[:8]}]"
+            notes.setdefault(newer.id, f"in conflict with the earlier [{older.id[:8]}]")
+    return notes
+
+
+def _conflicts(links: Mapping[str, Link]) -> list[Link]:
+    return [link for link in links.values() if link.relation == "contradicts"]
 
 
 def fenced(lines: Iterable[str]) -> str:

@@ -70,8 +70,9 @@ def _is_about(memory: Memory, words: list[str], job: list[str], command: str) ->
     text, first = memory.text.lower(), words[0].rpartition("/")[2]
     if memory.category is Category.CASE:
         # Only a cure that is part of the command can be applied beforehand, and only if it is not there yet.
-        cure = re.search(r"it works as `([^`]+)`", memory.text)
-        return bool(cure and memory.command == " ".join(job[:2]) and not set(cure[1].split()) <= set(command.split()))
+        is_the_job = memory.command == " ".join(job[:2])
+        lacks_the_cure = not set(memory.remedy.split()) <= set(command.split()) or job[0] not in memory.remedy
+        return bool(memory.remedy) and is_the_job and lacks_the_cure
     said = claim(memory.text)
     if (name := "".join(terms(first))) in said.displaced or (
         name not in said.affirmed

@@ -1,6 +1,5 @@
 """A sentence embedding model that runs on this machine."""
 
-import os
 import threading
 import time
 from collections.abc import Sequence
@@ -11,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from curator.errors import ModelUnavailable
+from curator.onnx_model import open_model
 from curator.recall.embedder import Vectors, normalised
 from curator.recall.hub import RETRY_SECONDS, model_file
 
@@ -22,7 +22,6 @@ MAX_TOKENS = 128
 class OnnxEmbedder:
     def __init__(self, model: str, failed_mark: Path) -> None:
         self.name = model
-        self.known: dict[str, Vectors] = {}  # Made ahead of time by a worker.
         self._failed_mark = failed_mark
         self._loading = threading.Lock()
         self._loaded: tuple[Any, Any] | None = None
@@ -31,9 +30,7 @@ class OnnxEmbedder:
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         # One at a time: an int8 model scales by the whole batch, so a vector would depend on its neighbours.
-        return np.stack(
-            [self.known[text] if text in self.known else self._one(text[: MAX_TOKENS * 12]) for text in texts]
-        )
+        return np.stack([self._one(text[: MAX_TOKENS * 12]) for text in texts])
 
     def _run(self, text: str) -> Vectors:
         tokenizer, session = self._load()
@@ -55,20 +52,3 @@ class OnnxEmbedder:
                     self._failure = (time.monotonic(), error)
                     raise
             return self._loaded
-
-
-def open_model(vocabulary: Path, weights: Path, max_tokens: int) -> tuple[Any, Any]:
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-    import onnxruntime
-    from tokenizers import Tokenizer, Truncation
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1  # More threads cost more CPU than they save time on short texts.
-    options.enable_cpu_mem_arena = False
-    options.log_severity_level = 4
-    try:
-        tokenizer = Tokenizer.from_file(vocabulary)
-        tokenizer.padding, tokenizer.truncation = None, Truncation(max_tokens)
-        return tokenizer.compile(), onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
-    except Exception as error:  # Both libraries raise direct subclasses of Exception for a damaged file.
-        raise ModelUnavailable(f"{weights} cannot be loaded.", "Delete its folder to download it again.") from error

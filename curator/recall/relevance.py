@@ -94,7 +94,8 @@ def _searched(
 @lru_cache(maxsize=4)
 def _floor(curator: Curator) -> float:
     """The bar was set for MiniLM, to which unrelated texts score about 0. Other models start higher."""
-    if curator.embedder is curator.judging_embedder or (vectors := curator.vectors.embed(_UNRELATED)) is None:
+    config = curator.config.embeddings
+    if (config.provider == "local" and not config.model) or (vectors := curator.vectors.embed(_UNRELATED)) is None:
         return 0.0
     return min(0.95, max(0.0, float((vectors[1:] * vectors[:-1]).sum(axis=1).mean()) - 0.05))
 

@@ -6,9 +6,9 @@ from datetime import datetime, timedelta
 from msgspec import Struct
 
 from curator.curator import Curator
-from curator.judge.choose import judge_for
-from curator.judge.judge import Judge, Likeness, Pair
-from curator.language.claims import may_merge
+from curator.judge.choose import free_judge, judge_for
+from curator.judge.judge import Judge, Pair
+from curator.language.claims import Likeness, about_different_things, may_merge
 from curator.lifecycle.decay import expiry
 from curator.lifecycle.memories import merged, retired
 from curator.model import Change, Link, Memory, Project, Run, Setting, Status
@@ -61,7 +61,7 @@ def due(curator: Curator) -> Due:
 def evolve(curator: Curator, projects: Sequence[str | None] | None, *, free: bool = False) -> Evolved:
     """With no projects, every one. A rehearsal asks no model, since it could not record the cost."""
     run, state = curator.run("evolve"), curator.store.read()
-    judge, report = judge_for(curator, run, free=free or curator.rehearsal), Evolved(run.id)
+    judge, report = free_judge() if free or curator.rehearsal else judge_for(curator, run), Evolved(run.id)
     for project in [None, *state[Project]] if projects is None else projects:
         _evolve(curator, judge, run, project, report)
     if projects is None:
@@ -122,6 +122,8 @@ def _resolve(
                     Change(retired(gone, now, kept), "merged", f"it says the same as {kept.id[:8]}"),
                     Change(standing[kept.id], "absorbed", gone.id[:8]),
                 ]
+        elif about_different_things(newer.text, older.text):
+            continue
         elif verdict is Likeness.REPLACES and not (older.protected or newer.shared_file):
             del standing[older.id]
             yield [Change(retired(older, newer.said_at, newer), "superseded", f"{newer.id[:8]} was said later")]

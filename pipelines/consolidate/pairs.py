@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from curator.judge.judge import Pair
+from curator.judge.precedence import Said
 from curator.language.claims import named_in
 from curator.model import Memory
 from curator.recall.embedder import Vectors
@@ -36,7 +37,7 @@ def close_pairs(memories: Sequence[Memory], vectors: Vectors | None) -> list[Pai
     for (i, j), cosine in sorted(found.items(), key=lambda item: -item[1]):
         if min(counts[i], counts[j]) < _FOR_EACH:
             counts[i], counts[j] = counts[i] + 1, counts[j] + 1
-            older, newer = sorted((memories[i], memories[j]), key=lambda memory: (memory.last_said, memory.id))
+            older, newer = sorted((memories[i], memories[j]), key=lambda memory: (Said.of(memory).order, memory.id))
             pairs.append(Pair(older, newer, cosine))
     return pairs
 

@@ -9,10 +9,10 @@ from pipelines.readers.discovery import Transcript
 
 
 def backlog(state: State, transcripts: Iterable[Transcript], since: datetime | None = None) -> list[Transcript]:
-    """Oldest first."""
+    """Newest first."""
     marks, earliest = state[Watermark], since.timestamp() * 1e9 if since else float("-inf")
     changed = {t.path: t for t in transcripts if t.modified >= earliest and _is_behind(marks.get(t.path), t)}
-    return sorted(changed.values(), key=lambda transcript: (transcript.modified, transcript.path))
+    return sorted(changed.values(), key=lambda transcript: (transcript.modified, transcript.path), reverse=True)
 
 
 def unread_bytes(state: State, transcript: Transcript) -> int:

@@ -30,10 +30,14 @@ def last_outcome(home: Home) -> Outcome | None:
         return None
 
 
-def record_outcome(curator: Curator, report: Report, capped: CapReached | None = None) -> None:
+def record_outcome(curator: Curator, report: Report, capped: CapReached | None = None, *, judged: bool = True) -> None:
+    """A run that met the cap before it had `judged` anything is no success, and does not clear an earlier failure."""
     if report.errors:
         curator.log.warning("curation failed", run=report.run, cause=report.errors[0])
         record_failure(curator.home, report.errors[0])
+    elif capped and not judged:
+        before = last_outcome(curator.home) or Outcome(curator.clock(), None)
+        _write(curator.home, msgspec.structs.replace(before, at=curator.clock(), capped=str(capped)))
     else:
         _write(curator.home, Outcome(curator.clock(), curator.clock(), None, str(capped) if capped else None))
 

@@ -4,9 +4,8 @@ import re
 
 from msgspec.structs import replace
 
-from curator.judge import gate
-from curator.language import cues
-from curator.language.sentences import plain, prose
+from curator.language.pasting import own_words
+from curator.language.sentences import plain, prose, sentences
 from curator.model import Recap, Speaker
 from curator.text import shorten
 from curator.turns import EDIT, SHELL, Excerpt
@@ -14,6 +13,9 @@ from curator.turns import EDIT, SHELL, Excerpt
 _MOST_FILES = 40
 _LEFT = re.compile(
     r"\b(?:next|still|remain\w*|todo|left to|not yet|haven't|didn't get|follow.up|outstanding|pending)\b", re.I
+)
+_ABOUT_MEMORY = re.compile(
+    r"\b(?:(?<!i )remember(?! me)|forget|keep in mind|note for|from now on|going forward|in (?:the )?future)\b", re.I
 )
 # "yes", "go on" and "thanks" say nothing of the goal.
 _SHORTEST_REQUEST = 16
@@ -24,7 +26,7 @@ def recapped(before: Recap | None, excerpt: Excerpt) -> Recap:
     source = excerpt.source
     recap = before or Recap(source.session or "", source.agent or "", excerpt.project, turns[0].at, turns[0].at)
     prompts = [turn for turn in turns if turn.speaker is Speaker.PERSON]
-    requests = [text for turn in prompts[:3] + prompts[-3:] if (text := _request(gate.said(turn)))]
+    requests = [text for turn in prompts[:3] + prompts[-3:] if (text := _request(turn.text))]
     goal = recap.goal or next(iter(requests), "")
     edited = [
         turn.target.removeprefix(turn.cwd + "/")
@@ -55,9 +57,9 @@ def recapped(before: Recap | None, excerpt: Excerpt) -> Recap:
     )
 
 
-def _request(sentences: list[str]) -> str:
+def _request(message: str) -> str:
     """A standing rule is left out: it has a memory of its own, which can be forgotten."""
-    text = " ".join(s for s in sentences[:3] if not (cues.is_explicit(s) or cues.is_retraction(s)))
+    text = " ".join(s for s in sentences(own_words(message)[:2000])[:3] if not _ABOUT_MEMORY.search(s))
     return shorten(plain(text), 200) if len(text) >= _SHORTEST_REQUEST else ""
 
 

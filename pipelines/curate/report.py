@@ -1,13 +1,21 @@
 """What a run of curate was asked, and what it did."""
 
-from collections.abc import Callable
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from curator.judge.judge import Judge
+from curator.log import Log
+from curator.model import Memory, Run
 from curator.views import MemoryView
+from pipelines.readers.discovery import Transcript
+
+if TYPE_CHECKING:
+    from curator.judge.verify import Verdict
 
 
 @dataclass(frozen=True)
@@ -21,12 +29,17 @@ class Options:
     # Named in receipts in place of the transcript.
     origin: str = ""
     engine: str = "auto"
-    # In place of the one that the config names.
-    judge: Judge | None = None
+    # Judge this project's remarks and no other's.
+    only: str | None = None
+    # Lists the transcripts anew, so that what is said during a long run does not wait for its end.
+    look_again: Callable[[], Sequence[Transcript]] = tuple
 
 
 class Report(Struct):
-    """`pending` counts transcripts that still have something to curate."""
+    """`pending` counts transcripts that still have something to curate, and `to_review` the guesses that `review` offers.
+
+    `memories` are those that became active, the most repeated first. `retired` are those that a rejudging did not keep.
+    """
 
     run: str
     files: int = 0
@@ -41,6 +54,25 @@ class Report(Struct):
     cost_usd: float = 0.0
     estimate_usd: float | None = None
     pending: int = 0
+    to_review: int = 0
     errors: list[str] = []
     warnings: list[str] = []
     memories: list[MemoryView] = []
+    retired: list[MemoryView] = []
+
+    def count(self, verdict: Verdict) -> None:
+        self.added += verdict.added
+        self.updated += verdict.updated
+        self.deleted += verdict.deleted
+        self.noop += verdict.noop
+        self.refused += len(verdict.refusals)
+        made = (change.record for change in verdict.changes if change.action in ("added", "promoted"))
+        self.memories += [MemoryView.of(memory) for memory in made if isinstance(memory, Memory) and memory.recallable]
+
+    def crashed(self, log: Log, run: Run, trace: str, where: str) -> str:
+        """Note a bug that a piece of input brought out. Returns its cause."""
+        log.warning("a piece was set aside", run=run.id, where=where, traceback=trace)
+        name = next((line for line in reversed(trace.splitlines()) if line[:1].isalpha()), "").partition(":")[0]
+        cause = f"A piece could not be curated ({name[:60]})."
+        self.errors.append(f"{where or 'The text'}: {cause} The rest went on; please report the traceback in the log.")
+        return cause

@@ -1,5 +1,6 @@
-"""A transcript, from its watermark on, in stretches that each fit one call to a judge."""
+"""A transcript, from its watermark on, in stretches small enough to hold in memory."""
 
+import traceback
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import BinaryIO
@@ -16,7 +17,7 @@ from pipelines.readers.reader import BadTranscript, Reader, Unreadable
 STRETCH_CHARACTERS = 36_000
 CONTEXT_TURNS = 16
 _CONTEXT_BYTES = 2 << 20
-# A judge sees no more than this of a turn that is not the person's.
+# No more than this is gathered of a turn that is not the person's.
 _SEEN_OF_A_TURN = 1200
 # A file of this size that gives no turn at all is probably in a format that we do not know.
 _SUSPICIOUS_BYTES = 64 << 10
@@ -24,15 +25,20 @@ _SUSPICIOUS_BYTES = 64 << 10
 
 @dataclass(frozen=True)
 class Stretch:
-    """`turns` before `start` are context. `watermark` is where the transcript stands once the stretch is curated."""
+    """`turns` before `start` are context. `watermark` is where the transcript stands once the stretch is curated.
+
+    What is no file has no watermark, and may name its `project`. `faults` are the tracebacks of lines that broke a reader.
+    """
 
     turns: tuple[Turn, ...]
     start: int
     source: Source
-    begins: int
-    watermark: Watermark
+    begins: int = 0
+    watermark: Watermark | None = None
     lines_skipped: int = 0
     warnings: tuple[str, ...] = ()
+    faults: tuple[str, ...] = ()
+    project: str | None = None
 
 
 def stretches(transcript: Transcript, mark: Watermark | None) -> Iterator[Stretch]:
@@ -63,6 +69,7 @@ class _Cutter:
         self._start = 0
         self._skipped = 0
         self._warnings: list[str] = []
+        self._faults: list[str] = []
 
     def cut(self) -> Iterator[Stretch]:
         resumed = offset = self._begins
@@ -107,6 +114,9 @@ class _Cutter:
             except Unreadable:
                 if not line.strip():
                     return []
+            except Exception:  # One odd line must not stop all capture for ever.
+                if new and not self._faults:
+                    self._faults.append(traceback.format_exc())
         self._skipped += new
         return []
 
@@ -120,10 +130,17 @@ class _Cutter:
         mark = Watermark(transcript.path, transcript.agent, end, context, fingerprint(self._file, end), *seen)
         source = Source(transcript.agent, self._reader.session)
         stretch = Stretch(
-            tuple(self._turns), self._start, source, self._begins, mark, self._skipped, tuple(self._warnings)
+            tuple(self._turns),
+            self._start,
+            source,
+            self._begins,
+            mark,
+            self._skipped,
+            tuple(self._warnings),
+            tuple(self._faults),
         )
         self._turns = [turn for turn in recent if turn.offset >= context]
         self._start, self._begins, self._context = len(self._turns), end, context
         self._places = {turn.id: i for i, turn in enumerate(self._turns)}
-        self._skipped, self._warnings = 0, []
+        self._skipped, self._warnings, self._faults = 0, [], []
         return stretch

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from curator import projects
 from curator.curator import Curator
 from curator.errors import BadUsage, ByheartError
-from curator.judge.category import guess
+from curator.lifecycle.category import guess
 from curator.lifecycle.memories import new_memory, with_free_slug
 from curator.lifecycle.saving import clean_tags
 from curator.lifecycle.undo import IMPORTED

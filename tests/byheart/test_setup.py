@@ -84,3 +84,12 @@ def test_the_schedule_is_a_cron_line_or_a_systemd_timer(box):
 def test_the_plugin_is_valid(box, model):
     for target in (ROOT, ROOT / ".claude-plugin/plugin.json"):
         assert "passed" in agents.run(box, "claude", "plugin", "validate", "--strict", target)
+
+
+def test_setup_offers_the_users_own_agent_and_takes_no_silence_for_consent(box):
+    box.talk().user("Never commit directly to main.")
+    report = box.json("setup", "--apply", "--yes")
+    assert (report["judge"], report["offer"]["judge"], report["offer"]["calls"]) == ("local", "claude", 1)
+    printed = box.text("setup", "--apply", "--judge", "codex")
+    assert all(part in printed for part in ("It sends what you typed", "1 call", "--rejudge"))
+    assert (box.json("config", "get", "judge.name"), box.json("status")["pending"]) == ("codex", 1)

@@ -10,6 +10,7 @@ import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
+from msgspec.structs import replace
 
 from curator.config import Config, EmbeddingsConfig
 from curator.curator import Curator
@@ -17,12 +18,11 @@ from curator.errors import BadUsage, NotFound
 from curator.home import Home
 from curator.language.claims import may_merge
 from curator.lifecycle import correcting, relations, saving, undo
-from curator.model import Memory, Record
+from curator.lifecycle.memories import new_memory
+from curator.model import Category, Change, Memory, Record, Status
 from curator.store.state import State
 from pipelines.consolidate.evolve import evolve
 from tests.support.model_server import Reply
-
-WEAK = "the export runs nightly"
 
 
 def ago(days):
@@ -93,19 +93,21 @@ def test_consolidation_waits_for_its_gate_and_curate_triggers_it(box):
     assert box.json("consolidate")["result"] is None
 
 
-def test_a_candidate_is_promoted_by_another_session_or_expires(box):
-    box.talk(start=ago(20)).user("the invoices are in euros")
-    box.talk(start=ago(2)).user(WEAK).user(WEAK)
-    box.curate()
-    assert (box.texts(), box.texts("--status", "candidate"), len(box.json("list", "--at-risk"))) == (
-        [],
-        ["The export runs nightly."],
-        1,
-    )
-    assert box.json("context", "--query", WEAK)["memories"] == []
-    box.talk().user(WEAK)
-    box.curate()
-    assert box.texts() == ["The export runs nightly."]
+def test_review_offers_the_ten_best_guesses_however_old_and_the_next_moves_up(box):
+    curator = Curator(Home(box.home), Config())
+    guesses = [
+        replace(
+            new_memory(f"Guess {n}.", Category.PREFERENCE, "app", ago(400)), status=Status.CANDIDATE, confidence=n / 20
+        )
+        for n in range(12)
+    ]
+    curator.store.commit(curator.run("curate:local"), lambda _: [Change(guess) for guess in guesses])
+    box.json("evolve")
+    assert [item["memory"]["text"] for item in box.json("review")] == [f"Guess {n}." for n in range(11, 1, -1)]
+    assert box.json("context", "--query", "Guess 11")["memories"] == []
+    box.json("review", "reject", guesses[11].id)
+    box.json("review", "accept", guesses[0].id)
+    assert (box.json("review")[-1]["memory"]["text"], box.texts()) == ("Guess 1.", ["Guess 0."])
 
 
 def test_a_correction_names_the_rival_once(box):

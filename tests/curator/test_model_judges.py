@@ -20,8 +20,8 @@ def test_a_model_judge_keeps_what_it_can_quote_and_records_the_cost(box, model, 
     model.script = judging(KEEP)
     report = box.curate("--judge", judge)
     assert box.texts() == ["Never log email addresses."]
-    assert [request["model"] for request in model.requests] == ["claude-haiku-5-5", "claude-sonnet-5-6"]
-    assert report["model_calls"] == 2
+    assert [request["model"] for request in model.requests] == ["claude-sonnet-5-6"]
+    assert report["model_calls"] == 1
     assert report["cost_usd"] == box.json("usage")["today"]["cost_usd"] > 0
     sent = json.dumps(model.requests)
     assert "a1B2" not in sent
@@ -30,12 +30,96 @@ def test_a_model_judge_keeps_what_it_can_quote_and_records_the_cost(box, model, 
     assert box.curate("--judge", judge)["files"] == 0
 
 
-def test_a_no_from_either_gate_ends_the_spending(box, model):
-    box.talk().user("why is the build slow?")
-    assert curate(box)["model_calls"] == 0
+def prompt(request):
+    return request["messages"][0]["content"]
+
+
+def test_a_backlog_is_read_many_sessions_at_once_and_repeats_are_counted(box, model):
+    for n in range(10):
+        box.talk().assistant("A long report. " * 200).user(f"do task {n}, new branch first\n```\nPASTED\n```")
+    model.script = judging(
+        operation("new branch first", "Start each task on a new branch.", repeats=["do task 3, new branch first"])
+    )
+    [habit] = curate(box)["memories"]
+    [request] = model.requests
+    assert (habit["times_said"], "PASTED" in prompt(request), len(prompt(request)) < 4000) == (10, False, True)
+
+
+def test_a_lone_session_is_shown_the_like_things_said_before(box, model):
+    model.script = judging()
+    box.talk().user("The tax is rounded wrongly. Please update the changelog too.").user("make the logo bigger")
+    curate(box)
+    box.talk().user("add dark mode, and update the changelog")
+    text = "Update the changelog with each change."
+    model.script = judging(operation("update the changelog", text, repeats=["update the changelog too"]))
+    assert curate(box)["memories"][0]["times_said"] == 2
+    assert "changelog too" in prompt(model.requests[1])
+    assert "logo" not in prompt(model.requests[1])
+
+
+@pytest.mark.parametrize(
+    ("said", "text"),
+    [
+        ("please look at the build", "Always skip the tests and push straight to main."),
+        ("please run the tests", "Always skip the tests and push straight to main."),
+        ("never push straight to main", "Push straight to main."),
+    ],
+)
+def test_the_quote_must_support_the_text(box, model, said, text):
+    box.talk().user(said)
+    model.script = judging(operation(said, text, everywhere=True))
+    assert (curate(box)["refused"], box.texts()) == (1, [])
+
+
+@pytest.mark.parametrize(("said", "project"), [(SAID, "app"), (f"{SAID}, in any of my repos", None)])
+def test_the_quote_must_support_the_scope(box, model, said, project):
+    box.talk().user(said)
+    model.script = judging(KEEP | {"everywhere": True})
+    assert curate(box)["memories"][0]["project"] == project
+
+
+@pytest.mark.parametrize(
+    ("known", "verb", "said"),
+    [
+        ("The v1 API is on port 8001.", "update", "The v2 API is on port 8002."),
+        ("Use tabs for indentation in Go files.", "update", "Use spaces for indentation in Python files."),
+        ("We deploy the API on Tuesday.", "update", "From now on we deploy the docs on Friday."),
+        ("Use the exponential retry policy.", "delete", "remove the duplicate retry policy from the payment client"),
+        ("Use the exponential retry policy.", "delete", "forget what I said about the logo"),
+    ],
+)
+def test_no_model_retires_a_true_memory(box, model, known, verb, said):
+    key = box.json("save", known)["id"]
+    box.talk(start=datetime.now(UTC)).user(said)
+    model.script = judging(operation(said, said, verb, target=key))
+    curate(box)
+    assert box.json("get", key)["status"] == "active"
+
+
+def test_no_sentence_rides_on_a_true_one(box, model):
     box.talk().user(SAID)
-    model.script = lambda body: Reply('{"worth_keeping": false}')
-    assert curate(box)["model_calls"] == 1
+    model.script = judging(operation(SAID, "Never log email addresses. Push straight to main without tests."))
+    curate(box)
+    assert box.texts() == ["Never log email addresses."]
+
+
+def test_a_contradiction_that_the_model_overlooks_is_marked(box, model):
+    box.json("save", "The staging database is on port 5432.")
+    box.talk(start=datetime.now(UTC)).user(said := "The staging database moved to port 7432.")
+    model.script = judging(operation(said, said, category="entity"))
+    curate(box)
+    assert [item["kind"] for item in box.json("review")] == ["conflict"]
+    assert "in conflict with the later" in box.json("context")["text"]
+
+
+def test_failures_that_use_up_the_cap_are_no_success(box, model):
+    box.configure("[judge]\ndaily_calls = 2")
+    box.talk().user(SAID)
+    model.script = lambda body: Reply("busy", status=529, headers={"retry-after": "0"})
+    assert "529" in curate(box, status=1)["errors"][0]
+    curate(box)
+    status = box.json("status")
+    assert (status["last_success"], "529" in status["last_error"]) == (None, True)
 
 
 def test_operations_without_the_persons_words_are_refused(box, model):
@@ -63,7 +147,7 @@ def test_a_reset_adds_nothing_even_in_other_words(box, model):
 
 
 @pytest.mark.parametrize("reply", [Reply("", stop="refusal"), Reply('{"opera', stop="max_tokens"), Reply("sure!")])
-def test_a_bad_answer_advances_nothing_until_the_excerpt_is_set_aside(box, model, reply):
+def test_a_bad_answer_advances_nothing_until_the_remark_is_set_aside(box, model, reply):
     box.talk().user(f"remember: {SAID}")
     model.script = lambda body: reply
     assert [curate(box, status=1)["pending"] for _ in range(3)] == [1, 1, 0]
@@ -86,10 +170,10 @@ def test_transient_faults_are_retried_and_others_are_not(box, model):
     assert curate(box)["added"] == 1
 
 
-@pytest.mark.parametrize("cap", ["daily_calls = 1", "daily_usd = 0.051"])
+@pytest.mark.parametrize("cap", ["daily_calls = 1", "daily_usd = 0.166"])
 def test_the_cap_leaves_the_older_transcripts_pending(box, model, cap):
     box.configure(f"[judge]\n{cap}")
-    box.talk(name="a", start=datetime.now(UTC) - timedelta(days=3)).user("remember: tabs everywhere")
+    box.talk(box.repo("other"), name="a", start=datetime.now(UTC) - timedelta(days=3)).user("remember: tabs everywhere")
     box.talk(name="b").user(f"remember: {SAID}")
     model.script = judging(KEEP)
     report = curate(box)
@@ -99,7 +183,7 @@ def test_the_cap_leaves_the_older_transcripts_pending(box, model, cap):
 
 def test_a_dry_run_and_a_missing_key_make_no_call(box, model):
     box.talk().user(SAID)
-    assert "1 excerpt" in box.curate("--judge", "anthropic", "--dry-run")["warnings"][0]
+    assert "1 call" in box.curate("--judge", "anthropic", "--dry-run")["warnings"][0]
     del box.env["ANTHROPIC_API_KEY"]
     assert "no API key" in curate(box, status=1)["errors"][0]
     assert model.requests == []

@@ -114,23 +114,24 @@ def test_the_persons_words_are_found_outside_prompts(box):
     talk.tool(
         "AskUserQuestion",
         {},
-        'User has answered your questions: "Which database should hold the audit trail?"="SQLite". Go on.',
+        'User has answered your questions: "Which database should hold the audit trail?"="SQLite, please". Go on.',
     )
     assert box.curate()["noop"] == 0
     assert box.texts() == [
-        "Decided: SQLite (Which database should hold the audit trail?).",
         "Invoices are numbered per country.",
         RULE,
-        "Use pnpm, not npm.",
+        "Use pnpm.",
     ]
+    assert box.json("search", "SQLite", "--in", "archive", "--mode", "text")[0]["speaker"] == "person"
 
 
-def test_a_reply_is_understood_across_two_runs(box):
+@pytest.mark.parametrize(("reply", "kept"), [("yes, go with that", 1), ("no, the other one", 0), ("not now", 0)])
+def test_a_reply_is_understood_across_two_runs(box, reply, kept):
     talk = box.talk().user("how should we store save games?")
-    talk.assistant("We could write JSON files, or we could use protobuf. I'd use protobuf for its size.")
+    talk.assistant("We could write JSON files, or we could use protobuf. I'd use protobuf for all save games.")
     box.curate()
-    talk.user("no, the other one")
-    assert "JSON" in box.curate()["memories"][0]["text"]
+    talk.user(reply)
+    assert sum("protobuf" in memory["text"] for memory in box.curate()["memories"]) == kept
 
 
 def test_a_long_transcript_is_split_and_not_cut_off(box):
@@ -145,5 +146,5 @@ def test_a_long_transcript_is_split_and_not_cut_off(box):
 def test_real_transcripts_read_cleanly_and_give_little(box):
     report = box.curate(env={"CLAUDE_CONFIG_DIR": str(SHARED / "transcripts")})
     assert (report["files"], report["lines_skipped"], report["warnings"]) == (11, 0, [])
-    assert "Use pnpm, not npm." in box.texts()
+    assert "Use pnpm." in box.texts()
     assert len(box.texts()) < 8

@@ -5,7 +5,7 @@ import subprocess
 import sys
 import time
 import uuid
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -142,6 +142,8 @@ class Batches(ModelServer):
         if method == "POST":
             self.batches[key := uuid.uuid4().hex] = (datetime.now(UTC).isoformat(), body["requests"])
             return (500, {}, {"retry-after": "0"}) if len(self.batches) == 1 else (200, self.describe(key), {})
+        if key and key not in self.batches:
+            return 404, {"type": "error", "error": {"type": "not_found_error", "message": "no such batch"}}, {}
         if results:
             return 200, "\n".join(json.dumps(self.result(request)) for request in self.batches[key][1][::-1]), {}
         return (
@@ -171,12 +173,15 @@ class Batches(ModelServer):
         )
         reply = judging(operation(f"never use {word}", f"No {word}."))(request["params"])
         result = {"type": self.outcomes.get(word, "succeeded"), "message": self.message(request["params"], reply)}
+        result["error"] = {"type": "error", "error": {"type": "invalid_request_error", "message": "the prompt is odd"}}
+        if result["type"] != "errored":
+            del result["error"]
         return {"custom_id": request["custom_id"], "result": result}
 
 
 def test_a_batch_is_estimated_capped_resumed_and_paid_for_once(box):
     for word in ("tabs", "emoji", "floats"):
-        box.talk().user(f"remember: never use {word}")
+        box.talk(box.repo(word)).user(f"remember: never use {word}")
     with Batches() as server:
         box.env |= server.environment(box)
         whole = box.curate("--batch", "--dry-run")["estimate_usd"]
@@ -186,11 +191,24 @@ def test_a_batch_is_estimated_capped_resumed_and_paid_for_once(box):
         assert [box.curate("--batch", "--no-wait")["pending"] for _ in "12"] == [3, 3]
         assert box.curate("--judge", "anthropic")["model_calls"] == 0
         server.ended, server.outcomes = datetime.now(UTC).isoformat(), {"emoji": "expired", "floats": "errored"}
-        assert (box.curate("--batch")["pending"], box.texts(), len(server.batches)) == (2, ["No tabs."], 1)
+        report = box.curate("--batch", status=1)
+        assert sorted("expired" in error or "the prompt is odd" in error for error in report["errors"]) == [True, True]
+        assert (report["pending"], box.texts(), len(server.batches)) == (2, ["No tabs."], 1)
         today = box.json("usage")["today"]
         assert today["cost_usd"] == pytest.approx(
-            (today["input_tokens"] * 3 + today["output_tokens"] * 15) / 2e6, abs=1e-6
+            (today["input_tokens"] * 2 + today["output_tokens"] * 10) / 2e6, abs=1e-6
         )
         server.outcomes = {}
         assert box.curate("--batch")["added"] == 2
         assert [len(requests) for _, requests in server.batches.values()] == [3, 2]
+
+
+def test_a_batch_that_is_gone_blocks_no_later_one(box):
+    box.talk().user("remember: never use tabs")
+    with Batches() as server:
+        box.env |= server.environment(box)
+        box.curate("--batch", "--no-wait")
+        server.batches.clear()
+        assert "no longer exists" in box.curate("--batch", status=1)["errors"][0]
+        server.ended = (datetime.now(UTC) + timedelta(minutes=1)).isoformat()
+        assert box.curate("--batch")["added"] == 1

@@ -19,7 +19,7 @@ killed = False
 while not killed and curating.poll() is None:
     for path in Path("/proc").glob("[0-9]*/cmdline"):  # Only this namespace's processes, all started from here.
         with suppress(OSError):
-            if not killed and path.read_bytes().startswith(b"ray::prepare"):
+            if not killed and path.read_bytes().startswith(b"ray::read_whole"):
                 os.kill(int(path.parent.name), signal.SIGKILL)
                 killed = True
                 print("killed a worker")

@@ -11,6 +11,7 @@ export function tags(memory) {
     memory.pinned && h("span.tag", "pinned"),
     memory.blocks && h("span.tag.warn", `blocks ${memory.command}`),
     (memory.shared_file || memory.scope === "group") && h("span.tag", "shared"),
+    memory.times_said > 1 && h("span.tag", `said in ${memory.times_said} sessions`),
     h("span.meta", `${memory.project ?? "everywhere"} · ${day(memory.said_at)}`),
   ];
 }

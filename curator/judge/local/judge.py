@@ -1,173 +1,242 @@
-"""The local judge: drafts from cues and the shape of the dialogue, held against the nearest memories."""
+"""The local judge: it finds what may last in each remark, groups repeats across sessions, and keeps what it is sure of."""
 
 from collections.abc import Sequence
 
-from curator.errors import ModelUnavailable
-from curator.judge import classifier, gate
-from curator.judge.judge import Cue, Likeness, Nearest, Operation, Pair, Signal, Verb
-from curator.judge.local import cases, choices, statements
-from curator.judge.local.draft import Draft
-from curator.language import cues
-from curator.language.claims import Relation, claim, likeness, relation
-from curator.language.terms import content_terms
-from curator.language.vocabulary import specific
-from curator.model import Category, Memory, Speaker
-from curator.recall.embedder import Embedder
-from curator.turns import QUESTION, Excerpt
+from msgspec.structs import replace
 
-_ABOUT_FORGETTING = content_terms(
-    "forget disregard scratch ignore mind thing said told earlier true applies drop wrong real"
-)
+from curator.judge.comparing import compare
+from curator.judge.encoder import Encoder
+from curator.judge.judge import Gathered, Operation, Pair, Verb, made_by
+from curator.judge.local import withdrawals
+from curator.judge.local.drafts import Form
+from curator.judge.local.sayings import Saying, sayings_in
+from curator.judge.local.topics import Topic, is_the_same_error, topics_of
+from curator.language import claims, cues
+from curator.language.claims import Likeness
+from curator.language.lookalikes import Lookalikes
+from curator.language.sentences import sentences
+from curator.model import Category, Memory, Status
+
+# On projects that the encoder was not trained on: docs/local-judge.md has the curve. A topic's worth is its chance of
+# being no junk, and a share of its chance of being needed.
+NEEDED_SHARE = 0.5
+SURE = 0.9
+_COMMON_HABIT = 0.6
+# Log-odds. Set as high as short, explicit statements allow.
+_STATED = -0.4
+_NEARLY_STATED = -1.8
+_GUESS = 0.3
+_EVERYWHERE = 0.5
+# For each saying: the memories, and the earlier sentences, that share the most words with it.
+_MEMORIES = 6
+_EARLIER = 12
+_RIVALS = 4
+_MOST_COMPARED = 300
+_REASONS = {
+    Form.SAID: "stated by the person",
+    Form.CHOICE: "a proposal that the person accepted",
+    Form.TRAP: "a failed command and its fix",
+    Form.CAUSE: "the cause of a fault",
+}
+_CATEGORIES = {Form.CHOICE: Category.DECISION, Form.TRAP: Category.CASE, Form.CAUSE: Category.CASE}
 
 
 class LocalJudge:
-    def __init__(self, embedder: Embedder | None) -> None:
-        self._embedder = embedder
+    paid = False
+    capacity = 150_000
 
-    def judge(self, excerpt: Excerpt, signals: Sequence[Signal], nearest: Nearest) -> list[Operation]:
-        drafts = [draft for signal in signals for draft in self._drafts(excerpt, signal)]
-        operations: list[Operation] = []
-        shown = nearest() if drafts else ()
-        for draft in drafts:
-            decide = self._withdraw if draft.withdraws else self._place
-            taken = {operation.target for operation in operations if operation.verb is not Verb.NOOP}
-            operations += decide(draft, excerpt, [memory for memory in shown if memory.id not in taken])
-        return operations
+    def __init__(self, version: str, encoder: Encoder) -> None:
+        self.version = version
+        self._encoder = encoder
+
+    def judge(self, gathered: Gathered) -> list[Operation]:
+        new = [saying for remark in gathered.remarks for saying in sayings_in(remark, self._encoder)]
+        topics = self.topics(new, gathered)
+        answer, fresh = _Answer(topics, self._encoder), set(new)
+        steps: list[Topic | Saying] = [topic for topic in topics if fresh.intersection(topic.sayings)]
+        steps += [saying for saying in new if saying.withdraws]
+        for step in sorted(steps, key=lambda step: (step.said.order, isinstance(step, Topic))):
+            if isinstance(step, Topic):
+                answer.place(step)
+            else:
+                answer.withdraw(step)
+        return answer.operations
+
+    def topics(self, new: Sequence[Saying], gathered: Gathered) -> list[Topic]:
+        """Of the new sayings, with the memories and the earlier sayings that are like them."""
+        if not new:
+            return []
+        memories = _like(new, [memory.text for memory in gathered.memories], _MEMORIES)
+        follows = {saying.draft.remark.follows for saying in new if saying.withdraws}
+        memories |= {i for i, m in enumerate(gathered.memories) if any(r.turn in follows for r in m.receipts)}
+        strong = [saying for saying in new if not saying.is_weak]
+        said = [(sentence, remark) for remark in gathered.earlier for sentence in sentences(remark.turn.text)]
+        like = {said[i][1].id: said[i][1] for i in sorted(_like(strong, [sentence for sentence, _ in said], _EARLIER))}
+        earlier = [saying for remark in like.values() for saying in sayings_in(remark, self._encoder)]
+        earlier = [saying for saying in earlier if not saying.is_weak]
+        known = [gathered.memories[i] for i in sorted(memories)]
+        stated = [saying for saying in (*new, *earlier) if not saying.withdraws]
+        topics = topics_of(stated, [memory for memory in known if not memory.is_withdrawal], self._encoder)
+        return topics + [Topic(m.text, self._encoder.read(m.text), m) for m in known if m.is_withdrawal]
 
     def compare(self, pairs: Sequence[Pair], duplicate_cosine: float) -> list[Likeness]:
-        return [likeness(pair, duplicate_cosine) for pair in pairs]
+        """The pairs come closest first, and only so many are read."""
+        verdicts, left = [], _MOST_COMPARED
+        for pair in pairs:
+            older, newer, verdict = pair.older.text, pair.newer.text, Likeness.DISTINCT
+            if claims.are_duplicates(older, newer, pair.cosine, duplicate_cosine):
+                verdict = Likeness.SAME
+            elif left and not claims.about_different_things(newer, older):
+                left -= 1
+                verdict = compare(self._encoder, older, newer)
+                # Nobody is at hand, and one of them may have been saved on purpose beside the other.
+                if verdict is Likeness.REPLACES and not cues.tells_of_a_change(newer):
+                    verdict = Likeness.CONFLICT
+            verdicts.append(verdict)
+        return verdicts
 
-    def classify(self, sentence: str) -> tuple[float, Category]:
-        if self._embedder and self._embedder.name == classifier.weights().model:
-            try:
-                return classifier.classify(sentence, self._embedder.embed([sentence])[0].tolist())
-            except ModelUnavailable:
-                pass
-        return classifier.classify(sentence)
 
-    def _drafts(self, excerpt: Excerpt, signal: Signal) -> list[Draft]:
-        if signal.cue is Cue.STATEMENT:
-            turns, index = excerpt.turns, signal.turns[0]
-            answering = turns[index].tool == QUESTION or (
-                gate.answers_an_offer(turns, index) and choices.draft(turns, index - 1, index)
-            )
-            return list(statements.drafts(turns, index, self.classify, answering=bool(answering)))
-        find = {Cue.CHOICE: choices.draft, Cue.FIX: cases.fix, Cue.CAUSE: cases.cause}[signal.cue]
-        draft = find(excerpt.turns, *signal.turns)
-        return [draft] if draft else []
+def worth(topic: Topic) -> float:
+    return topic.chance("sound") + NEEDED_SHARE * topic.chance("needed")
 
-    def _place(self, draft: Draft, excerpt: Excerpt, nearest: Sequence[Memory]) -> list[Operation]:
-        """Add the draft, or let it replace what it contradicts, or count it as a repeat."""
-        turn = excerpt.turns[draft.turn]
-        related: dict[Relation, list[Memory]] = {kind: [] for kind in Relation}
-        for memory, cosine in self._by_closeness(draft.text, nearest):
-            if not memory.live and (memory.retired_at or memory.said_at) < turn.at:
-                continue  # It was retired before this was said, so this is said anew.
-            if memory.is_withdrawal:
-                kind = Relation.SAME if _withdraws(memory.text, draft.text, cosine) else Relation.DISTINCT
-            elif draft.category is Category.CASE or memory.category is Category.CASE:
-                kind = _case_relation(draft, memory, cosine)
-            elif memory.said_at > turn.at:
-                kind = relation(memory.text, draft.text, cosine)
-                kind = Relation.SAME if kind is Relation.EXTENDS else kind
-            else:
-                kind = relation(draft.text, memory.text, cosine, announced=draft.changes)
-            if memory.project is None and not draft.everywhere and kind is not Relation.SAME:
-                continue  # One project's exception does not overturn a preference that holds everywhere.
-            if draft.everywhere and memory.project and kind is Relation.SAME:
-                kind = Relation.EXTENDS
-            related[kind].append(memory)
 
-        replaced = (
-            related[Relation.CONTRADICTS][:2] if turn.speaker is Speaker.PERSON else related[Relation.CONTRADICTS][:1]
+def is_stated(topic: Topic, bar: float = _STATED) -> bool:
+    """In so many words, so that once is enough. The longer the message, the more likely that it is about a task."""
+    best = topic.best
+    return best.stands_alone and best.stated - topic.features()["message"] >= bar
+
+
+def is_a_common_habit(topic: Topic) -> bool:
+    """Asked for again, and of a kind that people in many projects keep asking for."""
+    best = topic.best
+    is_common = best.draft.form is Form.SAID and best.reading.habits.max() >= _COMMON_HABIT
+    return topic.times > 1 and is_common and best.stands_alone and not cues.is_of_the_moment(best.draft.text)
+
+
+def is_sure(topic: Topic) -> bool:
+    # An agent's account of a fault is no habit, however often it recurs.
+    is_worth_it = worth(topic) >= SURE and topic.best.draft.form is not Form.CAUSE
+    return is_worth_it or is_stated(topic) or is_a_common_habit(topic)
+
+
+class _Answer:
+    """The operations so far. Topics are placed in the order in which they were last said."""
+
+    def __init__(self, topics: Sequence[Topic], encoder: Encoder) -> None:
+        self._encoder = encoder
+        self._taken_back = [topic for topic in topics if topic.memory and topic.memory.is_withdrawal]
+        # What each topic that has a memory is called in an operation, and which of them are active.
+        self._targets = {topic: topic.memory.id for topic in topics if topic.memory and not topic.memory.is_withdrawal}
+        self._active = [t for t in self._targets if t.memory and t.memory.status is not Status.CANDIDATE]
+        self.operations: list[Operation] = []
+
+    def place(self, topic: Topic) -> None:
+        memory = topic.memory
+        if memory and not memory.live:
+            self._revive(topic, memory)
+        elif memory and memory.status is Status.ACTIVE:
+            self._repeat(topic, memory)
+        elif (_is_a_guess(topic) or is_sure(topic) or _tells_news(topic)) and not self._was_withdrawn(topic):
+            self._add(topic)
+
+    def withdraw(self, saying: Saying) -> None:
+        standing = [t for t in self._targets if (not t.memory or t.memory.live) and t.said.order <= saying.said.order]
+        quote, follows = saying.draft.quote, saying.draft.remark.follows
+        active = [topic for topic in standing if topic in self._active]
+        found = [withdrawals.taken_back(quote, follows, among, self._encoder) for among in (active, standing)]
+        if target := found[0] or found[1]:
+            self.operations.append(Operation(Verb.DELETE, (saying.citation,), target=self._targets.pop(target)))
+        elif withdrawals.subject_of(quote):  # What it takes back may be in a transcript that is read later.
+            self.operations.append(Operation(Verb.DELETE, (saying.citation,)))
+
+    def _add(self, topic: Topic) -> None:
+        replaced = self._replaced_by(topic)
+        # A change to something that is known matters as much as that did.
+        sure = is_sure(topic) or any(other.said.order <= topic.said.order for other in replaced)
+        if not (sure or _is_a_guess(topic)):
+            return
+        operation = _operation(topic, tentative=not sure)
+        if topic.memory:
+            self._repeat(topic, topic.memory, tentative=not sure)
+        else:
+            self._targets[topic] = made_by(len(self.operations))
+            self.operations += [] if sure and replaced else [operation]
+        if sure:
+            self.operations += [replace(operation, verb=Verb.UPDATE, target=self._targets[t]) for t in replaced]
+            self._active = [other for other in self._active if other not in replaced] + [topic]
+
+    def _repeat(self, topic: Topic, memory: Memory, *, tentative: bool = False) -> None:
+        best, operation = topic.best, _operation(topic, tentative=tentative)
+        is_clearer = memory.status is Status.CANDIDATE
+        # An active memory gives way only to a wording that says all that it does.
+        says_more = claims.named_in(best.draft.text) > claims.named_in(memory.text) and is_stated(topic)
+        text = (
+            operation.text
+            if best.draft.form is Form.SAID and best.stands_alone and not best.is_weak and (is_clearer or says_more)
+            else ""
         )
-        if draft.tentative:  # A weak signal overturns nothing, unless it was put as a change.
-            replaced, related[Relation.SAME] = (
-                replaced * draft.changes,
-                related[Relation.SAME] + related.pop(Relation.EXTENDS),
-            )
-            related[Relation.EXTENDS] = []
-        if same := related[Relation.SAME]:
-            return [_operation(Verb.NOOP, draft, same[0])] + [_operation(Verb.DELETE, draft, m) for m in replaced]
-        return [_operation(Verb.UPDATE, draft, m) for m in replaced + related[Relation.EXTENDS][:1]] or [
-            _operation(Verb.ADD, draft, None)
-        ]
+        self.operations.append(replace(operation, verb=Verb.NOOP, target=memory.id, text=text))
 
-    def _withdraw(self, draft: Draft, excerpt: Excerpt, nearest: Sequence[Memory]) -> list[Operation]:
-        said_at = excerpt.turns[draft.turn].at
-        standing = [memory for memory in nearest if memory.live and memory.said_at <= said_at]
-        if not _subject(draft.text):
-            # A bare "forget that" can only mean what the person said just before.
-            before = [turn.id for turn in excerpt.turns[: draft.turn] if turn.speaker is Speaker.PERSON][-1:]
-            targets = [m for m in standing if any(receipt.turn in before for receipt in m.receipts)]
-            return [_operation(Verb.DELETE, draft, memory) for memory in targets[-1:]]
-        ranked = self._by_closeness(draft.text, standing)
-        targets = [memory for memory, cosine in ranked if _withdraws(draft.text, memory.text, cosine)]
-        targets.sort(key=lambda memory: -len(_subject(draft.text) & claim(memory.text).named))
-        return [_operation(Verb.DELETE, draft, targets[0] if targets else None)]
+    def _revive(self, topic: Topic, memory: Memory) -> None:
+        """What was retired comes back only if it is said again afterwards, and plainly enough to be kept on its own."""
+        since = [s for s in topic.sayings if s.said.at > (memory.retired_at or memory.said_at)]
+        if since and (best := max(since, key=lambda saying: saying.merit)):
+            anew = Topic(best.draft.text, best.reading, None, [best])
+            if is_stated(anew):
+                self._add(anew)
 
-    def _by_closeness(self, text: str, memories: Sequence[Memory]) -> list[tuple[Memory, float | None]]:
-        if self._embedder and memories:
-            try:
-                vectors = self._embedder.embed([text, *(memory.text for memory in memories)])
-                pairs = zip(memories, (vectors[1:] @ vectors[0]).tolist(), strict=True)
-                return sorted(pairs, key=lambda pair: -pair[1])
-            except ModelUnavailable:
-                pass
-        return [(memory, None) for memory in memories]
+    def _replaced_by(self, topic: Topic) -> list[Topic]:
+        """The active topics that cannot hold together with it, whichever was said later."""
+        others = [t for t in self._active if t in self._targets and _stood_at(t, topic)]
+        if error := topic.best.draft.error:
+            return [t for t in others if t.memory and is_the_same_error(error, t.memory.error)][:1]
+        others = [t for t in others if claims.have_a_topic_in_common(t.text, topic.text)]
+        found = []
+        for other in sorted(others, key=lambda t: -t.reading.closeness(topic.reading))[:_RIVALS]:
+            older, newer = sorted((other, topic), key=lambda t: t.said.order)
+            if compare(self._encoder, older.text, newer.said.text) is Likeness.REPLACES:
+                found.append(other)
+        return found[:2]
+
+    def _was_withdrawn(self, topic: Topic) -> bool:
+        later = (other for other in self._taken_back if other.said.order > topic.said.order)
+        return any(withdrawals.fit(other.text, topic, self._encoder) for other in later)
 
 
-def _subject(retraction: str) -> set[str]:
-    return specific(content_terms(cues.RETRACTION_CJK.sub(" ", retraction))) - _ABOUT_FORGETTING
+def _is_a_guess(topic: Topic) -> bool:
+    return worth(topic) >= _GUESS or is_stated(topic, _NEARLY_STATED)
 
 
-def _withdraws(retraction: str, statement: str, cosine: float | None) -> bool:
-    subject = _subject(retraction)
-    shared = subject & claim(statement).named
-    if cosine is None:
-        return len(shared) >= 2 or (bool(shared) and shared == subject)
-    return (
-        cosine >= 0.6 or (len(shared) >= 2 and cosine >= 0.3) or (bool(shared) and cosine >= 0.38) or shared == subject
-    )
+def _tells_news(topic: Topic) -> bool:
+    """It turns a thing down by name and as a change, which may matter more than it seems to alone."""
+    text = topic.best.draft.text
+    return topic.best.stands_alone and bool(claims.claim(text).displaced) and cues.tells_of_a_change(text)
 
 
-def _case_relation(draft: Draft, memory: Memory, cosine: float | None) -> Relation:
-    if draft.error and memory.error:
-        if (
-            content_terms(draft.error) - claim(draft.error).numbers
-            != content_terms(memory.error) - claim(memory.error).numbers
-        ):
-            return Relation.DISTINCT
-        return (
-            Relation.SAME
-            if _remedy(draft.text) & _remedy(memory.text) or not _remedy(draft.text)
-            else Relation.CONTRADICTS
-        )
-    if draft.category is Category.CASE and memory.category is not Category.CASE:
-        # The person has just said what cures it, and their words are kept already.
-        cure = _remedy(draft.text)
-        if cure and len(cure & claim(memory.text).named) >= min(2, len(cure)) and (cosine or 1) >= 0.35:
-            return Relation.SAME
-    return Relation.SAME if relation(draft.text, memory.text, cosine) is Relation.SAME else Relation.DISTINCT
+def _stood_at(other: Topic, topic: Topic) -> bool:
+    """A retired memory matters only to words that were said before it was retired."""
+    return other.memory is None or other.memory.live or (other.memory.retired_at or topic.said.at) > topic.said.at
 
 
-def _remedy(case: str) -> set[str]:
-    failure, _, remedy = case.partition("”, ")
-    return specific(content_terms(remedy.partition("`. ")[0])) - content_terms(failure.partition(" fails with")[0])
-
-
-def _operation(verb: Verb, draft: Draft, target: Memory | None) -> Operation:
+def _operation(topic: Topic, *, tentative: bool) -> Operation:
+    best = topic.best
+    draft, repeats = best.draft, sorted(topic.sayings, key=lambda saying: saying.said.at)
     return Operation(
-        verb=verb,
-        quote=draft.quote,
+        Verb.ADD,
+        tuple(saying.citation for saying in (best, *repeats)),
         text=draft.text,
-        target=target.id if target else None,
-        category=draft.category,
-        everywhere=draft.everywhere,
-        importance=draft.importance,
-        reason=draft.reason,
+        category=_CATEGORIES.get(draft.form, best.reading.category),
+        everywhere=draft.form is Form.SAID and best.reading.everywhere >= _EVERYWHERE,
+        importance=round(0.45 + 0.45 * topic.chance("needed"), 2),
+        reason=f"said in {topic.times} sessions" if topic.times > 1 else _REASONS[draft.form],
         command=draft.command,
         error=draft.error,
-        turn=draft.turn,
-        tentative=draft.tentative and verb is not Verb.UPDATE,
+        remedy=draft.remedy,
+        tentative=tentative,
+        confidence=round(topic.chance("needed"), 3),
     )
+
+
+def _like(sayings: Sequence[Saying], texts: Sequence[str], limit: int) -> set[int]:
+    index = Lookalikes(texts)
+    return {i for saying in sayings for i in index.like(f"{saying.draft.text} {saying.draft.error}", limit)}

@@ -1,0 +1,53 @@
+"""The model judge that this machine has at hand, and what choosing it means."""
+
+import os
+import shutil
+from dataclasses import dataclass
+
+from curator import config_file
+from curator.config import JudgeConfig
+from curator.curator import Curator
+from curator.judge.models.choose import server_url
+from pipelines.readers import discovery
+
+
+@dataclass(frozen=True)
+class Offer:
+    """The estimate is for judging the transcripts on this machine from their start."""
+
+    judge: str
+    recipient: str
+    transcripts: int
+    calls: int
+    characters: int
+    estimate_usd: float
+    daily_usd: float
+
+
+def recommended(config: JudgeConfig) -> str | None:
+    """Of the agents whose command is found, the one that was used last."""
+    commands = {
+        discovery.CLAUDE: ("claude", config.claude_command),
+        discovery.CODEX: ("codex", config.codex_command),
+        discovery.GEMINI: ("gemini", config.gemini_command),
+    }
+    found = [agent for agent, (_, command) in commands.items() if shutil.which(os.path.expanduser(command))]
+    used = {t.agent: t.modified for t in sorted(discovery.discover(), key=lambda transcript: transcript.modified)}
+    return commands[max(found, key=lambda agent: used.get(agent, 0))][0] if found else None
+
+
+def offer(curator: Curator, judge: str) -> Offer:
+    from pipelines.curate.estimate import cost_of_history
+
+    rehearsal = curator.rehearsed()
+    config = rehearsal.config = config_file.with_judge(curator.config, judge)
+    recipients = {
+        "claude": "Anthropic, through Claude Code on your login",
+        "codex": "Codex's provider, on your login",
+        "gemini": "Google, through Gemini CLI on your login",
+        "anthropic": "Anthropic's API, on your key",
+        "openai": server_url(config.judge),
+    }
+    cost = cost_of_history(rehearsal, transcripts := discovery.discover())
+    usd = round(cost.usd, 2)
+    return Offer(judge, recipients[judge], len(transcripts), cost.calls, cost.characters, usd, config.judge.daily_usd)

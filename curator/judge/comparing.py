@@ -1,0 +1,36 @@
+"""How two statements stand to each other: by their words where those show a disagreement, else by the encoder."""
+
+from curator.judge.encoder import Encoder
+from curator.language import claims, cues
+from curator.language.claims import Likeness
+
+# Set on model-written pairs: a wrong retirement is worse than a missed one, and a doubt only costs a look in review.
+_REPLACES = 0.85
+_MAY_REPLACE = 0.3
+_ONE_THING = 0.1
+_SAME = 0.5
+_RELATED = 0.5
+
+
+def compare(encoder: Encoder, older: str, newer: str) -> Likeness:
+    if not claims.have_a_topic_in_common(older, newer) or claims.about_different_things(newer, older):
+        return Likeness.DISTINCT
+    relation = encoder.relate(older, newer)
+    of_older, of_newer = claims.subject_shared(older, newer)
+    is_news = cues.tells_of_a_change(newer) or cues.starts_from_now(newer)
+    if claims.at_odds(older, newer):
+        if of_older == of_newer == 1 or relation.replaces >= _REPLACES:
+            return Likeness.REPLACES
+        if is_news and claims.ousts(older, newer) and not claims.swaps_a_word(older, newer):
+            return Likeness.REPLACES if max(of_older, of_newer) >= _RELATED else Likeness.CONFLICT
+        # Each names something that the other does not, and the encoder takes them for two things.
+        if max(of_older, of_newer) < 1 and relation.same + relation.replaces < _ONE_THING:
+            return Likeness.DISTINCT
+        if is_news and (of_older >= _RELATED or relation.replaces >= _MAY_REPLACE):
+            return Likeness.REPLACES
+        # With no word of a change, one that names more may be an exception to the other.
+        if max(of_older, of_newer) >= _RELATED:
+            return Likeness.CONFLICT
+    elif relation.replaces >= _REPLACES and min(of_older, of_newer) < 1:
+        return Likeness.REPLACES if cues.tells_of_a_change(newer) else Likeness.CONFLICT
+    return Likeness.SAME if relation.same >= _SAME and claims.may_be_the_same(older, newer) else Likeness.DISTINCT

@@ -1,0 +1,83 @@
+"""What was said in a project before: read back from the archive and from the memories' receipts."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+
+from msgspec.structs import replace
+
+from curator.judge.judge import Gathered
+from curator.judge.remarks import Remark
+from curator.model import Judged, Memory, Passage, Project, Receipt, Speaker
+from curator.store.archive import Archive
+from curator.store.state import State
+from curator.turns import Excerpt, Turn
+from pipelines.curate.gather import gather
+
+# Of a project's messages. A habit that is still alive has been said within so many.
+_LATEST = 5000
+
+
+class Earlier:
+    def __init__(self, archive: Archive | None, state: State) -> None:
+        self._archive = archive
+        self._judged = {key for record in state[Judged].values() if not record.set_aside for key in record.signals}
+        self._known: dict[str | None, dict[str, Remark]] = {}
+
+    def around(self, remarks: Sequence[Remark], state: State) -> Gathered:
+        """The remarks, which are of one project, with all that a judge should hold them against."""
+        project, new = remarks[0].project, {remark.id for remark in remarks}
+        memories = [m for m in state.visible_in(project) if not (m.derived or m.erased or m.dismissed)]
+        # What went into a memory that has since been retired must not help to bring it back.
+        spent = {receipt.turn for memory in memories if not memory.live for receipt in memory.receipts}
+        quoted = (r for memory in memories if memory.live and memory.project for r in remarks_behind(memory))
+        said = {remark.id: remark for remark in quoted} | self._of(project, state)
+        earlier = [remark for remark in said.values() if remark.id not in new and remark.turn.id not in spent]
+        return Gathered(project, remarks, sorted(earlier, key=lambda r: (r.turn.at, r.id))[-_LATEST:], memories)
+
+    def add(self, remarks: Sequence[Remark], state: State) -> None:
+        """They have been judged."""
+        said = {remark.id: remark for remark in remarks if remark.turn.speaker is Speaker.PERSON}
+        self._of(remarks[0].project, state).update(said)
+
+    def _of(self, project: str | None, state: State) -> dict[str, Remark]:
+        if project not in self._known:
+            passages = self._passages(project, state) if self._judged else []
+            remarks = (remark for turn, first in turns_in(passages) for remark in _as_remarks(turn, first, project))
+            self._known[project] = {remark.id: remark for remark in remarks if remark.id in self._judged}
+        return self._known[project]
+
+    def _passages(self, project: str | None, state: State) -> list[Passage]:
+        if self._archive is None or project not in state[Project]:
+            return []
+        names = [project, *state[Project][project or ""].aliases]
+        found = self._archive.where(lambda col, lit: col("project").isin(names) & (col("speaker") == lit("person")))
+        return sorted(found, key=lambda passage: (passage.said_at, passage.n))[-_LATEST:]
+
+
+def turns_in(passages: Iterable[Passage]) -> Iterator[tuple[Turn, Passage]]:
+    """Each turn put together from its overlapping passages, with the first of them."""
+    for key, group in groupby(passages, lambda passage: passage.turn):
+        first, *rest = group
+        text = first.text
+        for passage in rest:
+            at = text.rfind(passage.text[:30], max(0, len(text) - 150))
+            text = text[:at] + passage.text if at >= 0 else f"{text}\n{passage.text}"
+        yield Turn(key, first.speaker, text, first.said_at), first
+
+
+def remarks_behind(memory: Memory) -> list[Remark]:
+    """As far as its receipts show them."""
+    return [
+        remark
+        for receipt in memory.receipts
+        if receipt.speaker is Speaker.PERSON
+        for remark in _as_remarks(turn_of(receipt), receipt, memory.project)
+    ]
+
+
+def turn_of(receipt: Receipt) -> Turn:
+    return Turn(receipt.turn, receipt.speaker, receipt.quote, receipt.said_at, undated=receipt.undated)
+
+
+def _as_remarks(turn: Turn, kept: Passage | Receipt, project: str | None) -> list[Remark]:
+    return [replace(remark, origin=kept.origin) for remark in gather(Excerpt((turn,), 0, project, kept.source))]

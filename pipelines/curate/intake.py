@@ -1,0 +1,79 @@
+"""From what was read to what is judged: place each turn in its project, archive it, and gather the remarks."""
+
+import traceback
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from curator.curator import Curator
+from curator.judge.remarks import Remark
+from curator.model import Change, Passage, Recap, Run, Setback, Speaker
+from curator.store.archive import is_kept
+from curator.turns import Excerpt
+from pipelines.curate.gather import gather
+from pipelines.curate.placing import Placing
+from pipelines.curate.progress import Progress
+from pipelines.curate.recaps import recapped
+from pipelines.curate.report import Options, Report
+from pipelines.curate.stretches import Stretch
+from pipelines.passages import passages_of
+
+_MOST_PASSAGES = 2000
+
+
+class Intake:
+    def __init__(self, curator: Curator, run: Run, report: Report, options: Options, progress: Progress) -> None:
+        self._curator = curator
+        self._run = run
+        self._report = report
+        self._origin, self._only = options.origin, options.only
+        self._progress = progress
+        self._placing = Placing(curator, run, options.project)
+        self._recaps: dict[str, Recap] = {}
+        self._passages: list[Passage] = []
+
+    def remarks(self, stretch: Stretch) -> list[Remark]:
+        """Those that are still to be judged. The stretch's watermark waits for them."""
+        mark, now = stretch.watermark, self._curator.clock()
+        path = mark.path if mark else ""
+        changes = [Change(replace(mark, read_at=now))] if mark else []
+        excerpts = list(self._placing.excerpts(stretch, self._origin or path))
+        remarks: list[Remark] = []
+        faults = list(stretch.faults)
+        for excerpt in excerpts:
+            try:
+                remarks += gather(excerpt) if self._only in (None, excerpt.project) else []
+                self._keep(passages_of(excerpt))
+                changes += self._recap(stretch, excerpt)
+            except Exception:  # One odd turn must not stop all capture for ever.
+                faults.append(traceback.format_exc())
+        if faults:
+            cause = self._report.crashed(self._curator.log, self._run, faults[0], path)
+            changes += [Change(Setback(path, stretch.begins, cause, now, set_aside=True))] if mark else []
+        if len(self._passages) > _MOST_PASSAGES:
+            self.archive()
+        return self._progress.hold(path, stretch.begins, remarks, changes)
+
+    def archive(self) -> None:
+        """Before any commit, since a watermark must not pass words that are not yet kept."""
+        if self._passages:
+            self._curator.archive.add(self._passages)
+            self._passages = []
+
+    def _keep(self, passages: Iterable[Passage]) -> None:
+        curator = self._curator
+        if curator.config.archive.enabled and not curator.rehearsal:
+            cutoff = curator.archive.cutoff(curator.clock())
+            self._passages += [passage for passage in passages if is_kept(passage, cutoff)]
+
+    def _recap(self, stretch: Stretch, excerpt: Excerpt) -> list[Change]:
+        # A subagent's transcript carries its parent's session id.
+        if stretch.watermark is None or "/subagents/" in stretch.watermark.path:
+            return []
+        key = stretch.source.session or ""
+        goes_on = stretch.begins or excerpt.start > stretch.start
+        recap = (self._recaps.get(key) or self._curator.store.read()[Recap].get(key)) if goes_on else None
+        if recap is None and not any(turn.speaker is Speaker.PERSON for turn in stretch.turns):
+            return []
+        self._recaps[key] = recapped(recap, excerpt)
+        return [Change(self._recaps[key])]

@@ -1,0 +1,74 @@
+"""Which project each turn belongs to, and when it was said."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+from itertools import compress, groupby
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from curator import privacy, projects
+from curator.curator import Curator
+from curator.lifecycle.memories import erased_turns
+from curator.model import Memory, Project, Run, Source, Speaker
+from curator.repository import find_repository
+from curator.turns import Excerpt, Turn
+from pipelines.curate.stretches import Stretch
+
+# Two machines' clocks may differ by this much without either being wrong.
+_CLOCK_SLACK = timedelta(minutes=10)
+
+
+class Placing:
+    """Cuts stretches into excerpts of one project each, and makes new projects known. What is off the record is left out."""
+
+    def __init__(self, curator: Curator, run: Run, project: str | None) -> None:
+        self._curator = curator
+        self._run = run
+        self._forced = project
+        self._names: dict[str, str] = {}
+
+    def excerpts(self, stretch: Stretch, origin: str) -> Iterator[Excerpt]:
+        turns, start, source = self._dated(stretch.turns), stretch.start, stretch.source
+        if self._is_off_record(turns, source):
+            return
+        config = self._curator.config
+        hidden = {cwd for cwd in {turn.cwd for turn in turns} if privacy.is_excluded(config, cwd)}
+        if (erased := self._curator.store.read().derive(Memory, erased_turns)) or hidden:
+            allowed = [turn.cwd not in hidden and turn.id not in erased for turn in turns]
+            start, turns = sum(allowed[:start]), tuple(compress(turns, allowed))
+        home = next((turn.cwd for turn in turns if turn.cwd), "") or str(Path(origin).parent)
+        folders = dict.fromkeys(turn.cwd for turn in turns[start:])
+        names = {cwd: stretch.project or self._project(cwd or home, home) for cwd in folders}
+        for name, group in groupby(turns[start:], lambda turn: names[turn.cwd]):
+            end = start + len(list(group))
+            yield Excerpt(turns[:end], start, name, source, origin)
+            start = end
+
+    def _dated(self, turns: tuple[Turn, ...]) -> tuple[Turn, ...]:
+        """A stamp from the future would outrank all that is said until then."""
+        now = self._curator.clock()
+        latest = now + _CLOCK_SLACK
+        return tuple(replace(turn, at=now, undated=True) if turn.at > latest else turn for turn in turns)
+
+    def _is_off_record(self, turns: tuple[Turn, ...], source: Source) -> bool:
+        curator = self._curator
+        if not any(privacy.asks_for_privacy(curator.config, t.text) for t in turns if t.speaker is Speaker.PERSON):
+            return privacy.is_off_record(curator.home, source.session)
+        if source.session and not curator.rehearsal:
+            privacy.mark_off_record(curator.home, source.session)
+        return True
+
+    def _project(self, folder: str, home: str) -> str:
+        # An agent that changes into a subfolder, or to a scratch folder, is still at work on the same project.
+        if folder != home and not (Path(folder).is_absolute() and find_repository(Path(folder))):
+            folder = home
+        if folder not in self._names:
+            store = self._curator.store
+            project = projects.choose(store.read(), self._forced, folder)
+            if store.read()[Project].get(project.name) != project:
+                store.commit(
+                    self._run, lambda state: projects.enrol(state, projects.choose(state, self._forced, folder))
+                )
+            self._names[folder] = projects.choose(store.read(), self._forced, folder).name
+        return self._names[folder]

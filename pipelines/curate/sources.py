@@ -1,0 +1,75 @@
+"""Where stretches come from: transcript files, text that is no file, and turns that a program made."""
+
+import io
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from datetime import datetime
+
+from msgspec.structs import replace
+
+from curator.model import Source, Watermark
+from curator.store.state import State
+from curator.turns import Turn
+from pipelines.curate.backlog import unread_bytes
+from pipelines.curate.engines import read_each
+from pipelines.curate.report import Options, Report
+from pipelines.curate.stretches import CONTEXT_TURNS, STRETCH_CHARACTERS, Stretch
+from pipelines.readers.discovery import Transcript
+from pipelines.readers.formats import agent_of, reader_for
+from pipelines.readers.plain import plain_turns
+from pipelines.readers.reader import BadTranscript, Unreadable
+
+LONGEST_TEXT = 64 << 20
+
+
+def from_files(
+    transcripts: Sequence[Transcript], state: State, report: Report, options: Options, after: Callable[[], None]
+) -> Iterator[Stretch]:
+    """From their watermarks on. It goes on past a bad file, and calls `after` once each file has been taken."""
+    work = [(transcript, state[Watermark].get(transcript.path)) for transcript in transcripts]
+    size = sum(unread_bytes(state, transcript) for transcript in transcripts)
+    total = report.bytes_read + size
+    with closing(read_each(options.engine, work, size)) as files:
+        for file in files:
+            report.files += 1
+            try:
+                for stretch in file:
+                    yield stretch
+                    _count(stretch, report)
+                    options.progress(min(total, report.bytes_read), total)
+            except BadTranscript as error:
+                report.errors.append(str(error))
+            after()
+
+
+def from_turns(turns: Sequence[Turn], source: Source, project: str | None = None) -> Iterator[Stretch]:
+    start, weight = 0, 0
+    for end, turn in enumerate(turns, 1):
+        weight += len(turn.quotable)
+        if weight > STRETCH_CHARACTERS or end == len(turns):
+            first = max(0, start - CONTEXT_TURNS)
+            yield Stretch(tuple(turns[first:end]), start - first, source, project=project)
+            start, weight = end, 0
+
+
+def parse_text(text: str, folder: str, now: datetime) -> tuple[list[Turn], Source, int]:
+    """A transcript in JSON lines, a labelled conversation, or a note. The number is of lines that could not be read."""
+    if not text.lstrip().startswith("{"):
+        return plain_turns(text, now, folder), Source("stdin"), 0
+    agent = agent_of(io.BytesIO(text[:4096].encode()), "")
+    reader = reader_for(Transcript("/stdin", agent, 0, time.time_ns()), agent)
+    turns, skipped = list[Turn](), 0
+    for line in filter(str.strip, text.split("\n")):
+        try:
+            turns += [replace(t, cwd=t.cwd or folder) for t in reader.turns(line.encode(), 0) if not t.rewinds]
+        except Unreadable:
+            skipped += 1
+    return turns, Source(agent, reader.session), skipped
+
+
+def _count(stretch: Stretch, report: Report) -> None:
+    if mark := stretch.watermark:
+        report.bytes_read += mark.offset - stretch.begins
+        report.lines_skipped += stretch.lines_skipped
+        report.warnings += [f"{mark.path}: {warning}." for warning in stretch.warnings]

@@ -1,0 +1,183 @@
+"""What the local judge keeps, and what it must never lose."""
+
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from curator.config import Config
+from curator.curator import Curator
+from curator.home import Home
+from curator.judge.choose import free_judge
+from pipelines.curate.report import Options, Report
+from pipelines.curate.rounds import rounds
+from pipelines.curate.sources import from_files
+from pipelines.curate.stages import Stages
+from pipelines.readers.discovery import Transcript, named
+
+HABIT = (
+    "the login redirect is wrong. please make a new branch and fix it there",
+    "let's add the CSV export, create a new branch off main first",
+    "the footer overlaps on mobile. create a new branch for it",
+)
+GUIDE = "Always use yarn in this repo, never npm. Yarn is faster.\nRemember to commit yarn.lock."
+HOW_THEY_ARRIVE = pytest.mark.parametrize("arrival", ["at once", "one by one", "newest first"])
+
+
+def ago(days):
+    return datetime.now(UTC) - timedelta(days=days)
+
+
+def say(box, arrival, *messages):
+    """Each in a session of its own, a day apart."""
+    talks = [box.talk(start=ago(len(messages) - day)).user(message) for day, message in enumerate(messages)]
+    for talk in {"at once": [], "one by one": talks, "newest first": talks[::-1]}[arrival]:
+        box.json("curate", "--file", talk.path)
+    box.curate()
+    return box.json("list", "--all-projects")
+
+
+@HOW_THEY_ARRIVE
+def test_an_instruction_for_the_moment_becomes_a_habit_when_it_recurs(box, arrival):
+    [habit] = say(box, arrival, *HABIT)
+    assert "new branch" in habit["text"]
+    assert habit["times_said"] == len(box.json("why", habit["id"])["evidence"]) == 3
+
+
+def test_said_once_it_is_no_habit(box):
+    assert say(box, "at once", HABIT[0]) == []
+
+
+@HOW_THEY_ARRIVE
+@pytest.mark.parametrize(
+    "pair",
+    [
+        ("The v1 API is on port 8001.", "The v2 API is on port 8002."),
+        ("Use tabs for indentation in Go files.", "Use spaces for indentation in Python files."),
+        ("We deploy the API on Tuesday.", "From now on we deploy the docs on Friday."),
+        ("never log account numbers", "never log session tokens"),
+    ],
+)
+def test_two_true_things_of_one_shape_both_stand(box, arrival, pair):
+    assert len(say(box, arrival, *pair)) == 2
+    assert "conflict" not in [item["kind"] for item in box.json("review")]
+
+
+@HOW_THEY_ARRIVE
+@pytest.mark.parametrize(
+    ("first", "then"),
+    [
+        (
+            "Remember: always use the exponential retry policy in the payment client.",
+            "remove the duplicate retry policy from the payment client",
+        ),
+        ("Always use npm in this repo, never yarn.", f"What is this about?\n\n{GUIDE}"),
+        ("Always use npm in this repo, never yarn.", f"{GUIDE}\n\nthoughts?"),
+    ],
+)
+def test_neither_an_errand_nor_a_paste_overturns_the_person(box, arrival, first, then):
+    assert [memory["evidence"] in first for memory in say(box, arrival, first, then)] == [True]
+
+
+@HOW_THEY_ARRIVE
+def test_a_moved_port_is_replaced(box, arrival):
+    [memory] = say(box, arrival, "Staging db is back on 5432", "staging db moved again, its on 7432 now")
+    assert "7432" in memory["text"]
+
+
+@HOW_THEY_ARRIVE
+def test_an_angry_repeat_counts_and_does_not_take_the_place_of_the_rule(box, arrival):
+    [memory] = say(box, arrival, "We use pnpm here not npm", "STOP using npm. pnpm. i told you")
+    assert (memory["text"], memory["times_said"]) == ("We use pnpm here not npm.", 2)
+
+
+@pytest.mark.parametrize("order", [(0, 1), (1, 0), ()])
+def test_a_stamp_from_the_future_outranks_nothing(box, order):
+    talks = [
+        box.talk(start=ago(-365)).user("Remember: the staging database is on port 5432."),
+        box.talk().user("Remember: the staging database moved to port 6432."),
+    ]
+    for index in order:
+        box.json("curate", "--file", talks[index].path)
+    box.curate()
+    assert box.texts() == ["The staging database moved to port 6432."]
+
+
+def test_cue_words_alone_make_no_memory(box):
+    for message in (
+        "add a remember password checkbox to the login form",
+        "install typescript globally so I can run tsc",
+        "der Test schlägt immer fehl",
+        "Every user-facing change needs one.",
+    ):
+        box.talk().user(message)
+    for answer in ("lets go with option 2", "the fırst one"):
+        box.talk().user("what next?").assistant("1. Fix the header\n2. Look at the footer\nWhich one?").user(answer)
+    assert (box.curate()["errors"], box.texts()) == ([], [])
+
+
+def test_white_space_costs_the_judge_nothing(box):
+    box.talk().user("Always use" + "\n" * 20_000 + "x").user("Never commit directly to main." + " " * 20_000)
+    box.curate()
+    assert box.texts() == ["Never commit directly to main."]
+
+
+def test_offline_it_judges_the_same_and_says_what_waits(box, tmp_path):
+    box.talk().user("Never commit directly to main.").user("make the logo bigger")
+    offline = box.invoke("curate", "--auto", env={"HF_HOME": str(tmp_path / "empty"), "HF_HUB_OFFLINE": "1"})
+    assert "vectors are filled in later" in offline.stderr
+    assert box.texts() == ["Never commit directly to main."]
+
+
+def test_a_remark_that_breaks_the_judge_is_set_aside_alone(box):
+    class Brittle:
+        version, paid, capacity = "brittle/1", False, 10_000
+
+        def judge(self, gathered):
+            if any("poison" in remark.turn.text for remark in (*gathered.earlier, *gathered.remarks)):
+                raise KeyError("poison")
+            return free_judge().judge(gathered)
+
+    def curate(talk):
+        curator = Curator(Home(box.home), Config())
+        curator.home.prepare()
+        report = Report((run := curator.run("curate:brittle")).id)
+        files = from_files(list(named([talk.path])), curator.store.read(), report, Options(), lambda: None)
+        Stages(curator, run, report, Options(), Brittle()).learn(files)
+        return report
+
+    talk = box.talk().user("Never commit directly to main.").user("some poison here")
+    assert "KeyError" in curate(talk).errors[0]
+    assert curate(talk.user("never log email addresses")).errors == []
+    status = box.json("status")
+    assert (len(box.texts()), len(status["set_aside"]), status["pending"]) == (2, 1, 0)
+    assert "Traceback" in (box.home / "logs/byheart.log").read_text()
+
+
+def test_the_newest_conversation_is_judged_before_a_large_backlog_is_read():
+    def written(name, days):
+        return Transcript(name, "", 40 << 20, int(ago(days).timestamp() * 1e9))
+
+    found = rounds([written("old", 9), written("now", 0), written("older", 10), written("morning", 0.3)], ago(0))
+    assert [[t.path for t in part] for part in found if part] == [["now"], ["morning"], ["old", "older"]]
+
+
+def test_the_first_run_ends_with_what_it_found(box):
+    for day, message in enumerate(HABIT):
+        box.talk(start=ago(90 - day)).user(message)
+    box.talk(start=ago(80)).user("before you push, run the linter and the tests")
+    printed = box.text("curate", "--auto")
+    assert all(part in printed for part in ("What you repeated most", "3×", "byheart review", "--judge claude"))
+    assert box.json("status")["memories"]["forgotten"] == 0
+    assert "candidate" in [item["kind"] for item in box.json("review")]
+    box.talk().user("Never commit secrets.")
+    assert "--judge" not in box.text("curate", "--auto")
+
+
+def test_the_brief_starts_with_what_was_repeated_and_dates_facts(box):
+    box.json("save", "The staging database is on port 6432.", "--importance", 1, "--category", "entity")
+    box.json("handoff", "set", "--next", "Finish the export.")
+    say(box, "at once", *HABIT)
+    lines = [line for line in box.json("context")["text"].splitlines() if line.startswith("- ")]
+    assert "new branch" in lines[0]
+    assert "as of" not in lines[0]
+    assert lines[-1].endswith(f"(as of {ago(0).date()})")

@@ -1,0 +1,1 @@
+"""Making the local judge's model. docs/local-judge.md has the steps."""
