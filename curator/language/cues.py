@@ -37,7 +37,7 @@ _OF_THE_MOMENT = _words(
     |this(?! (?:repo|project|codebase|app))|the (?:first|second|last)|^there (?:is|are)|^instead|^like|something else"""
 )
 _FAULT = _words(
-    r"""hangs?|hanging|crash(?:es|ing)|broken|blank|flaky|leak(?:s|ing)|fail(?:s|ing)|tim(?:es|ing) out|keeps? \w+ing|(?:is|are) (?:red|off|wrong|down|slow|empty|missing|stuck)
+    r"""hangs?|hanging|crash(?:es|ing)|broken|blank|flaky|leak(?:s|ing)|fail(?:s|ing)|tim(?:es|ing) out|keeps? \w+ing|(?:is|are) (?:red|off|wrong|down|slow|empty|missing)
     |(?:doesn'?t|does not|isn'?t|not|won'?t) (?:work|load|start|build|compile|show)\w*"""
 )
 _LESSON = _words(

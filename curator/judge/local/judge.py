@@ -25,8 +25,10 @@ _COMMON_HABIT = 0.6
 # Log-odds. Set as high as short, explicit statements allow.
 _STATED = -0.4
 _NEARLY_STATED = -1.8
+_MAY_LAST = -1.6
 _GUESS = 0.3
-_EVERYWHERE = 0.5
+# Low, since verification keeps a memory in its project unless the words speak of others.
+_EVERYWHERE = 0.1
 # For each saying: the memories, and the earlier sentences, that share the most words with it.
 _MEMORIES = 6
 _EARLIER = 12
@@ -103,6 +105,8 @@ def worth(topic: Topic) -> float:
 def is_stated(topic: Topic, bar: float = _STATED) -> bool:
     """In so many words, so that once is enough. The longer the message, the more likely that it is about a task."""
     best = topic.best
+    if best.draft.form is Form.SAID and best.scores.lasts < _MAY_LAST:
+        return False
     return best.stands_alone and best.stated - topic.features()["message"] >= bar
 
 

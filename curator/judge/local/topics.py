@@ -147,6 +147,9 @@ def _is_a_repeat(saying: Saying, topic: Topic, encoder: Encoder) -> bool:
     if saying.stated < _STATED:
         is_of_a_kind = float(np.minimum(saying.reading.habits, topic.reading.habits).max()) >= _OF_A_KIND
         return likeness >= _ALIKE or is_of_a_kind or encoder.relate(topic.text, draft.text).same >= _SURELY_THE_SAME
+    one_is_news = cues.tells_of_a_change(draft.text) != cues.tells_of_a_change(topic.text)
+    if one_is_news and not claims.claim(draft.text).values & claims.claim(topic.text).values:
+        return False  # A change that is taken for a repeat would strengthen what it reverses.
     bar = _SURELY_THE_SAME if claims.swaps_a_word(draft.text, topic.text) else _SAME
     return encoder.relate(topic.text, draft.text).same >= bar
 
