@@ -15,6 +15,10 @@ _RELATED = 0.5
 def compare(encoder: Encoder, older: str, newer: str) -> Likeness:
     if not claims.have_a_topic_in_common(older, newer) or claims.about_different_things(newer, older):
         return Likeness.DISTINCT
+    if claims.hands_over(older, newer):
+        return Likeness.REPLACES if cues.tells_of_a_change(newer) else Likeness.CONFLICT
+    if claims.names_another(older, newer):
+        return Likeness.DISTINCT
     relation = encoder.relate(older, newer)
     of_older, of_newer = claims.subject_shared(older, newer)
     is_news = cues.tells_of_a_change(newer) or cues.starts_from_now(newer)

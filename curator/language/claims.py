@@ -51,6 +51,8 @@ _NAME = re.compile(r"(?<![.!?] )(?<!^)\b[A-Z]\w+|`[^`]+`|\b\w+(?:[_/.-]\w+)+|\b[
 _POLAR = content_terms(
     "before after enable disable without unless min max more less one two three four five ten first last"
 )
+_OWNS = re.compile(r"\b(?:own|maintain|handle|lead|manage)(?:s|e?d by)\b")
+_PERSON = re.compile(r"\b[A-Z][a-z]+\b")
 _COUNTS = {word: str(n) for n, word in enumerate("two three four five six seven eight nine ten".split(), 2)}
 # They join a subject to its value or tell of a change, and say nothing of which thing is meant.
 _LIGHT = content_terms(
@@ -98,7 +100,7 @@ class Claim:
 def claim(text: str) -> Claim:
     text = " ".join(text[:1000].replace("’", "'").split())
     gone = " ".join([*_DISPLACED.findall(text), *_GONE.findall(text)])
-    standing = _GONE.sub(",", _DISPLACED.sub(",", text))
+    standing = _GONE.sub(",", _DISPLACED.sub(_without_the_ousted, text))
     frame, values, things = [], set(), set()
     tokens = _TOKEN.findall(standing)
     for before, token in pairwise(["the", *tokens]):
@@ -121,6 +123,12 @@ def claim(text: str) -> Claim:
         forbids=bool(_FORBIDS.search(re.split(r"[,;:.] ", standing)[0])),
         permits=bool(_PERMITS.search(text)),
     )
+
+
+def _without_the_ousted(found: re.Match[str]) -> str:
+    """In "moved the menu data from SQLite", the subject stands inside the phrase and has to stay."""
+    subject, moved, _ = found[0].rpartition(" from ")
+    return subject if moved else ","
 
 
 def _token_terms(token: str) -> list[str]:
@@ -148,6 +156,30 @@ def about_different_things(newer: str, older: str) -> bool:
         return True
     only_new, only_old = new.topic - old.topic, old.topic - new.topic - new.displaced
     return any(siblings_of(term) & only_old for term in only_new) and (more_differs or not swaps or swaps[0].leads)
+
+
+def names_another(first: str, second: str) -> bool:
+    """Weaker: each has its own word before one noun, as "the meter data" and "the menu data" have."""
+    one, other = claim(first), claim(second)
+
+    def heads(own: Claim, rest: Claim) -> set[str]:
+        words = {
+            word for word in own.affirmed - rest.named if rivals_of(word).isdisjoint(rest.named) and word.isalpha()
+        }
+        return {head for word, head in own.compounds if word in words - _LIGHT and head in own.topic - _OWNING}
+
+    return bool(heads(one, other) & heads(other, one))
+
+
+def hands_over(older: str, newer: str) -> bool:
+    """Both say who owns one thing, and name different people."""
+    old, new = claim(older), claim(newer)
+    if not (_OWNS.search(older) and _OWNS.search(newer)):
+        return False
+    before, after = (
+        {term for name in _PERSON.findall(text) for term in terms(name)} - STOP - _LIGHT for text in (older, newer)
+    )
+    return bool(before - after and after - before) and old.topic - before - _OWNING == new.topic - after - _OWNING
 
 
 def swaps_a_word(first: str, second: str) -> bool:
@@ -203,7 +235,7 @@ def may_be_the_same(first: str, second: str) -> bool:
     one, other = claim(first), claim(second)
     if _rivalry(one, other) and one.forbids == other.forbids:
         return False
-    if ousts(first, second) or ousts(second, first):
+    if ousts(first, second) or ousts(second, first) or hands_over(first, second):
         return False
     return not (reverses(first, second) or about_different_things(first, second))
 

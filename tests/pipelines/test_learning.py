@@ -54,6 +54,7 @@ def test_said_once_it_is_no_habit(box):
         ("The v1 API is on port 8001.", "The v2 API is on port 8002."),
         ("Use tabs for indentation in Go files.", "Use spaces for indentation in Python files."),
         ("We deploy the API on Tuesday.", "From now on we deploy the docs on Friday."),
+        ("we decided to keep meter data in SQLite", "we moved the menu data from SQLite to Postgres"),
         ("never log account numbers", "never log session tokens"),
     ],
 )
@@ -100,6 +101,11 @@ def test_a_stamp_from_the_future_outranks_nothing(box, order):
         box.json("curate", "--file", talks[index].path)
     box.curate()
     assert box.texts() == ["The staging database moved to port 6432."]
+
+
+def test_a_new_owner_replaces_the_old(box):
+    [memory] = say(box, "one by one", "Marta owns the lease module", "Jonas owns the lease module now")
+    assert "Jonas" in memory["text"]
 
 
 def test_cue_words_alone_make_no_memory(box):

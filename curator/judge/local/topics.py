@@ -150,6 +150,8 @@ def _is_a_repeat(saying: Saying, topic: Topic, encoder: Encoder) -> bool:
     one_is_news = cues.tells_of_a_change(draft.text) != cues.tells_of_a_change(topic.text)
     if one_is_news and not claims.claim(draft.text).values & claims.claim(topic.text).values:
         return False  # A change that is taken for a repeat would strengthen what it reverses.
+    if claims.names_another(draft.text, topic.text):
+        return False
     bar = _SURELY_THE_SAME if claims.swaps_a_word(draft.text, topic.text) else _SAME
     return encoder.relate(topic.text, draft.text).same >= bar
 
