@@ -36,5 +36,6 @@ def compare(encoder: Encoder, older: str, newer: str) -> Likeness:
         if max(of_older, of_newer) >= _RELATED:
             return Likeness.CONFLICT
     elif relation.replaces >= _REPLACES and min(of_older, of_newer) < 1:
-        return Likeness.REPLACES if cues.tells_of_a_change(newer) else Likeness.CONFLICT
+        is_plain = cues.tells_of_a_change(newer) and of_older > _RELATED
+        return Likeness.REPLACES if is_plain else Likeness.CONFLICT
     return Likeness.SAME if relation.same >= _SAME and claims.may_be_the_same(older, newer) else Likeness.DISTINCT
