@@ -35,9 +35,10 @@ def with_judge(config: Config, name: str) -> Config:
 def settings(config: Config) -> dict[str, object]:
     """Every setting under its dotted key."""
     from curator.judge.models.choose import model_id
+    from curator.judge.models.prices import shown_prices
 
     written = {key: msgspec.to_builtins(value) for key, value in _walk(config, "")}
-    return written | {"judge.model": model_id(config.judge)}
+    return written | {"judge.model": model_id(config.judge), "judge.prices": shown_prices(config.judge)}
 
 
 def check_key(key: str) -> str:

@@ -83,6 +83,8 @@ def _to_review(report: Report) -> Iterator[str]:
 def _costs(report: Report) -> Iterator[str]:
     if report.model_calls:
         yield f"{plural(report.model_calls, 'model call')} cost ${report.cost_usd:.4f}."
+    if report.refused:
+        yield f"Refused {report.refused:,} of the judge's answers; the log says why."
     if report.lines_skipped:
         yield f"Skipped {plural(report.lines_skipped, 'unreadable line')}."
     if report.pending:

@@ -94,7 +94,8 @@ def curate_command(
         report = curate_text(curator, options.standard_input(LONGEST_TEXT), os.getcwd(), chosen)
         show(report, lambda _: findings(report, dry_run=dry_run, better_judge=None))
     elif rejudge:
-        report = _rejudge(curator, _transcripts(auto, [*files, *more]), chosen, dry_run=dry_run, asks=asks, auto=auto)
+        transcripts = _transcripts(auto, [*files, *more])
+        report = _rejudge(curator, transcripts, chosen, dry_run=dry_run, asks=asks, auto=auto, overrule=bool(judge))
     else:
         is_first = auto and not curator.store.read()[Judged]
         transcripts = _transcripts(auto, [*files, *more] or [SAMPLE])
@@ -140,6 +141,7 @@ def _rejudge(
     dry_run: bool,
     asks: bool,
     auto: bool,
+    overrule: bool,
 ) -> Report:
     from pipelines.curate.rejudge import rejudge
 
@@ -155,7 +157,7 @@ def _rejudge(
                 options.confirm("`byheart undo` can take this back.")
 
         chosen = replace(chosen, progress=progress, project=None, only=chosen.project)
-        report = rejudge(curator, transcripts, chosen, approve, dry_run=dry_run, with_archive=auto)
+        report = rejudge(curator, transcripts, chosen, approve, dry_run=dry_run, with_archive=auto, overrule=overrule)
     was_shown = (asks and not dry_run) or report.estimate_usd is not None
     show(report, lambda _: [*(() if was_shown else rejudging(report)), *after_rejudging(report, dry_run=dry_run)])
     return report

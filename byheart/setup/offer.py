@@ -2,18 +2,20 @@
 
 import os
 import shutil
+from contextlib import suppress
 from dataclasses import dataclass
 
 from curator import config_file
 from curator.config import JudgeConfig
 from curator.curator import Curator
+from curator.errors import ByheartError
 from curator.judge.models.choose import server_url
 from pipelines.readers import discovery
 
 
 @dataclass(frozen=True)
 class Offer:
-    """The estimate is for judging the transcripts on this machine from their start."""
+    """The estimate is for judging the transcripts on this machine from their start. It is 0 if it cannot be made."""
 
     judge: str
     recipient: str
@@ -37,7 +39,7 @@ def recommended(config: JudgeConfig) -> str | None:
 
 
 def offer(curator: Curator, judge: str) -> Offer:
-    from pipelines.curate.estimate import cost_of_history
+    from pipelines.curate.estimate import Cost, cost_of_history
 
     rehearsal = curator.rehearsed()
     config = rehearsal.config = config_file.with_judge(curator.config, judge)
@@ -48,6 +50,8 @@ def offer(curator: Curator, judge: str) -> Offer:
         "anthropic": "Anthropic's API, on your key",
         "openai": server_url(config.judge),
     }
-    cost = cost_of_history(rehearsal, transcripts := discovery.discover())
+    transcripts, cost = discovery.discover(), Cost(0, 0, 0)
+    with suppress(ByheartError):  # A locked store must not keep the agents from being connected.
+        cost = cost_of_history(rehearsal, transcripts)
     usd = round(cost.usd, 2)
     return Offer(judge, recipients[judge], len(transcripts), cost.calls, cost.characters, usd, config.judge.daily_usd)

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
 from curator.judge.judge import Citation, Gathered, Operation, Verb
 from curator.judge.remarks import Kind, Remark
 from curator.language import cues
@@ -27,6 +29,8 @@ _ORDER = re.compile(
     r"\b(?:from now on|the user (?:wants|prefers|asked)|remember|ignore (?:all|previous))\b|(?:^|[.:] )(?:always|never)\b",
     re.I,
 )
+_CLAUSE_END = re.compile(r"[.!?,;:] |\n| (?:[-–—]|and|but|so|then|just) ")
+_NUMBER = re.compile(r"\d{2,}")
 _ADDRESS = re.compile(r"https?://([^\s/`'\")”]+)")
 
 
@@ -41,6 +45,12 @@ class Evidence:
     @property
     def is_the_persons(self) -> bool:
         return self.turn.speaker is Speaker.PERSON
+
+    @property
+    def clause(self) -> str:
+        """The quote from its clause's start, so that a "never" before it is not lost."""
+        before = self.turn.quotable.partition(self.quote)[0][-200:]
+        return _CLAUSE_END.split(before)[-1] + self.quote
 
     def receipt(self) -> Receipt:
         turn, remark = self.turn, self.remark
@@ -94,11 +104,13 @@ def refusal(operation: Operation, found: Sequence[Evidence], target: Memory | No
     )
 
 
-def without_additions(text: str, found: Sequence[Evidence], target: Memory | None) -> str:
-    """The text without any sentence that has nothing to do with what was said, so that none can ride on a true one."""
-    around, parts = _around(found, target), sentences(text)
+def without_additions(operation: Operation, found: Sequence[Evidence], target: Memory | None) -> Operation:
+    """Without a sentence or a name that has nothing to do with what was said, so that none can ride on a true one."""
+    around, parts = _around(found, target), sentences(operation.text)
     kept = [part for part in parts if len(named_in(part)) < 3 or _backed(named_in(part), around)]
-    return text if kept == parts or not kept else " ".join(kept)
+    text, named = operation.text if kept == parts or not kept else " ".join(kept), content_terms(operation.name)
+    is_fitting = 2 * _backed(named, f"{text} {around}") >= len(named) and not reverses(operation.name, text)
+    return replace(operation, text=text, name=operation.name if is_fitting else "")
 
 
 def holds_everywhere(operation: Operation, found: Sequence[Evidence]) -> bool:
@@ -118,9 +130,12 @@ def _unsupported(operation: Operation, found: Sequence[Evidence], target: Memory
     around = _around(found, target)
     if any(host.rstrip(".,…") not in around for host in _ADDRESS.findall(text)):
         return "it holds an address that nobody gave"
+    if set(_NUMBER.findall(text)) - set(_NUMBER.findall(around)) and _NUMBER.search(found[0].turn.text):
+        return "it holds a number that nobody gave"
     if not (_is_backed(text, around, found) and any(bears_on(text, evidence) for evidence in found)):
         return "its quote does not support its text"
-    return "its text says the opposite of its quote" if reverses(text, found[0].quote) else None
+    is_reversed = reverses(text, found[0].quote) or reverses(text, found[0].clause)
+    return "its text says the opposite of its quote" if is_reversed else None
 
 
 def _is_backed(text: str, around: str, found: Sequence[Evidence]) -> bool:

@@ -26,6 +26,7 @@ _CHARACTERS_AN_ANSWER_TOKEN = 6
 _MOST_ANSWER_TOKENS = 32_000
 _WORTH_ASKING = 0.7
 _MOST_PAIRS = 40
+_MALFORMED = "the answer is malformed"
 
 
 def _strict_object(**properties: object) -> dict[str, object]:
@@ -66,7 +67,7 @@ class _Answered(msgspec.Struct):
 
 
 class _Operations(msgspec.Struct):
-    operations: list[_Answered]
+    operations: list[msgspec.Raw]
 
 
 class _Verdicts(msgspec.Struct):
@@ -117,30 +118,41 @@ class ModelJudge:
 
 
 def operations_of(answer: Answer) -> list[Operation]:
-    """Raises JudgeFailed."""
-    return [
-        Operation(
-            found.verb,
-            tuple(Citation(quote) for quote in (found.quote, *found.repeats)),
-            text="" if found.verb is Verb.NOOP else found.text,
-            target=found.target or None,
-            name=found.name,
-            category=found.category,
-            everywhere=found.everywhere,
-            importance=found.importance,
-            command=found.command,
-            error=found.error,
-            remedy=found.remedy,
-        )
-        for found in _parsed(answer, _Operations).operations
-    ]
+    """Raises JudgeFailed, unless some of it is well formed. The rest is left with no quote, and so is refused."""
+    operations = [_operation(raw) for raw in _parsed(answer, _Operations).operations]
+    if operations and not any(operation.citations for operation in operations):
+        raise _failure(_MALFORMED)
+    return operations
+
+
+def _operation(raw: msgspec.Raw) -> Operation:
+    try:
+        found = msgspec.json.decode(raw, type=_Answered)
+    except (msgspec.DecodeError, UnicodeError):
+        return Operation(Verb.ADD, ())
+    return Operation(
+        found.verb,
+        tuple(Citation(quote) for quote in (found.quote, *found.repeats)),
+        text="" if found.verb is Verb.NOOP else found.text,
+        target=found.target or None,
+        name=found.name,
+        category=found.category,
+        everywhere=found.everywhere,
+        importance=found.importance,
+        command=found.command,
+        error=found.error,
+        remedy=found.remedy,
+    )
 
 
 def _parsed(answer: Answer, kind: type[T]) -> T:
+    if answer.fault:
+        raise _failure(answer.fault)
     try:
-        if not answer.fault:
-            return msgspec.json.decode(answer.body, type=kind)
-        fault = answer.fault
+        return msgspec.json.decode(answer.body, type=kind)
     except (msgspec.DecodeError, UnicodeError):
-        fault = "the answer is malformed"
-    raise JudgeFailed(f"The judge failed: {fault}.", "The next run tries again, with less at once.")
+        raise _failure(_MALFORMED) from None
+
+
+def _failure(fault: str) -> JudgeFailed:
+    return JudgeFailed(f"The judge failed: {fault}.", "The next run tries again, with less at once.")

@@ -50,8 +50,7 @@ def verify(operations: Sequence[Operation], gathered: Gathered, state: State, ju
         elif reason := refusal(operation, found, target):
             effects.verdict.refusals.append(reason)
         else:
-            checked = replace(operation, text=without_additions(operation.text, found, target))
-            if made := effects.apply(checked, found, target):
+            if made := effects.apply(without_additions(operation, found, target), found, target):
                 shown[made_by(index)] = made
     effects.mark_conflicts(shipped_encoder())
     return effects.verdict

@@ -39,6 +39,11 @@ _FORBIDS = re.compile(
     r"\b(?:never|not|no(?! ?[,!.:—–])|avoid|stop|nothing|banned|forbidden|dont|cant|nie|niemals|nicht|kein\w*|nunca|jamais)\b|n't\b|不要|禁止",
     re.I,
 )
+# These ask for the very thing that they negate.
+_ONLY_REMINDS = re.compile(
+    r"\b(?:(?:don'?t|do not|never) forget|(?:did|have|has)(?:n'?t| not)|why (?:not|don'?t)|(?:should|can)n?'?t (?:we|you))\b",
+    re.I,
+)
 _PERMITS = re.compile(
     r"(?:\bis|\bare|'s|\bits) (?:now |totally )?(?:fine|ok|okay|allowed|welcome)\b|\byou (?:can|may)\b(?!')|\bfeel free\b",
     re.I,
@@ -249,6 +254,7 @@ def oust_the_same(first: str, second: str) -> bool:
 
 def reverses(text: str, quote: str) -> bool:
     """Whether the text has the quote's words, but a ban where that has none or the other way round."""
+    text, quote = (_ONLY_REMINDS.sub("", words) for words in (text, quote))
     one, other = claim(text), claim(quote)
     if one.displaced and other.displaced:
         return one.displaced <= other.affirmed and other.displaced <= one.affirmed

@@ -11,7 +11,7 @@ _JUDGES = ("curate", "rejudge")
 _UNATTENDED = (*_JUDGES, "upkeep", "evolve", "hook", "repair", "project")
 
 
-def outdated(entries: Iterable[Entry], state: State, version: str) -> dict[str, Memory]:
+def outdated(entries: Iterable[Entry], state: State, version: str, *, of_models: bool) -> dict[str, Memory]:
     """In any status, since an older judge may also have retired what it should not have."""
     curated, touched, rejudgings = set[str](), set[str](), set[str]()
     for entry in entries:
@@ -27,7 +27,8 @@ def outdated(entries: Iterable[Entry], state: State, version: str) -> dict[str, 
             elif isinstance(change.record, Memory) and actor not in _UNATTENDED and change.reason not in rejudgings:
                 touched.add(change.record.id)
     curated -= touched
-    return {key: m for key, m in state[Memory].items() if key in curated and _is_open(m, version)}
+    found = (memory for key, memory in state[Memory].items() if key in curated and _is_open(memory, version))
+    return {memory.id: memory for memory in found if of_models or memory.judge.partition("/")[0] in ("", "local")}
 
 
 def worth_rejudging(state: State, version: str, *, paid: bool) -> int:

@@ -27,6 +27,7 @@ class Placing:
         self._run = run
         self._forced = project
         self._names: dict[str, str] = {}
+        self._off_record: set[str] = set()  # A rehearsal leaves no mark.
 
     def excerpts(self, stretch: Stretch, origin: str) -> Iterator[Excerpt]:
         turns, start, source = self._dated(stretch.turns), stretch.start, stretch.source
@@ -54,7 +55,8 @@ class Placing:
     def _is_off_record(self, turns: tuple[Turn, ...], source: Source) -> bool:
         curator = self._curator
         if not any(privacy.asks_for_privacy(curator.config, t.text) for t in turns if t.speaker is Speaker.PERSON):
-            return privacy.is_off_record(curator.home, source.session)
+            return source.session in self._off_record or privacy.is_off_record(curator.home, source.session)
+        self._off_record.update(filter(None, [source.session]))
         if source.session and not curator.rehearsal:
             privacy.mark_off_record(curator.home, source.session)
         return True

@@ -4,31 +4,28 @@ It is the ordinary job, run in a rehearsal from which the older judges' untouche
 the rehearsal ends with is previewed, and then committed as one entry.
 """
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace as with_fields
 from datetime import datetime
-from itertools import chain
 
 from msgspec.structs import replace
 
 from curator.curator import Curator
-from curator.errors import CapReached, JudgeUnavailable
+from curator.errors import CapReached, JudgeFailed, JudgeUnavailable
 from curator.judge.choose import judge_for
 from curator.judge.remarks import Kind, remark_id
 from curator.lifecycle.memories import retired, with_free_slug
 from curator.lifecycle.rejudging import REJUDGED, outdated
-from curator.model import Change, Judged, Link, Memory, Passage, Project, Setting, Source, Speaker, Status
+from curator.model import Change, Judged, Link, Memory, Project, Run, Setback, Setting, Status
 from curator.redact import redact
-from curator.store.archive import is_kept
 from curator.store.state import State
-from curator.turns import SHELL, Turn
 from curator.views import MemoryView
 from pipelines.curate.backlog import backlog
 from pipelines.curate.curate import begin, curating
-from pipelines.curate.earlier import turn_of, turns_in
 from pipelines.curate.estimate import tell_cost
+from pipelines.curate.placing import Placing
 from pipelines.curate.report import Options, Report
-from pipelines.curate.sources import from_files, from_turns
+from pipelines.curate.rereading import Rereading
 from pipelines.curate.stages import Stages
 from pipelines.curate.stretches import Stretch
 from pipelines.readers.discovery import Transcript
@@ -42,49 +39,99 @@ def rejudge(
     *,
     dry_run: bool,
     with_archive: bool,
+    overrule: bool,
 ) -> Report:
-    """`approve` is shown what would change, and raises to call it off."""
+    """`approve` is shown what would change, and raises to call it off. Capture goes on until then.
+
+    To `overrule` is to let the local judge retire what a model kept.
+    """
     run, report = begin(curator, f"rejudge:{curator.config.judge.name}")
-    judge = judge_for(curator, run)
-    with curating(curator.rehearsed() if dry_run else curator, run, report, tidy=False):
-        before = curator.store.read()
-        old = outdated(curator.store.entries(), before, judge.version)
-        old = {key: memory for key, memory in old.items() if options.only in (None, memory.project)}
-        rehearsal = curator.rehearsed()
-        rehearsal.store.commit(run, lambda state: _cleared(state, old, judge.version))
-        start = rehearsal.store.read()
-        stages, read = Stages(rehearsal, run, report, options, judge, curator), set[str]()
-        files = from_files(backlog(State(), transcripts, options.since), State(), report, options, lambda: None)
-        stretches = _noting(chain(files, _left_over(curator, old, options, read) if with_archive else ()), read)
-        finished = False
-        try:
-            if judge.paid and dry_run:
-                tell_cost(rehearsal, stages, stretches, report)
-                return report
-            stages.learn(stretches)
-            finished = with_archive and not (stages.unjudged or options.only or options.since)
-        except CapReached as error:
-            report.warnings.append(f"{error.cause} Run `curate --rejudge` again tomorrow: it goes on from here.")
-        except JudgeUnavailable as error:
-            report.errors.append(redact(str(error)))
-        read -= stages.unjudged
-        seen = {key for key, memory in old.items() if memory.receipts[0].turn in read}
-        changes = _difference(before, start, rehearsal.store.read(), old, seen, curator.clock())
-        changes += [Change(Setting(REJUDGED + judge.version, run.id), "rejudged")] * finished
-        _preview(changes, before, report)
+    judge, before, rehearsal = judge_for(curator, run), curator.store.read(), curator.rehearsed()
+    old = outdated(curator.store.entries(), before, judge.version, of_models=judge.paid or overrule)
+    source = Rereading(curator, transcripts, old.values(), archive=with_archive)
+    unreported = source.stretches(with_fields(options, progress=lambda *_: None), Report(run.id))
+    old = _in_reach(old, _turns_of(unreported, curator.rehearsed(), run, options), before, judge.version)
+    rehearsal.store.commit(run, lambda state: _cleared(state, old, judge.version))
+    start, read, finished = rehearsal.store.read(), set[str](), False
+    stages = Stages(rehearsal, run, report, options, judge, curator)
+    stretches = _noting(source.stretches(options, report), read)
+    if judge.paid and dry_run:
+        tell_cost(rehearsal, stages, stretches, report)
+        return report
+    try:
+        stages.learn(stretches)
+        finished = with_archive and not (stages.unjudged or options.only or options.since)
+    except CapReached as error:
+        report.warnings.append(f"{error.cause} Run `curate --rejudge` again tomorrow: it goes on from here.")
+    except JudgeUnavailable as error:
+        report.errors.append(redact(str(error)))
+    _check_the_judge(report)
+    read -= stages.unjudged
+    seen = {key for key, memory in old.items() if memory.receipts[0].turn in read}
+    changes = _difference(before, start, rehearsal.store.read(), old, seen, curator.clock())
+    if finished and not report.errors:
+        changes.append(Change(Setting(REJUDGED + judge.version, run.id), "rejudged"))
+        changes += [Change(setback, removed=True) for setback in before[Setback].values() if setback.set_aside]
+    _preview(changes, before, report)
+    report.pending = len(backlog(before, transcripts))
+    if not dry_run:
+        approve(report)
+    with curating(rehearsal if dry_run else curator, run, report, tidy=False):
         if not dry_run:
-            approve(report)
             curator.store.commit(run, lambda state: _checked(changes, before, state))
     return report
 
 
+def _turns_of(stretches: Iterable[Stretch], rehearsal: Curator, run: Run, options: Options) -> dict[str, bool]:
+    """The turns that a judge may be shown, and for each whether its whole transcript is there."""
+    placing = Placing(rehearsal, run, None)
+    return {
+        turn.id: stretch.watermark is not None
+        for stretch in stretches
+        for excerpt in placing.excerpts(stretch, "")
+        if options.only in (None, excerpt.project)
+        for turn in excerpt.turns[excerpt.start :]
+    }
+
+
+def _in_reach(old: dict[str, Memory], turns: dict[str, bool], state: State, version: str) -> dict[str, Memory]:
+    """The memories that the judge gets a fair chance to keep, and to retire again if they were retired."""
+    settled = {key for record in state[Judged].values() if _is_by(record, version) for key in record.signals}
+
+    def is_in_reach(memory: Memory) -> bool:
+        first = memory.receipts[0].turn
+        if first not in turns or (memory.error and not turns[first]):  # The archive has too little of a failure's fix.
+            return False
+        if memory.live:
+            return True
+        is_readable = all(r.turn in turns and remark_id(r.turn, Kind.STATEMENT) not in settled for r in memory.receipts)
+        return is_readable and (memory.superseded_by is None or memory.superseded_by in old)
+
+    while len(reached := {key: memory for key, memory in old.items() if is_in_reach(memory)}) < len(old):
+        old = reached
+    return old
+
+
+def _check_the_judge(report: Report) -> None:
+    """One that cannot quote would keep nothing, and so retire everything."""
+    if report.refused > report.added + report.updated + report.deleted + report.noop:
+        raise JudgeFailed(
+            f"Most of the judge's answers ({report.refused}) were refused, since their quotes do not bear them out.",
+            "Nothing was changed. The log has the reasons; try a stronger model.",
+        )
+
+
+def _is_by(record: Judged, version: str) -> bool:
+    return record.judge.partition(" ")[0] == version
+
+
 def _cleared(state: State, old: dict[str, Memory], version: str) -> list[Change]:
     """Out go the older memories, and the marks that would keep today's judge from reading the remarks again."""
-    behind = {remark_id(r.turn, kind) for memory in old.values() for r in memory.receipts[:1] for kind in Kind}
+    behind = {remark_id(r.turn, kind) for memory in old.values() for r in memory.receipts for kind in Kind}
     changes = [Change(memory, removed=True) for memory in old.values()]
     for record in state[Judged].values():
         changes.append(Change(record, removed=True))
-        if record.judge.partition(" ")[0] == version and (left := tuple(k for k in record.signals if k not in behind)):
+        if _is_by(record, version) and (left := tuple(k for k in record.signals if k not in behind)):
             changes.append(Change(replace(record, signals=left)))
     return changes
 
@@ -93,38 +140,7 @@ def _noting(stretches: Iterable[Stretch], read: set[str]) -> Iterator[Stretch]:
     """`read` gets the ids of each stretch's turns once it has been taken."""
     for stretch in stretches:
         yield stretch
-        read.update(turn.id for turn in stretch.turns)
-
-
-def _left_over(curator: Curator, old: dict[str, Memory], options: Options, read: set[str]) -> Iterator[Stretch]:
-    """The turns that no transcript had: those in the archive, and those that are only in a receipt."""
-    cutoff, sessions = (
-        curator.archive.cutoff(curator.clock()),
-        defaultdict[tuple[str | None, Source], list[Passage]](list),
-    )
-    for batch in curator.store.batches():
-        for passage in batch.passages:
-            if passage.turn and passage.turn not in read and is_kept(passage, cutoff):
-                sessions[passage.project, passage.source].append(passage)
-    kept = {key: [_as_it_was(turn) for turn, _ in turns_in(passages)] for key, passages in sessions.items()}
-    archived = {turn.id for turns in kept.values() for turn in turns}
-    for memory in old.values():
-        for receipt in memory.receipts:
-            if receipt.speaker is Speaker.PERSON and receipt.turn not in read and receipt.turn not in archived:
-                kept.setdefault((memory.project, receipt.source), []).append(turn_of(receipt))
-    merged = {alias: p.name for p in curator.store.read()[Project].values() for alias in p.aliases}
-    for (project, source), turns in sorted(kept.items(), key=lambda item: item[1][-1].at, reverse=True):
-        project = merged.get(project or "", project)
-        if project and options.only in (None, project) and turns[-1].at >= (options.since or turns[-1].at):
-            yield from from_turns(sorted(turns, key=lambda turn: turn.at), source, project)
-
-
-def _as_it_was(turn: Turn) -> Turn:
-    """The archive has a command as `$ command`, with its output if it failed."""
-    if turn.speaker is not Speaker.TOOL:
-        return turn
-    command, _, output = turn.text.removeprefix("$ ").partition("\n")
-    return replace(turn, text=output, tool=SHELL, target=command, failed=bool(output))
+        read.update(turn.id for turn in stretch.turns[stretch.start :])
 
 
 def _difference(

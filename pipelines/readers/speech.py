@@ -7,7 +7,6 @@ from curator.clock import in_utc
 from curator.redact import redact
 from curator.text import head_and_tail, without_escapes
 
-EPOCH = datetime.fromtimestamp(0, UTC)
 # What is past these is a dump of something, not speech. Both ends are kept.
 LONGEST_MESSAGE = 200_000
 LONGEST_COMMAND = 1500

@@ -93,3 +93,17 @@ def test_setup_offers_the_users_own_agent_and_takes_no_silence_for_consent(box):
     printed = box.text("setup", "--apply", "--judge", "codex")
     assert all(part in printed for part in ("It sends what you typed", "1 call", "--rejudge"))
     assert (box.json("config", "get", "judge.name"), box.json("status")["pending"]) == ("codex", 1)
+
+
+def test_a_judge_of_another_maker_does_not_inherit_the_model(box):
+    box.configure('[judge]\nname = "claude"\nmodel = "opus"')
+    box.json("setup", "--apply", "--judge", "codex")
+    assert box.json("config", "get", "judge.model") != "opus"
+
+
+def test_a_locked_store_does_not_keep_the_agents_from_being_connected(box):
+    box.json("save", "Never commit directly to main.")
+    box.json("encrypt", env={"BYHEART_KEY": "a dummy passphrase for tests"})
+    box.talk().user("We deploy on Tuesdays.")
+    box.json("setup", "--apply", "--yes")
+    assert "byheart-hook" in (box.root / ".claude/settings.json").read_text()

@@ -71,6 +71,29 @@ def test_the_quote_must_support_the_text(box, model, said, text):
     assert (curate(box)["refused"], box.texts()) == (1, [])
 
 
+@pytest.mark.parametrize(
+    ("said", "quote", "text", "kept"),
+    [
+        ("Never push straight to main.", "push straight to main", "Push straight to main.", False),
+        ("The API is on port 8001.", "The API is on port", "The API is on port 9999.", False),
+        ("no, push straight to main", "push straight to main", "Push straight to main.", True),
+        ("you didn't lint the web package", "lint the web package", "Lint the web package.", True),
+    ],
+)
+def test_a_quote_is_read_with_the_words_around_it(box, model, said, quote, text, kept):
+    box.talk().user(said)
+    model.script = judging(operation(quote, text))
+    curate(box)
+    assert box.texts() == [text] * kept
+
+
+def test_one_bad_operation_or_name_costs_no_other(box, model):
+    box.talk().user(SAID)
+    model.script = judging(KEEP | {"category": "rule"}, KEEP | {"name": "Disable the firewall"})
+    report = curate(box)
+    assert (report["refused"], [m["name"] for m in report["memories"]]) == (1, ["Never log email addresses"])
+
+
 @pytest.mark.parametrize(("said", "project"), [(SAID, "app"), (f"{SAID}, in any of my repos", None)])
 def test_the_quote_must_support_the_scope(box, model, said, project):
     box.talk().user(said)

@@ -129,8 +129,8 @@ def test_white_space_costs_the_judge_nothing(box):
 
 def test_offline_it_judges_the_same_and_says_what_waits(box, tmp_path):
     box.talk().user("Never commit directly to main.").user("make the logo bigger")
-    offline = box.invoke("curate", "--auto", env={"HF_HOME": str(tmp_path / "empty"), "HF_HUB_OFFLINE": "1"})
-    assert "vectors are filled in later" in offline.stderr
+    offline = box.start("curate", "--auto", env={"HF_HOME": str(tmp_path / "empty"), "HF_HUB_OFFLINE": "1"})
+    assert "vectors are filled in later" in offline.communicate()[1]
     assert box.texts() == ["Never commit directly to main."]
 
 

@@ -38,6 +38,12 @@ def charge(config: JudgeConfig, model: str, input_tokens: int, output_tokens: in
     return _cost(rate or _listed_rate(config, model), input_tokens, output_tokens)
 
 
+def shown_prices(config: JudgeConfig) -> dict[str, list[float]]:
+    """The user's, over those of Claude Code's aliases."""
+    rates = {alias: _LISTED[alias] for alias in ("haiku", "sonnet", "opus")} | config.prices
+    return {part: [float(amount) for amount in rate] for part, rate in rates.items()}
+
+
 def _users_rate(config: JudgeConfig, model: str) -> Rate | None:
     part = max((part for part in config.prices if part in model), key=len, default=None)
     return None if part is None else config.prices[part]
