@@ -173,9 +173,13 @@ class Memory(Keyed, frozen=True):
         return (self.receipts[0].quote or None) if self.receipts else None
 
     @property
+    def sessions(self) -> set[str]:
+        """In which the person said it."""
+        return {r.source.session or r.turn for r in self.receipts if r.speaker is Speaker.PERSON}
+
+    @property
     def times_said(self) -> int:
-        """The sessions in which the person said it."""
-        return len({r.source.session or r.turn for r in self.receipts if r.speaker is Speaker.PERSON})
+        return len(self.sessions)
 
     @property
     def scope(self) -> str:

@@ -1,107 +1,109 @@
-"""Write what the encoder learns from, a JSON object a line: python -m training.examples OUT HISTORY…"""
+"""Write what the encoder learns from, a JSON object a line: python -m training.examples OUT HISTORY…
+
+An example is some pieces of text that are read together, with targets for each. A target that is left out teaches nothing.
+"""
 
 import json
 import random
 import sys
-from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from curator.judge.inputs import bare
+from curator.judge.inputs import CATEGORIES, RELATIONS, bare
 from curator.judge.local import spans
-from curator.judge.local.drafts import Form, as_sentence, as_shown, indirect
+from curator.judge.local.drafts import Form, as_sentence, as_shown
 from curator.judge.local.spans import Span
-from curator.judge.remarks import Kind
 from curator.language.lookalikes import Lookalikes
-from curator.turns import EDIT, SHELL
-from training.corpus import Label, habits, labels_of, remarks_in, written_drafts, written_messages, written_pairs
+from training import corpus
+from training.corpus import Label, kinds, labels_of, remarks_in
 
 Example = dict[str, Any]
+Targets = dict[str, Any]
 
-_CUTS_OF_A_LABELLED_SENTENCE = 2
-_REQUESTS = (
-    "Remember: ",
-    "remember: ",
-    "Remember that ",
-    "remember ",
-    "keep in mind: ",
-    "note for later: ",
-    "Please remember, ",
-)
+_REQUESTS = ("Remember: ", "remember that ", "keep in mind: ", "note for later: ", "Please remember, ")
 _REQUESTS_ADDED = 300
+# The shares that are also read alone, as a memory is: of what is marked in the written messages, and of junk.
+_MARKED_ALONE = 0.35
+_JUNK_ALONE = 0.12
+_STATED = {"stated": 1, "minor": 0.3}
 
 
-def fitness(message: str, span: Span, label: Label) -> tuple[float, float]:
-    """How far the span is an instance of the labelled words, and how well it would serve as their memory."""
-    shared, size = span.overlap(label.span), label.span.end - label.span.start
-    if shared < 0.5 * min(size, span.end - span.start):
-        return 0, 0
-    wanted = len(spans.wording(label.span.of(message)))
-    if shared < 0.85 * min(size, wanted):
-        return (0.8, 0.3 * label.clear) if shared > size / 2 else (0.3, 0)
-    extra = len(spans.wording(span.of(message))) - wanted
-    return 1, label.clear * (1 if extra <= 12 else 0.6 if extra <= 60 else 0.35)
+def covering(message: str, span: Span, labels: Sequence[Label]) -> list[Label]:
+    """The labels that take in most of the span, or that it mostly takes in."""
+    size = len(spans.wording(span.of(message))) or span.end - span.start
+    said = (label for label in labels if label.form is Form.SAID)
+    return [x for x in said if span.overlap(x.span) >= 0.5 * min(size, x.span.end - x.span.start) > 0]
 
 
-def example(shown: str, label: Label | None, lasts: float, clear: float, *, once: bool = True) -> Example:
-    """A target of None teaches nothing. What was said only `once` and is a must has been stated in so many words."""
-    marks = label.marks if label and lasts else ""
-    kept, is_must = "w" not in marks, bool(label and label.tier == "must")
-    kinds = [float(label is not None and lasts >= 0.8 and label.fact in facts) * lasts for facts in habits().values()]
-    return {
-        "text": bare(shown),
-        "fact": label.fact if label and lasts == 1 and kept else "",
-        "category": "pdec".find(marks[:1] or "-"),
-        "lasts": lasts * kept,
-        "clear": clear if lasts and kept else None,
-        "must": lasts * kept * is_must,
-        "stated": 0 if not (lasts and kept) else 1 if once and is_must and lasts == 1 and clear else None,
-        "everywhere": lasts * ("g" in marks),
-        "withdraws": lasts * (not kept),
-        "habits": kinds if label is None or label.fact or not lasts else None,
-    }
+def targets(labels: Sequence[Label], facts: Sequence[Label] | None = None) -> Targets:
+    kept = [label for label in labels if "w" not in label.marks]
+    named = sorted({kinds().index(label.fact) for label in kept if label.fact in kinds()})
+    stated = max((_STATED.get(label.tier, 0) for label in kept), default=0)
+    found: Targets = {"lasts": 1 if kept else 0.6 * bool(facts), "stated": stated, "withdraws": len(kept) < len(labels)}
+    if named or stated < 1 or facts is not None:  # Most written rules were given no kind, though they may have one.
+        found |= {"habit": bool(named), "kinds": named}
+    if kept:
+        found |= {"everywhere": "g" in kept[0].marks, "category": CATEGORIES.find(kept[0].marks[:1] or "-")}
+    if facts is not None:
+        found["must"] = any(fact.tier == "must" for fact in facts)
+    return found
+
+
+def alone(text: str, labels: Sequence[Label], facts: Sequence[Label] | None = None) -> Example:
+    found = targets(labels, facts)
+    if not found.pop("everywhere", True):  # The words that widen its scope may have been left behind.
+        found["everywhere"] = False
+    if labels:
+        found["clear"] = all(label.clear for label in labels)
+    return {"pieces": bare([text]), "targets": [found], "fact": facts[0].fact if facts else ""}
 
 
 def of_message(
-    message: str, setting: str, labels: Sequence[Label], repeated: Collection[str], rng: random.Random
+    message: str, known: Sequence[Span], labels: Sequence[Label], facts: Sequence[Label] | None, rng: random.Random
 ) -> Iterator[Example]:
+    """Only the `known` sentences were labelled. The others are read as their surroundings."""
+
+    def at(span: Span) -> tuple[list[Label], list[Label] | None]:
+        return covering(message, span, labels), None if facts is None else covering(message, span, facts)
+
     whole = spans.whole_sentences(message)
-    chosen = [*whole, *(label.span for label in labels)]
-    for index, sentence in enumerate(whole):
-        cuts = list(spans.variants(message, whole, index))
-        is_labelled = any(sentence.overlap(label.span) for label in labels)
-        wanted = _CUTS_OF_A_LABELLED_SENTENCE if is_labelled else int(rng.random() < 0.3)
-        chosen += rng.sample(cuts, min(wanted, len(cuts)))
-    for span in dict.fromkeys(chosen):
-        best = max(labels, key=lambda label: fitness(message, span, label), default=None)
-        yield example(
-            setting + span.of(message),
-            best,
-            *(fitness(message, span, best) if best else (0, 0)),
-            once=not best or best.fact not in repeated,
-        )
+    for run in spans.runs(message, whole):
+        rows = [targets(*at(clause)) if any(map(clause.overlap, known)) else {} for clause in run]
+        for (before, clause), row in zip(pairwise(run), rows[1:], strict=True):
+            these, those = ({label.span for label in at(part)[0]} for part in (before, clause))
+            if row and (these or those):
+                row["joins"] = bool(these & those)
+            elif row and rng.random() < 0.3:
+                row["joins"] = any(sentence.overlap(before) and sentence.overlap(clause) for sentence in whole)
+        if any(rows):
+            yield {"pieces": bare(spans.pieces(message, run)), "targets": rows}
+    for span in dict.fromkeys(label.span for label in labels if label.form is Form.SAID):
+        if facts is not None or rng.random() < _MARKED_ALONE:
+            yield alone(spans.wording(span.of(message)), [x for x in labels if x.span == span], at(span)[1])
+    for span in known:
+        if not at(span)[0] and (at(span)[1] or rng.random() < _JUNK_ALONE):
+            yield alone(spans.wording(span.of(message)), *at(span))
 
 
 def of_project(folder: Path, rng: random.Random) -> Iterator[Example]:
     remarks = remarks_in(folder)
-    labelled = labels_of(folder.name, remarks)
-    sessions = {(label.fact, remark.source) for remark in remarks for label in labelled.get(remark.id, [])}
-    repeated = {fact for fact, count in Counter(fact for fact, _ in sessions).items() if count > 1}
-    for remark in remarks:
-        labels = labelled.get(remark.id, [])
-        if remark.kind is Kind.STATEMENT:
-            setting = spans.setting(remark.length, rejected=remark.turn.tool in (EDIT, SHELL))
-            yield from of_message(remark.turn.text, setting, [x for x in labels if x.form is Form.SAID], repeated, rng)
-        if draft := indirect(remark):
-            label = next((label for label in labels if label.form is draft.form), None)
-            yield example(draft.shown, label, bool(label), bool(label and label.clear))
+    labelled, facts = (labels_of(level, folder.name, remarks) for level in ("sentences", "facts"))
+    for remark, known, draft in corpus.labelled_part(remarks):
+        labels, own = labelled.get(remark.id, []), facts.get(remark.id, [])
+        found = list(of_message(remark.turn.text, known, labels, own, rng)) if known else []
+        if draft:
+            found.append(alone(draft.shown, *([x for x in some if x.form is draft.form] for some in (labels, own))))
+        for row in (row for example in found for row in example["targets"] if not facts):
+            row.pop("must", None)
+        yield from found
 
 
 def pairs_in(folder: Path, rng: random.Random) -> Iterator[Example]:
     """Each saying with another of the same fact, and with the most like it of another fact."""
     remarks = remarks_in(folder)
-    labelled = labels_of(folder.name, remarks)
+    labelled = labels_of("facts", folder.name, remarks)
     facts = {
         label.span.of(remark.turn.text): label.fact
         for remark in remarks
@@ -117,34 +119,33 @@ def pairs_in(folder: Path, rng: random.Random) -> Iterator[Example]:
         yield from (pair("both", other, text) for other in others[:1] if text not in other and other not in text)
 
 
-def pair(relation: str, older: str, newer: str) -> Example:
-    older, newer = (as_sentence(spans.wording(text)) for text in (older, newer))
-    return {"relation": relation, "older": bare(older), "text": bare(newer)}
+def pair(relation: str, *statements: str) -> Example:
+    older, newer = (bare([as_sentence(spans.wording(text))]) for text in statements)
+    return {"older": older[0], "pieces": newer, "targets": [{"relation": RELATIONS.index(relation)}]}
 
 
 def written(rng: random.Random) -> Iterator[Example]:
     plain_ones: list[str] = []
-    for message, labels in written_messages():
-        # Or the setting would tell the encoder which examples are real.
-        setting = spans.setting(rng.choice([0] * 9 + [300]), rejected=rng.random() < 0.03)
-        yield from of_message(message, setting, labels, (), rng)
-        plain_ones += [label.span.of(message) for label in labels if "w" not in label.marks]
-        plain_ones += [message] * (not labels and "?" not in message and message.isascii() and rng.random() < 0.3)
+    for message, labels in corpus.written_messages():
+        yield from of_message(message, spans.whole_sentences(message), labels, None, rng)
+        plain_ones += [label.span.of(message) for label in labels if "w" not in label.marks and label.clear]
     for words in rng.sample(plain_ones, _REQUESTS_ADDED):  # Whatever a person asks to have remembered is wanted.
-        yield example(rng.choice(_REQUESTS) + words, Label("", "must", "", True), 1, 1)
-    for form, text, worth in written_drafts():
-        yield example(as_shown(form, text), Label("", "must", "d" if form is Form.CHOICE else "c", True), worth, worth)
+        message = rng.choice(_REQUESTS) + words
+        label = Label("", "stated", "", True, span=Span(len(message) - len(words), len(message)))
+        yield from of_message(message, spans.whole_sentences(message), [label], None, rng)
+    for form, text, worth in corpus.written_drafts():
+        yield alone(as_shown(form, text), [Label("", "stated", "d" if form is Form.CHOICE else "c", True)] * worth)
+    yield from (pair(*row) for row in corpus.written_pairs())
 
 
 def main(out: str, *folders: str) -> None:
     rng = random.Random(0)
-    sources = {"written": written(rng)} | {Path(folder).name: of_project(Path(folder), rng) for folder in folders}
-    pairs = {Path(folder).name: pairs_in(Path(folder), rng) for folder in folders}
-    pairs["written"] = (pair(*row) for row in written_pairs())
+    sources = {"written": list(written(rng))}
+    sources |= {folder.name: [*of_project(folder, rng), *pairs_in(folder, rng)] for folder in map(Path, folders)}
     with open(out, "w") as file:
         for source, examples in sources.items():
-            distinct = {e["text"]: e for e in sorted(examples, key=lambda e: e["lasts"])}
-            file.writelines(json.dumps(e | {"source": source}) + "\n" for e in (*distinct.values(), *pairs[source]))
+            distinct = {(e.get("older"), *e["pieces"]): e for e in examples if any(e["pieces"])}
+            file.writelines(json.dumps(e | {"source": source}) + "\n" for e in distinct.values())
 
 
 if __name__ == "__main__":

@@ -5,50 +5,45 @@ The encoder must not have been trained on these projects. Each project's figures
 
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from curator.judge.encoder import FOLDER, Encoder, shipped_encoder
+from curator.judge.encoder import FOLDER, shipped_encoder
 from curator.judge.judge import Gathered
+from curator.judge.local import topics
 from curator.judge.local.drafts import Form
-from curator.judge.local.judge import NEEDED_SHARE, LocalJudge, is_a_common_habit, is_stated
+from curator.judge.local.judge import LocalJudge, is_stated, is_worth_it
 from curator.judge.local.sayings import Saying, sayings_in
 from curator.judge.local.spans import Span
+from curator.judge.local.topics import Topic
 from training.corpus import Label, labels_of, remarks_in
-from training.examples import fitness
+from training.examples import covering
 
 Weights = dict[str, dict[str, float]]
+_BARS = (0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
 
 
 @dataclass(frozen=True)
-class Row:
-    """A topic, with the facts that its best wording states and those of them that are musts."""
+class Project:
+    """`facts` are those that each saying states so that it reads on its own."""
 
-    project: str
-    features: dict[str, float]
-    facts: frozenset[str]
-    musts: frozenset[str]
-    stated: bool = False
+    topics: list[Topic]
+    facts: dict[Saying, set[str]]
+    musts: set[str]
 
 
-def rows_of(folder: Path, encoder: Encoder) -> tuple[list[Row], set[str]]:
-    """With all of the project's musts."""
-    remarks = remarks_in(folder)
-    labelled = labels_of(folder.name, remarks)
-    musts = {label.fact for labels in labelled.values() for label in labels if label.tier == "must"}
+def project_in(folder: Path) -> Project:
+    remarks, encoder = remarks_in(folder), shipped_encoder()
+    labelled = labels_of("facts", folder.name, remarks)
     sayings = [saying for remark in remarks for saying in sayings_in(remark, encoder)]
-    rows = []
-    for topic in LocalJudge("", encoder).topics(sayings, Gathered(folder.name, remarks)):
-        if topic.best.stands_alone:
-            facts = frozenset(x.fact for x in labelled.get(topic.best.draft.remark.id, []) if _states(topic.best, x))
-            rows.append(
-                Row(folder.name, topic.features(), facts, facts & musts, is_stated(topic) or is_a_common_habit(topic))
-            )
-    return rows, musts
+    return Project(
+        LocalJudge("", encoder).topics(sayings, Gathered(folder.name, remarks)),
+        {s: {label.fact for label in labelled.get(s.draft.remark.id, []) if _states(s, label)} for s in sayings},
+        {label.fact for labels in labelled.values() for label in labels if label.tier == "must"},
+    )
 
 
 def _states(saying: Saying, label: Label) -> bool:
@@ -56,50 +51,54 @@ def _states(saying: Saying, label: Label) -> bool:
     if label.form is not draft.form or not label.clear:
         return False
     start = message.find(draft.quote)
-    return draft.form is not Form.SAID or fitness(message, Span(start, start + len(draft.quote)), label)[0] >= 0.8
+    return draft.form is not Form.SAID or bool(covering(message, Span(start, start + len(draft.quote)), [label]))
 
 
-def fit(rows: Sequence[Row]) -> Weights:
-    """A second topic of a fact counts as junk, so the weights learn how often that happens."""
-    ranked, taken = sorted(rows, key=lambda row: -row.features["clear"] - 2 * row.features["sessions"]), set[str]()
-    targets: dict[str, list[bool]] = {"sound": [], "needed": []}
-    for row in ranked:
-        targets["sound"].append(bool(row.facts - taken))
-        targets["needed"].append(bool(row.musts - taken))
-        taken |= row.facts
-    matrix = [list(row.features.values()) for row in ranked]
-    fitted = {name: LogisticRegression(fit_intercept=False).fit(matrix, y).coef_[0] for name, y in targets.items()}
-    return {name: dict(zip(rows[0].features, found.round(3).tolist(), strict=True)) for name, found in fitted.items()}
+def fit(projects: Sequence[Project]) -> Weights:
+    """On each wording of each topic. One that has many must not outweigh the rest."""
+    rows = [
+        (topic.features(saying), project.facts[saying], project.musts, len(topic.sayings) ** -0.6)
+        for project in projects
+        for topic in project.topics
+        for saying in topic.sayings
+        if saying.stands_alone and not saying.is_weak
+    ]
+    matrix, shares = [list(row[0].values()) for row in rows], [row[3] for row in rows]
+    targets = {"sound": [bool(row[1]) for row in rows], "needed": [bool(row[1] & row[2]) for row in rows]}
+    fitted = {name: LogisticRegression(fit_intercept=False).fit(matrix, y, shares) for name, y in targets.items()}
+    return {name: dict(zip(rows[0][0], m.coef_[0].round(3).tolist(), strict=True)) for name, m in fitted.items()}
 
 
-def worth(row: Row, weights: Weights) -> float:
-    odds = {name: sum(own[key] * value for key, value in row.features.items()) for name, own in weights.items()}
-    return float(1 / (1 + np.exp(-odds["sound"])) + NEEDED_SHARE / (1 + np.exp(-odds["needed"])))
+def tally(project: Project, weights: Weights, keeps: Callable[[Topic], bool]) -> tuple[int, int, int]:
+    """The musts that are kept, the junk, and all that is kept. A second topic of a fact is junk."""
+    topics.weights().update(weights)
+    for topic in project.topics:
+        vars(topic).pop("best", None)
+    kept, taken, junk = list(filter(keeps, project.topics)), set[str](), 0
+    for topic in kept:
+        junk += not project.facts[topic.best] - taken
+        taken |= project.facts[topic.best]
+    return len(taken & project.musts), junk, len(kept)
 
 
-def curve(scored: Sequence[tuple[float, Row]], musts: set[str]) -> None:
-    """For each bar on a topic's worth: by that alone, and with the statements and common habits that need none."""
-    ranked = sorted(scored, key=lambda pair: -pair[0])
-    for bar in np.arange(0.4, 1.15, 0.1):
-        worthy = [row for score, row in ranked if score >= bar and not row.features["cause"]]
-        stated = [row for _, row in ranked if row.stated and row not in worthy]
-        print(f"{bar:.1f}: {_figures(worthy, musts)}; with all: {_figures(worthy + stated, musts)}")
+def curve(projects: Sequence[Project]) -> None:
+    """For each bar on a topic's worth: by that alone, and with the statements, which need none."""
+    fitted = [(own, fit([other for other in projects if other is not own])) for own in projects]
+    musts = sum(len(project.musts) for project in projects)
 
+    def figures(bar: float, *, stated: bool) -> str:
+        tallies = (tally(*own, lambda t: is_worth_it(t, bar) or (stated and is_stated(t))) for own in fitted)
+        kept, junk, total = map(sum, zip(*tallies, strict=True))
+        return f"kept {kept / musts:.0%} of {musts}, junk {junk / max(1, total):.0%} of {total}"
 
-def _figures(kept: Sequence[Row], musts: set[str]) -> str:
-    taken, junk = set[str](), 0
-    for row in kept:
-        junk += not row.facts - taken
-        taken |= row.facts
-    return f"kept {len(taken & musts) / len(musts):.0%} of {len(musts)}, junk {junk / max(1, len(kept)):.0%} of {len(kept)}"
+    for bar in _BARS:
+        print(f"{bar}: {figures(bar, stated=False)}; with the statements: {figures(bar, stated=True)}")
 
 
 def main(*folders: str) -> None:
-    found = [rows_of(Path(folder), shipped_encoder()) for folder in folders]
-    rows = [row for own, _ in found for row in own]
-    others = {name: fit([row for row in rows if row.project != name]) for name in {row.project for row in rows}}
-    curve([(worth(row, others[row.project]), row) for row in rows], {must for _, musts in found for must in musts})
-    (FOLDER / "topics.json").write_text(json.dumps(fit(rows), indent=2) + "\n")
+    projects = [project_in(Path(folder)) for folder in folders]
+    curve(projects)
+    (FOLDER / "topics.json").write_text(json.dumps(fit(projects), indent=2) + "\n")
 
 
 if __name__ == "__main__":

@@ -57,7 +57,7 @@ def setup_command(apply: bool, remove: bool, timer: bool, only: tuple[str, ...],
     if switched := bool(apply and judge and judge != current):
         curator.home.prepare()
         config_file.assign(curator.home.config, "judge.name", judge or current)
-        if "local" not in (judge, current) and {judge, current} != {"claude", "anthropic"}:
+        if current != "local" and {judge, current} != {"claude", "anthropic"}:
             config_file.assign(curator.home.config, "judge.model", None)  # Another maker has no model of that name.
     edits = edit_settings(only or agents.found_agents(), wanted=not remove, apply=apply or remove, now=now())
     if remove and not only:

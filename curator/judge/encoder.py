@@ -1,42 +1,53 @@
-"""A small model, shipped with the package, that reads a sentence or compares two. docs/local-judge.md says how it was made."""
+"""A small model, shipped with the package, that reads a message or compares two statements. docs/local-judge.md says how it was made."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from curator.errors import JudgeUnavailable, ModelUnavailable
-from curator.judge.inputs import bare, paired
+from curator.judge import inputs
 from curator.model import Category
 from curator.onnx_model import open_model
 
 FOLDER = Path(__file__).with_name("weights")
-_MAX_TOKENS = 64
-# Where each head stands in the model's output.
-_SCORES, _CATEGORY, _RELATION, _HABITS = slice(6), slice(6, 10), slice(10, 13), slice(13, None)
 _CATEGORIES = (Category.PREFERENCE, Category.DECISION, Category.ENTITY, Category.CASE)
+_CHARACTERS_A_TOKEN = 12
+
+
+class Scores(NamedTuple):
+    """Log-odds, in the order of `inputs.HEADS`.
+
+    The words may say something that `lasts`: `stated` so that once is enough, or a way of working that is a `habit` if
+    it recurs. An agent `must` know some of that. A clause `joins` the one before it if both are part of one saying, and
+    a saying is `clear` if it reads on its own.
+    """
+
+    lasts: float
+    stated: float
+    habit: float
+    must: float
+    everywhere: float
+    withdraws: float
+    joins: float
+    clear: float
 
 
 @dataclass(frozen=True, slots=True)
 class Reading:
-    """Each score is a probability.
+    """`kinds` has the chance of each kind of habit that is common across projects.
 
-    The words may say something that `lasts`, that an agent `must` know, and that is `stated` as a standing thing in so
-    many words. If they do, they may be `clear` on their own. `habits` has a score for each kind of habit that is common
-    across projects. Two `vector`s are close if they ask for the same thing.
+    Two `vector`s are close if they ask for the same thing.
     """
 
-    lasts: float
-    clear: float
-    must: float
-    stated: float
-    everywhere: float
-    withdraws: float
+    scores: Scores
     category: Category
-    habits: NDArray[np.float32]
+    kinds: NDArray[np.float32]
     vector: NDArray[np.float32]
 
     def closeness(self, other: "Reading") -> float:
@@ -55,29 +66,43 @@ class Encoder:
     def __init__(self, folder: Path = FOLDER) -> None:
         self._folder = folder
         self.relate = lru_cache(maxsize=1 << 14)(self._relate)
-        self.read = lru_cache(maxsize=1 << 14)(self._read)
+        self.read_together = lru_cache(maxsize=1 << 14)(self._read_together)
 
-    def _read(self, text: str) -> Reading:
-        ids = self._tokens(text)
-        scores, vector = self._run(ids, [0] * len(ids))
-        chances = 1 / (1 + np.exp(-scores))
-        lasts, clear, must, stated, everywhere, withdraws = chances[_SCORES].tolist()
-        category = _CATEGORIES[scores[_CATEGORY].argmax()]
-        return Reading(lasts, clear, must, stated, everywhere, withdraws, category, chances[_HABITS], vector)
+    def read(self, text: str) -> Reading:
+        return self.read_together((text,))[0]
+
+    def _read_together(self, pieces: tuple[str, ...]) -> list[Reading]:
+        """Each in the light of the others. They share one vector."""
+        ids, places = inputs.joined([self._tokens(piece) for piece in inputs.bare(pieces)])
+        tokens, vector = self._run(ids, [0] * len(ids))
+        return [
+            Reading(
+                Scores(*row[inputs.SCORES].tolist()),
+                _CATEGORIES[row[inputs.CATEGORY].argmax()],
+                1 / (1 + np.exp(-row[inputs.KINDS])),
+                vector,
+            )
+            for row in (tokens[place].mean(0) for place in places)
+        ]
 
     def _relate(self, older: str, newer: str) -> Relation:
-        odds = np.exp(self._run(*paired(self._tokens(older), self._tokens(newer)))[0][_RELATION])
+        tokens, _ = self._run(*inputs.paired(*(self._tokens(*inputs.bare([text])) for text in (older, newer))))
+        odds = np.exp(tokens.mean(0)[inputs.RELATION])
         _, same, replaces = (odds / odds.sum()).tolist()
         return Relation(same, replaces)
 
     def _tokens(self, text: str) -> list[int]:
-        return list(_loaded(self._folder)[0].encode(bare(text[: _MAX_TOKENS * 12])).ids)
+        return list(_loaded(self._folder)[0].encode(text[: inputs.MAX_TOKENS * _CHARACTERS_A_TOKEN]).ids)
 
-    def _run(self, ids: list[int], marks: list[int]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    def _run(self, ids: Sequence[int], marks: Sequence[int]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         # One at a time: an int8 model scales by the whole batch, so a score would depend on its neighbours.
-        inputs = {"ids": np.array([ids], dtype=np.int64), "marks": np.array([marks], dtype=np.int64)}
-        [scores], [vector] = _loaded(self._folder)[1].run(None, inputs)
+        given = {"ids": np.array([ids], dtype=np.int64), "marks": np.array([marks], dtype=np.int64)}
+        [scores], [vector] = _loaded(self._folder)[1].run(None, given)
         return scores, vector
+
+
+def chance(odds: float) -> float:
+    return 1 / (1 + math.exp(-odds))
 
 
 @cache
@@ -88,6 +113,6 @@ def shipped_encoder() -> Encoder:
 @cache
 def _loaded(folder: Path) -> tuple[Any, Any]:
     try:
-        return open_model(folder / "tokenizer.json", folder / "encoder.onnx", _MAX_TOKENS)
+        return open_model(folder / "tokenizer.json", folder / "encoder.onnx", inputs.MAX_TOKENS)
     except ModelUnavailable as error:
         raise JudgeUnavailable(error.cause, "Install byheart again. What is new is judged then.") from error

@@ -11,7 +11,7 @@ from curator.judge.remarks import Kind, Remark
 from curator.language import cues
 from curator.language.claims import named_in, reverses
 from curator.language.pasting import GAP
-from curator.language.sentences import sentences
+from curator.language.sentences import clauses, sentences
 from curator.language.terms import content_terms
 from curator.language.vocabulary import kin_of, specific
 from curator.model import Category, Memory, Receipt, Speaker
@@ -29,7 +29,6 @@ _ORDER = re.compile(
     r"\b(?:from now on|the user (?:wants|prefers|asked)|remember|ignore (?:all|previous))\b|(?:^|[.:] )(?:always|never)\b",
     re.I,
 )
-_CLAUSE_END = re.compile(r"[.!?,;:] |\n| (?:[-–—]|and|but|so|then|just) ")
 _NUMBER = re.compile(r"\d{2,}")
 _ADDRESS = re.compile(r"https?://([^\s/`'\")”]+)")
 
@@ -50,7 +49,8 @@ class Evidence:
     def clause(self) -> str:
         """The quote from its clause's start, so that a "never" before it is not lost."""
         before = self.turn.quotable.partition(self.quote)[0][-200:]
-        return _CLAUSE_END.split(before)[-1] + self.quote
+        sentence = "".join(sentences(before + "x")[-1:])  # The x stands for the quote.
+        return sentence[clauses(sentence)[-1][0] : -1] + self.quote
 
     def receipt(self) -> Receipt:
         turn, remark = self.turn, self.remark
@@ -91,6 +91,8 @@ class Quotes:
 
 def refusal(operation: Operation, found: Sequence[Evidence], target: Memory | None) -> str | None:
     """Why the operation may not be carried out."""
+    if not operation.citations:
+        return "it is malformed"
     if not found:
         return "its quote is not in the transcript"
     if operation.target and target is None:
@@ -130,12 +132,17 @@ def _unsupported(operation: Operation, found: Sequence[Evidence], target: Memory
     around = _around(found, target)
     if any(host.rstrip(".,…") not in around for host in _ADDRESS.findall(text)):
         return "it holds an address that nobody gave"
-    if set(_NUMBER.findall(text)) - set(_NUMBER.findall(around)) and _NUMBER.search(found[0].turn.text):
+    if _numbers(text) - _numbers(around) and _numbers(found[0].turn.text):
         return "it holds a number that nobody gave"
     if not (_is_backed(text, around, found) and any(bears_on(text, evidence) for evidence in found)):
         return "its quote does not support its text"
     is_reversed = reverses(text, found[0].quote) or reverses(text, found[0].clause)
     return "its text says the opposite of its quote" if is_reversed else None
+
+
+def _numbers(text: str) -> set[str]:
+    """Without their separators."""
+    return {*_NUMBER.findall(re.sub(r"(?<=\d)[,._](?=\d)", "", text))}
 
 
 def _is_backed(text: str, around: str, found: Sequence[Evidence]) -> bool:

@@ -5,7 +5,7 @@ from itertools import groupby, zip_longest
 
 import msgspec
 
-from curator.judge.encoder import Encoder
+from curator.judge.encoder import Encoder, chance
 from curator.judge.judge import Gathered
 from curator.judge.remarks import Kind, Remark
 from curator.language import commands
@@ -103,12 +103,12 @@ def _said_before(gathered: Gathered, encoder: Encoder) -> Iterator[str]:
     said = (remark for remark in gathered.remarks if remark.kind is Kind.STATEMENT)
     new = {sentence: remark for remark in said for sentence in sentences(remark.turn.text[:_MESSAGE])}
     index, scores = Lookalikes(sentence for sentence, _ in earlier), dict[int, float]()
-    for sentence in sorted(new, key=lambda sentence: -encoder.read(sentence).lasts)[:_LOOKED_UP]:
+    for sentence in sorted(new, key=lambda sentence: -encoder.read(sentence).scores.lasts)[:_LOOKED_UP]:
         reading = encoder.read(sentence)
         for i in [i for i in index.like(sentence, 12) if earlier[i][1].source != new[sentence].source][:4]:
             other = encoder.read(earlier[i][0])
             if (closeness := reading.closeness(other)) >= _ALIKE:
-                scores[i] = max(scores.get(i, 0), closeness + (reading.lasts + other.lasts) / 2)
+                scores[i] = max(scores.get(i, 0), closeness + chance((reading.scores.lasts + other.scores.lasts) / 2))
     for sentence, remark in (earlier[i] for i in sorted(scores, key=lambda i: -scores[i])):
         yield _line(day=str(remark.turn.at.date()), person=sentence[:300])
 

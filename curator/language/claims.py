@@ -41,7 +41,7 @@ _FORBIDS = re.compile(
 )
 # These ask for the very thing that they negate.
 _ONLY_REMINDS = re.compile(
-    r"\b(?:(?:don'?t|do not|never) forget|(?:did|have|has)(?:n'?t| not)|why (?:not|don'?t)|(?:should|can)n?'?t (?:we|you))\b",
+    r"\b(?:(?:don'?t|do not|never) forget|you (?:did|have)(?:n'?t| not)|(?:did|have)n'?t you|why (?:not|don'?t)|(?:should|can)n?'?t (?:we|you))\b",
     re.I,
 )
 _PERMITS = re.compile(

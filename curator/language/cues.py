@@ -32,10 +32,6 @@ _LEANS = re.compile(
     re.I,
 )
 _PRONOUN_EARLY = re.compile(r"^(?:[\w']+ ){1,3}(?:it(?!'s| is)|them)\b", re.I)
-_OF_THE_MOMENT = _words(
-    r"""was|were|wasn'?t|weren'?t|did|didn'?t|i think|i'm|i am|i guess|maybe|seems?|still|missing|again|these|those|current(?:ly)?
-    |this(?! (?:repo|project|codebase|app))|the (?:first|second|last)|^there (?:is|are)|^instead|^like|something else"""
-)
 _FAULT = _words(
     r"""hangs?|hanging|crash(?:es|ing)|broken|blank|flaky|leak(?:s|ing)|fail(?:s|ing)|tim(?:es|ing) out|keeps? \w+ing|(?:is|are) (?:red|off|wrong|down|slow|empty|missing)
     |(?:doesn'?t|does not|isn'?t|not|won'?t) (?:work|load|start|build|compile|show)\w*"""
@@ -93,13 +89,8 @@ def is_question(sentence: str) -> bool:
 
 
 def leans_on_context(text: str) -> bool:
-    """Whether it points at something that it does not name."""
-    return bool(_LEANS.search(re.split(r"(?<=[.!?]) ", text)[0]) or _PRONOUN_EARLY.match(text))
-
-
-def is_of_the_moment(text: str) -> bool:
-    """Whether it reports, wonders, or points at the work in hand."""
-    return bool(_OF_THE_MOMENT.search(text))
+    """Whether it points at something before it has named anything."""
+    return bool(_LEANS.search(re.split(r"(?<=[.!?]) |(?<=.{30}), ", text)[0]) or _PRONOUN_EARLY.match(text))
 
 
 def only_reports_a_fault(text: str) -> bool:

@@ -16,7 +16,7 @@ from curator.judge.choose import judge_for
 from curator.judge.remarks import Kind, remark_id
 from curator.lifecycle.memories import retired, with_free_slug
 from curator.lifecycle.rejudging import REJUDGED, outdated
-from curator.model import Change, Judged, Link, Memory, Project, Run, Setback, Setting, Status
+from curator.model import Change, Judged, Link, Memory, Project, Run, Setback, Setting, Speaker, Status
 from curator.redact import redact
 from curator.store.state import State
 from curator.views import MemoryView
@@ -67,7 +67,7 @@ def rejudge(
         report.errors.append(redact(str(error)))
     _check_the_judge(report)
     read -= stages.unjudged
-    seen = {key for key, memory in old.items() if memory.receipts[0].turn in read}
+    seen = {key for key, memory in old.items() if _turns_behind(memory) <= read}
     changes = _difference(before, start, rehearsal.store.read(), old, seen, curator.clock())
     if finished and not report.errors:
         changes.append(Change(Setting(REJUDGED + judge.version, run.id), "rejudged"))
@@ -99,8 +99,9 @@ def _in_reach(old: dict[str, Memory], turns: dict[str, bool], state: State, vers
     settled = {key for record in state[Judged].values() if _is_by(record, version) for key in record.signals}
 
     def is_in_reach(memory: Memory) -> bool:
-        first = memory.receipts[0].turn
-        if first not in turns or (memory.error and not turns[first]):  # The archive has too little of a failure's fix.
+        if not _turns_behind(memory) <= turns.keys():
+            return False
+        if memory.error and not turns[memory.receipts[0].turn]:  # The archive has too little of a failure's fix.
             return False
         if memory.live:
             return True
@@ -110,6 +111,11 @@ def _in_reach(old: dict[str, Memory], turns: dict[str, bool], state: State, vers
     while len(reached := {key: memory for key, memory in old.items() if is_in_reach(memory)}) < len(old):
         old = reached
     return old
+
+
+def _turns_behind(memory: Memory) -> set[str]:
+    """A habit that is shown only some of its repeats is no habit."""
+    return {memory.receipts[0].turn, *(r.turn for r in memory.receipts if r.speaker is Speaker.PERSON)}
 
 
 def _check_the_judge(report: Report) -> None:

@@ -1,7 +1,7 @@
 """What has been curated, read once more: each turn under the project that it went to the first time."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace as with_fields
 from itertools import groupby
 
@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from curator import privacy
 from curator.curator import Curator
+from curator.language.terms import content_terms
 from curator.model import Memory, Passage, Project, Recap, Source, Speaker, Watermark
 from curator.store.archive import is_kept
 from curator.store.state import State
@@ -67,12 +68,22 @@ class Rereading:
                 sessions[passage.project, passage.source].append(passage)
         kept = {key: [_as_it_was(turn) for turn, _ in turns_in(passages)] for key, passages in sessions.items()}
         read = read | {turn.id for turns in kept.values() for turn in turns}
-        for memory in self._memories:
-            for receipt in memory.receipts:
-                if receipt.speaker is Speaker.PERSON and receipt.turn not in read:
-                    kept.setdefault((memory.project, receipt.source), []).append(turn_of(receipt))
+        for key, turn in self._quoted():
+            if turn.id not in read:
+                kept.setdefault(key, []).append(turn)
         for (project, source), turns in kept.items():
             yield (self._named(project), source), sorted(turns, key=lambda turn: turn.at)
+
+    def _quoted(self) -> Iterable[tuple[tuple[str | None, Source], Turn]]:
+        """Each turn with all that is quoted from it. A "yes" says nothing without what it answered."""
+        found: dict[str, tuple[tuple[str | None, Source], Turn]] = {}
+        for memory in self._memories:
+            for receipt in memory.receipts:
+                if receipt.speaker is Speaker.PERSON and content_terms(receipt.quote) & content_terms(memory.text):
+                    key, turn = found.setdefault(receipt.turn, ((memory.project, receipt.source), turn_of(receipt)))
+                    if receipt.quote not in turn.text:
+                        found[receipt.turn] = key, replace(turn, text=f"{turn.text}\n{receipt.quote}")
+        return found.values()
 
     def _named(self, project: str | None) -> str | None:
         return self._merged.get(project or "", project)

@@ -78,6 +78,13 @@ def test_the_quote_must_support_the_text(box, model, said, text):
         ("The API is on port 8001.", "The API is on port", "The API is on port 9999.", False),
         ("no, push straight to main", "push straight to main", "Push straight to main.", True),
         ("you didn't lint the web package", "lint the web package", "Lint the web package.", True),
+        (
+            "we haven't enabled caching in staging",
+            "enabled caching in staging",
+            "Caching is enabled in staging.",
+            False,
+        ),
+        ("keep batches under 10,000 rows", "batches under 10,000 rows", "Keep batches under 10000 rows.", True),
     ],
 )
 def test_a_quote_is_read_with_the_words_around_it(box, model, said, quote, text, kept):

@@ -80,6 +80,19 @@ def test_neither_an_errand_nor_a_paste_overturns_the_person(box, arrival, first,
 
 
 @HOW_THEY_ARRIVE
+def test_a_rule_that_is_turned_round_is_no_repeat(box, arrival):
+    rule = "Always run the database migrations {} the seed script."
+    memories = say(box, arrival, rule.format("before"), rule.format("after"))
+    assert (rule.format("after"), 1) in [(memory["text"], memory["times_said"]) for memory in memories]
+
+
+@HOW_THEY_ARRIVE
+def test_a_task_does_not_reword_a_rule(box, arrival):
+    rule = "Always run the linter before committing."
+    assert [m["text"] for m in say(box, arrival, rule, "run the linter before committing the login fix")] == [rule]
+
+
+@HOW_THEY_ARRIVE
 def test_a_moved_port_is_replaced(box, arrival):
     [memory] = say(box, arrival, "Staging db is back on 5432", "staging db moved again, its on 7432 now")
     assert "7432" in memory["text"]

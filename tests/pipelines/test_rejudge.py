@@ -138,3 +138,24 @@ def test_a_judge_that_cannot_quote_changes_nothing(box, model):
     model.script = judging(operation("do not ever commit on main", RULE))
     assert "refused" in box.fails("curate", *BY_A_MODEL)
     assert box.texts() == [RULE]
+
+
+def test_with_only_receipts_left_nothing_true_is_retired(box, model):
+    box.configure("[archive]\nenabled = false")
+    rules, choice = ["Always use pnpm in this repo.", RULE], "The job queue is a Postgres table."
+    talk = box.talk().user(" ".join(rules)).assistant(f"1. Redis\n2. {choice}\nWhich?").user("the second one")
+    kept = [*(operation(rule, rule) for rule in rules), operation("the second one", choice, category="decision")]
+    model.script = judging(*kept)
+    box.curate("--judge", "anthropic")
+    talk.path.unlink()
+    box.curate(*LOCALLY)
+    assert box.texts() == [*rules, choice]
+
+
+def test_a_habit_is_not_judged_on_a_part_of_its_repeats(box, model):
+    talks = [box.talk().user(f"do task {n}, new branch first") for n in range(3)]
+    model.script = judging(operation("new branch first", "Start each task on a new branch."))
+    box.curate("--judge", "anthropic")
+    for talk in talks:
+        box.json("curate", "--file", talk.path, *LOCALLY)
+    assert box.texts() == ["Start each task on a new branch."]

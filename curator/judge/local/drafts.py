@@ -70,7 +70,9 @@ def as_sentence(text: str) -> str:
     text = plain(text).strip(" ,;:-–—")
     if re.match(r"[a-zà-ÿ]+(?:'\w+)?,? ", text) and not re.match(r"(?:p?npm|npx|uv|pip|git|yarn|pytest) ", text):
         text = text[0].upper() + text[1:]
-    return text if not text or text[-1] in ".!。！…" else text.rstrip("?") + "."
+    if not text or text[-1] in ".!。！…":
+        return text
+    return text.rstrip("?？") + ("。" if re.search("[\u3040-\u30ff\u4e00-\u9fff]", text) else ".")
 
 
 def compose(first: str, *others: str) -> str:
@@ -101,7 +103,7 @@ def _choice(remark: Remark) -> Draft | None:
     options = options or next((list(found.groups()) for s in told if (found := _EITHER.search(s))), [])
     picked = _picked(options, answer, advice) if len(options) > 1 else ""
     agrees = picked == _closest(options, advice) if picked else not _DECLINES.search(answer)
-    says_which = agrees and content_terms(picked.partition(":")[0]) <= content_terms(advice)
+    says_which = agrees and content_terms(_title(picked)) <= content_terms(advice)
     text = compose(advice if agrees else "", "" if says_which else picked).strip()
     return Draft(Form.CHOICE, remark, text, answer) if len(specific(content_terms(text))) > 1 else None
 
@@ -112,9 +114,13 @@ def _picked(options: list[str], answer: str, advice: str) -> str:
     if found := _PICK.search(answer.lower()):
         place = _ORDINALS[found[1]] if found[1] else "12345abcd".index(found[2]) % 5
         return options[place] if place < len(options) else ""
-    titles = [re.split(r": | [-–—] |\. ", option)[0] for option in options]
+    titles = [_title(option) for option in options]
     title = _closest(titles, re.split(r"\b(?:not|over|than)\b|[,.]", answer)[0])
     return options[titles.index(title)] if 0 < len(title.split()) <= _LONGEST_TITLE else ""
+
+
+def _title(option: str) -> str:
+    return re.split(r": | [-–—] |\. ", option)[0]
 
 
 def _closest(options: list[str], text: str) -> str:

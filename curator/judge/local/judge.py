@@ -10,28 +10,25 @@ from curator.judge.judge import Gathered, Operation, Pair, Verb, made_by
 from curator.judge.local import withdrawals
 from curator.judge.local.drafts import Form
 from curator.judge.local.sayings import Saying, sayings_in
-from curator.judge.local.topics import Topic, is_the_same_error, topics_of
+from curator.judge.local.topics import Topic, is_the_same_error, kind_of, topics_of
 from curator.language import claims, cues
 from curator.language.claims import Likeness
 from curator.language.lookalikes import Lookalikes
 from curator.language.sentences import sentences
 from curator.model import Category, Memory, Status
 
-# On projects that the encoder was not trained on: docs/local-judge.md has the curve. A topic's worth is its chance of
-# being no junk, and a share of its chance of being needed.
-NEEDED_SHARE = 0.5
-SURE = 0.9
-_COMMON_HABIT = 0.6
+# A topic's worth, set on projects that the encoder was not trained on: docs/local-judge.md has the curve.
+_SURE = 0.8
 # Log-odds. Set as high as short, explicit statements allow.
-_STATED = -0.4
-_NEARLY_STATED = -1.8
-_MAY_LAST = -1.6
+_STATED = 2.0
+_NEARLY_STATED = -1.0
 _GUESS = 0.3
 # Low, since verification keeps a memory in its project unless the words speak of others.
-_EVERYWHERE = 0.1
+_EVERYWHERE = -4.0
 # For each saying: the memories, and the earlier sentences, that share the most words with it.
 _MEMORIES = 6
 _EARLIER = 12
+_HABITS = 60
 _RIVALS = 4
 _MOST_COMPARED = 300
 _REASONS = {
@@ -72,6 +69,8 @@ class LocalJudge:
         follows = {saying.draft.remark.follows for saying in new if saying.withdraws}
         memories |= {i for i, m in enumerate(gathered.memories) if any(r.turn in follows for r in m.receipts)}
         strong = [saying for saying in new if not saying.is_weak]
+        if any(kind_of(saying.kinds) is not None for saying in strong):  # One habit is asked for in many words.
+            memories |= _habits(gathered.memories)
         said = [(sentence, remark) for remark in gathered.earlier for sentence in sentences(remark.turn.text)]
         like = {said[i][1].id: said[i][1] for i in sorted(_like(strong, [sentence for sentence, _ in said], _EARLIER))}
         earlier = [saying for remark in like.values() for saying in sayings_in(remark, self._encoder)]
@@ -79,7 +78,7 @@ class LocalJudge:
         known = [gathered.memories[i] for i in sorted(memories)]
         stated = [saying for saying in (*new, *earlier) if not saying.withdraws]
         topics = topics_of(stated, [memory for memory in known if not memory.is_withdrawal], self._encoder)
-        return topics + [Topic(m.text, self._encoder.read(m.text), m) for m in known if m.is_withdrawal]
+        return topics + [Topic.of(m, self._encoder) for m in known if m.is_withdrawal]
 
     def compare(self, pairs: Sequence[Pair], duplicate_cosine: float) -> list[Likeness]:
         """The pairs come closest first, and only so many are read."""
@@ -98,29 +97,18 @@ class LocalJudge:
         return verdicts
 
 
-def worth(topic: Topic) -> float:
-    return topic.chance("sound") + NEEDED_SHARE * topic.chance("needed")
-
-
 def is_stated(topic: Topic, bar: float = _STATED) -> bool:
-    """In so many words, so that once is enough. The longer the message, the more likely that it is about a task."""
-    best = topic.best
-    if best.draft.form is Form.SAID and best.scores.lasts < _MAY_LAST:
-        return False
-    return best.stands_alone and best.stated - topic.features()["message"] >= bar
+    """In so many words, so that once is enough."""
+    return any(s.stands_alone and s.stated - s.wordiness >= bar for s in topic.sayings)
 
 
-def is_a_common_habit(topic: Topic) -> bool:
-    """Asked for again, and of a kind that people in many projects keep asking for."""
-    best = topic.best
-    is_common = best.draft.form is Form.SAID and best.reading.habits.max() >= _COMMON_HABIT
-    return topic.times > 1 and is_common and best.stands_alone and not cues.is_of_the_moment(best.draft.text)
+def is_worth_it(topic: Topic, bar: float = _SURE) -> bool:
+    """An agent's account of a fault is no habit, however often it recurs."""
+    return topic.worth(topic.best) >= bar and topic.best.draft.form is not Form.CAUSE
 
 
 def is_sure(topic: Topic) -> bool:
-    # An agent's account of a fault is no habit, however often it recurs.
-    is_worth_it = worth(topic) >= SURE and topic.best.draft.form is not Form.CAUSE
-    return is_worth_it or is_stated(topic) or is_a_common_habit(topic)
+    return is_worth_it(topic) or is_stated(topic)
 
 
 class _Answer:
@@ -173,7 +161,7 @@ class _Answer:
         best, operation = topic.best, _operation(topic, tentative=tentative)
         is_clearer = memory.status is Status.CANDIDATE
         # An active memory gives way only to a wording that says all that it does.
-        says_more = claims.named_in(best.draft.text) > claims.named_in(memory.text) and is_stated(topic)
+        says_more = claims.named_in(best.draft.text) > claims.named_in(memory.text) and is_stated(Topic.around(best))
         text = (
             operation.text
             if best.draft.form is Form.SAID and best.stands_alone and not best.is_weak and (is_clearer or says_more)
@@ -184,8 +172,8 @@ class _Answer:
     def _revive(self, topic: Topic, memory: Memory) -> None:
         """What was retired comes back only if it is said again afterwards, and plainly enough to be kept on its own."""
         since = [s for s in topic.sayings if s.said.at > (memory.retired_at or memory.said_at)]
-        if since and (best := max(since, key=lambda saying: saying.merit)):
-            anew = Topic(best.draft.text, best.reading, None, [best])
+        if since:
+            anew = Topic.around(max(since, key=topic.worth))
             if is_stated(anew):
                 self._add(anew)
 
@@ -208,7 +196,7 @@ class _Answer:
 
 
 def _is_a_guess(topic: Topic) -> bool:
-    return worth(topic) >= _GUESS or is_stated(topic, _NEARLY_STATED)
+    return topic.worth(topic.best) >= _GUESS or is_stated(topic, _NEARLY_STATED)
 
 
 def _tells_news(topic: Topic) -> bool:
@@ -230,15 +218,22 @@ def _operation(topic: Topic, *, tentative: bool) -> Operation:
         tuple(saying.citation for saying in (best, *repeats)),
         text=draft.text,
         category=_CATEGORIES.get(draft.form, best.reading.category),
-        everywhere=draft.form is Form.SAID and best.reading.everywhere >= _EVERYWHERE,
-        importance=round(0.45 + 0.45 * topic.chance("needed"), 2),
+        everywhere=draft.form is Form.SAID and best.scores.everywhere >= _EVERYWHERE,
+        importance=round(0.45 + 0.45 * topic.chance("needed", best), 2),
         reason=f"said in {topic.times} sessions" if topic.times > 1 else _REASONS[draft.form],
         command=draft.command,
         error=draft.error,
         remedy=draft.remedy,
         tentative=tentative,
-        confidence=round(topic.chance("needed"), 3),
+        confidence=round(topic.chance("needed", best), 3),
     )
+
+
+def _habits(memories: Sequence[Memory]) -> set[int]:
+    """The preferences that a repeat is most likely to be of."""
+    found = [i for i, m in enumerate(memories) if m.live and m.times_said and m.category is Category.PREFERENCE]
+    found.sort(key=lambda i: (memories[i].status is Status.ACTIVE, memories[i].times_said, memories[i].last_said))
+    return set(found[-_HABITS:])
 
 
 def _like(sayings: Sequence[Saying], texts: Sequence[str], limit: int) -> set[int]:

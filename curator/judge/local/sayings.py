@@ -1,14 +1,17 @@
-"""The places in a remark where something may have been said that lasts, each in its best cut."""
+"""The places in a remark where something may have been said that lasts."""
 
 import math
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
-from typing import NamedTuple
+from functools import cached_property
 
-from curator.judge.encoder import Encoder, Reading
+import numpy as np
+from numpy.typing import NDArray
+
+from curator.judge.encoder import Encoder, Reading, Scores, chance
 from curator.judge.judge import Citation
-from curator.judge.local import phrases, spans
+from curator.judge.local import spans
 from curator.judge.local.drafts import Draft, Form, compose, indirect
 from curator.judge.local.spans import Span
 from curator.judge.precedence import Said
@@ -18,67 +21,59 @@ from curator.language.claims import claim
 from curator.language.terms import content_terms
 from curator.turns import EDIT, SHELL
 
-# Log-odds that it lasts. Below the first a sentence is not cut in other ways, and below the second it starts no topic.
-_WORTH_CUTTING = -3.0
-_WORTH_WEIGHING = -2.3
-_WORTH_JOINING = -1.0
-_LIKE_A_HABIT = 0.4
-# Log-odds. If the very same command passes behind a variable or a wrapper, the fault was the environment's.
-_FOR_A_PREFIX = 1.5
+# Log-odds that it lasts. Below the first it is not read a second time, and below the second it starts no topic.
+_WORTH_READING = -3.5
+_WORTH_WEIGHING = -2.0
+_CLEAR = 1.0
 # Low, since the words must also be able to take something back, and name it.
-_WITHDRAWS = 0.1
-# The encoder is too sure of itself on projects that it has not seen, so it counts for this much beside the phrases.
-_ENCODER_SHARE = 1 / 3
-# Of two cuts that are as clear, the fuller one says more, and a whole sentence is the safer.
+_WITHDRAWS = -2.0
+# If the very same command passes behind a variable or a wrapper, the fault was the environment's.
+_FOR_A_PREFIX = 1.5
+# Of two wordings that are as clear, the fuller one says more.
 _FOR_EACH_CHARACTER = 0.0012
-_FOR_A_WHOLE_SENTENCE = 0.08
 _THAT_FILE = re.compile(r"\b(?:that|this|those|these) (?:files?|folder|directory)\b", re.I)
-
-
-class Scores(NamedTuple):
-    """The two opinions together, as log-odds."""
-
-    lasts: float
-    must: float
-    stated: float
-
-    @classmethod
-    def of(cls, text: str, reading: Reading) -> "Scores":
-        chances = (reading.lasts, reading.must, reading.stated)
-        share = _ENCODER_SHARE if cues.is_english(text) else _ENCODER_SHARE / 2  # It was pretrained on English alone.
-        return cls(*(own + share * log_odds(p) for own, p in zip(phrases.odds(text), chances, strict=True)))
 
 
 @dataclass(frozen=True, eq=False)
 class Saying:
-    """`stated` is the most that it or its sentence scored, since "remember:" counts though it is not kept."""
+    """Its words were read twice: for its `scores` where they stand in the message, and for its `reading` alone."""
 
     draft: Draft
-    reading: Reading
     scores: Scores
-    stated: float
+    kinds: NDArray[np.float32]
+    reading: Reading
     # Whether its text could be a memory's. If not, it can still count as a repeat.
     stands_alone: bool = True
-    is_whole: bool = True
+
+    @property
+    def lasts(self) -> float:
+        return (self.scores.lasts + self.reading.scores.lasts) / 2
+
+    @property
+    def stated(self) -> float:
+        """Where it stands counts for more, since "remember:" and "just this once" are left behind."""
+        return (3 * self.scores.stated + self.reading.scores.stated) / 4
+
+    @property
+    def wordiness(self) -> float:
+        """Of its message. The longer that is, the more likely that it is about a task."""
+        return math.log(100 + self.draft.remark.length) - 5 if self.draft.form is Form.SAID else 0.0
 
     @property
     def withdraws(self) -> bool:
-        return self.reading.withdraws >= _WITHDRAWS and cues.may_take_back(self.draft.quote)
+        return self.scores.withdraws >= _WITHDRAWS and cues.may_take_back(self.draft.quote)
 
     @property
     def is_weak(self) -> bool:
         """It can only repeat what is known."""
-        may_last = self.scores.lasts >= _WORTH_WEIGHING or self.stated >= _WORTH_JOINING
-        return not (may_last or self.withdraws or self.reading.habits.max() >= _LIKE_A_HABIT)
+        return self.lasts < _WORTH_WEIGHING and not self.withdraws
 
     @cached_property
     def merit(self) -> float:
         """As a wording."""
-        fullness = _FOR_EACH_CHARACTER * min(len(self.draft.text), 160) + _FOR_A_WHOLE_SENTENCE * self.is_whole
-        if self.withdraws:
-            return 2 + self.reading.withdraws - fullness / 2
-        clear = self.stands_alone * (0.3 + 0.7 * self.reading.clear)
-        return (0.1 + clear) * chance(self.scores.lasts + 1) + fullness * (not self.is_weak)
+        clear = self.stands_alone * chance(self.reading.scores.clear)
+        fullness = _FOR_EACH_CHARACTER * min(len(self.draft.text), 160)
+        return (0.1 + clear) * (chance(self.lasts) + chance(self.stated) + fullness)
 
     @property
     def citation(self) -> Citation:
@@ -94,67 +89,48 @@ class Saying:
         return Said(self.draft.text, turn.at, turn.undated)
 
 
-def chance(odds: float) -> float:
-    return 1 / (1 + math.exp(-odds))
-
-
-def log_odds(probability: float) -> float:
-    probability = min(max(probability, 0.003), 0.997)
-    return math.log(probability / (1 - probability))
-
-
 def sayings_in(remark: Remark, encoder: Encoder) -> list[Saying]:
-    found = _stated(remark, encoder) if remark.kind is Kind.STATEMENT else []
+    found = list(_said(remark, encoder)) if remark.kind is Kind.STATEMENT else []
     if draft := indirect(remark):
-        scores = Scores.of(draft.shown, reading := encoder.read(draft.shown))
+        reading = encoder.read(draft.shown)
         is_prefixed = bool(draft.remedy) and draft.remedy.endswith(" " + commands.tidy(remark.turn.target))
-        other = Saying(draft, reading, scores, scores.stated + _FOR_A_PREFIX * is_prefixed)
+        scores = reading.scores._replace(stated=reading.scores.stated + _FOR_A_PREFIX * is_prefixed)
+        other = Saying(draft, scores, np.zeros_like(reading.kinds), reading)
         # An answer that names what it chooses needs no second memory.
         if not other.is_weak and all(saying.merit < other.merit for saying in found):
             return [other]
     return found
 
 
-def _stated(remark: Remark, encoder: Encoder) -> list[Saying]:
-    message, setting = remark.turn.text, spans.setting(remark.length, rejected=remark.turn.tool in (EDIT, SHELL))
+def _said(remark: Remark, encoder: Encoder) -> Iterator[Saying]:
+    message = remark.turn.text
     whole = spans.whole_sentences(message)
+    for run in spans.runs(message, whole):
+        for span, scores, kinds in _joined(run, encoder.read_together(spans.pieces(message, run))):
+            text = compose(spans.wording(_resolved(quote := span.of(message), remark)))
+            if text and max(scores.lasts, scores.withdraws) >= _WORTH_READING:
+                around = [sentence.of(message) for sentence in whole if sentence.overlap(span)]
+                reading = encoder.read(spans.wording(_resolved(quote, remark)))
+                draft = Draft(Form.SAID, remark, text, quote, command=_warns_of(text, remark))
+                stands_alone = reading.scores.clear >= _CLEAR and _may_stand_alone(draft, around)
+                yield Saying(draft, scores, (kinds + reading.kinds) / 2, reading, stands_alone)
 
-    @cache
-    def read(span: Span) -> tuple[Reading, Scores]:
-        shown = setting + _resolved(span.of(message), remark)
-        return (reading := encoder.read(shown)), Scores.of(shown, reading)
 
-    def saying(span: Span) -> Saying:
-        quote, around = span.of(message), [sentence for sentence in whole if sentence.overlap(span)]
-        text = compose(spans.wording(_resolved(quote, remark)))
-        is_meant = not (any(cues.is_question(s.of(message)) or cues.is_passing(s.of(message)) for s in around))
-        is_complete = len(quote) <= spans.LONGEST_SPAN and not quote.endswith(":") and len(content_terms(text)) > 1
-        return Saying(
-            Draft(Form.SAID, remark, text, quote, command=_warns_of(text, remark)),
-            *read(span),
-            stated=max(read(cut)[1].stated for cut in (span, *around)),
-            stands_alone=is_meant
-            and is_complete
-            and not (cues.leans_on_context(text) or cues.only_reports_a_fault(quote)),
-            is_whole=(span.start, span.end) == (around[0].start, around[-1].end),
-        )
+def _joined(run: Sequence[Span], readings: Sequence[Reading]) -> Iterator[tuple[Span, Scores, NDArray[np.float32]]]:
+    """The clauses that belong together, with their scores averaged by length."""
+    starts = [i for i, reading in enumerate(readings) if i == 0 or reading.scores.joins < 0]
+    for start, end in zip(starts, [*starts[1:], len(run)], strict=True):
+        lengths, own = [clause.end - clause.start for clause in run[start:end]], readings[start:end]
+        scores = np.average([reading.scores for reading in own], 0, lengths)
+        yield Span(run[start].start, run[end - 1].end), Scores(*scores.tolist()), np.max([r.kinds for r in own], 0)
 
-    def drags_in_an_errand(span: Span) -> bool:
-        """A sentence that stands alone has no need of a neighbour that would not last."""
-        parts = [cuts[sentence] for sentence in whole if sentence.overlap(span)]
-        is_needless = any(part.scores.lasts < _WORTH_JOINING for part in parts)
-        return len(parts) > 1 and is_needless and any(part.stands_alone and not part.is_weak for part in parts)
 
-    cuts = {span: saying(span) for span in whole}
-    for index, sentence in enumerate(whole):
-        if cuts[sentence].scores.lasts >= _WORTH_CUTTING or cuts[sentence].withdraws:
-            others = ((span, saying(span)) for span in spans.variants(message, whole, index))
-            cuts |= {span: other for span, other in others if not (other.is_weak or drags_in_an_errand(span))}
-    chosen: list[Span] = []
-    for span in sorted(cuts, key=lambda span: -cuts[span].merit):
-        if cuts[span].draft.text and not any(span.overlap(other) for other in chosen):
-            chosen.append(span)
-    return [cuts[span] for span in sorted(chosen)]
+def _may_stand_alone(draft: Draft, sentences: Sequence[str]) -> bool:
+    text, quote = draft.text, draft.quote
+    if cues.is_question(sentences[-1]) or any(map(cues.is_passing, sentences)):
+        return False
+    is_complete = len(quote) <= spans.LONGEST_SPAN and not quote.endswith(":") and len(content_terms(text)) > 1
+    return is_complete and not (cues.leans_on_context(text) or cues.only_reports_a_fault(quote))
 
 
 def _resolved(text: str, remark: Remark) -> str:

@@ -1,14 +1,17 @@
-"""The parts of a message that could be a memory: a sentence, some of its clauses, or two sentences together."""
+"""A message as runs of clauses, each short enough for the encoder to read at once."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
+from curator.language.pasting import GAP
 from curator.language.sentences import clauses, plain, sentences
 
 # More than this is a document, not something typed.
 _MOST_SENTENCES = 40
-_MOST_CLAUSES = 7
+_MOST_CLAUSES = 8
+_LONGEST_RUN = 400
 LONGEST_SPAN = 360
 
 _LEAD_IN = re.compile(
@@ -43,26 +46,32 @@ def whole_sentences(message: str) -> list[Span]:
     return found
 
 
-def variants(message: str, whole: list[Span], index: int) -> Iterator[Span]:
-    """Other cuts around one sentence: runs of its clauses, and the sentence with a neighbour on its line."""
-    sentence = whole[index]
-    parts = [Span(sentence.start + a, sentence.start + b) for a, b in clauses(sentence.of(message))][:_MOST_CLAUSES]
-    for i, first in enumerate(parts):
-        for last in dict.fromkeys((*parts[i : i + 2], *parts[i : len(parts) if i == 0 else 0], parts[-1])):
-            if (span := Span(first.start, last.end)) != sentence and len(wording(span.of(message))) > 8:
-                yield span
-    for i in (index - 1, index):
-        if 0 <= i < len(whole) - 1:
-            pair = Span(whole[i].start, whole[i + 1].end)
-            if "\n" not in pair.of(message) and pair.end - pair.start <= LONGEST_SPAN:
-                yield pair
+def runs(message: str, whole: Sequence[Span]) -> Iterator[list[Span]]:
+    """The sentences' clauses. A run ends with a sentence, and where a paste was left out."""
+    run: list[Span] = []
+    for sentence in whole:
+        if run and (
+            _is_full(run, message[run[0].start : sentence.end]) or GAP in message[run[-1].end : sentence.start]
+        ):
+            yield run
+            run = []
+        parts = [Span(sentence.start + a, sentence.start + b) for a, b in clauses(sentence.of(message))] or [sentence]
+        parts = parts[:_MOST_CLAUSES]
+        run += [*parts[:-1], Span(parts[-1].start, sentence.end)]
+    if run:
+        yield run
+
+
+def _is_full(run: Sequence[Span], text: str) -> bool:
+    """Outside ASCII a letter is about a token, or four times as much."""
+    return len(run) > 2 * _MOST_CLAUSES or len(text) + 3 * sum(not c.isascii() for c in text) > _LONGEST_RUN
+
+
+def pieces(message: str, run: Sequence[Span]) -> tuple[str, ...]:
+    """Each clause with what parts it from the next."""
+    return tuple(message[start:end] for start, end in pairwise([*(clause.start for clause in run), run[-1].end]))
 
 
 def wording(quote: str) -> str:
     """The words without what only leads up to them."""
     return _LEAD_IN.sub("", _ATTACHMENT.sub("", plain(quote)).replace("’", "'"))
-
-
-def setting(length: int, *, rejected: bool) -> str:
-    """What the encoder is told of the message around a span: that it stopped a tool call, or is long enough for a brief."""
-    return "[stop] " if rejected else "[long] " if length > 600 else "[some] " if length > 200 else ""

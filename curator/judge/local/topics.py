@@ -3,47 +3,59 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
+from statistics import fmean
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
-from curator.judge.encoder import FOLDER, Encoder, Reading
-from curator.judge.local import phrases
+from curator.judge.encoder import FOLDER, Encoder, Reading, chance
 from curator.judge.local.drafts import Form
-from curator.judge.local.sayings import Saying, chance, log_odds
+from curator.judge.local.sayings import Saying
 from curator.judge.precedence import Said
 from curator.language import claims, cues
 from curator.language.terms import content_terms
-from curator.model import Category, Memory, Status
+from curator.model import Memory, Status
 
 # Likeness is the mean of the vectors' cosine and the share of words in common. Of the nearest topics, one that is so
 # alike is the same thing. Where that would lose a statement, a reading of the pair decides.
 _LOOKED_AT = 3
-_ALIKE = 0.52
+_ALIKE = 0.48
 _WORTH_READING = 0.3
 _SAME = 0.5
 _SURELY_THE_SAME = 0.85
 _STATED = -0.5
-_OF_A_KIND = 0.3
-_ECHOES = 24
-# Any sentence is about this like something in a long history.
-_CHANCE_LIKENESS = 0.25
+_OF_A_KIND = 0.5
+_NEEDED_SHARE = 0.5
 
 
 @dataclass(eq=False)
 class Topic:
-    """`text` and `reading` are those of its memory, or of its clearest saying."""
+    """`text` and `reading` are those of its memory or its best saying, and `kind` is that of the first."""
 
     text: str
     reading: Reading
+    kind: int | None = None
     memory: Memory | None = None
     sayings: list[Saying] = field(default_factory=list)
-    echo: float = 0.0
 
-    @property
+    @classmethod
+    def of(cls, memory: Memory, encoder: Encoder) -> "Topic":
+        return cls(memory.text, reading := encoder.read(memory.text), kind_of(reading.kinds), memory)
+
+    @classmethod
+    def around(cls, saying: Saying) -> "Topic":
+        return cls(saying.draft.text, saying.reading, kind_of(saying.kinds), None, [saying])
+
+    @cached_property
     def best(self) -> Saying:
-        return max(self.sayings, key=lambda saying: (not saying.is_weak, saying.merit))
+        """The wording that a memory would have. All sayings must be in."""
+        return max(self.sayings, key=lambda saying: (not saying.is_weak, saying.stands_alone, self.worth(saying)))
+
+    @cached_property
+    def _mean_must(self) -> float:
+        return fmean(_tamed(s.scores.must) for s in [s for s in self.sayings if not s.is_weak] or self.sayings)
 
     @property
     def said(self) -> Said:
@@ -51,36 +63,39 @@ class Topic:
         times = [saying.said for saying in self.sayings] + ([Said.of(self.memory)] if self.memory else [])
         return max(times, key=lambda said: said.order)
 
-    @property
+    @cached_property
     def times(self) -> int:
         """The sessions in which it was said."""
         sessions = {saying.session for saying in self.sayings if not saying.is_weak}
-        return max(1, len(sessions), self.memory.times_said if self.memory else 0)
+        return max(1, len(sessions | self.memory.sessions if self.memory else sessions))
 
-    def features(self) -> dict[str, float]:
-        best, strong = self.best, [saying for saying in self.sayings if not saying.is_weak] or self.sayings
-        times = self.times
-        is_said = best.draft.form is Form.SAID
+    def features(self, saying: Saying) -> dict[str, float]:
+        """Of the topic in that saying's words."""
+        draft = saying.draft
         return {
             "bias": 1.0,
-            "clear": log_odds(best.reading.clear),
-            "lasts": best.scores.lasts,
-            "must": sum(saying.scores.must for saying in strong) / len(strong),
-            "sessions": math.log(times),
-            "echo": self.echo,
-            "common habit": float(best.reading.habits.max()) ** 0.5 * min(times - 1, 2),
-            "of the moment": float(is_said and cues.is_of_the_moment(best.draft.text)),
-            "code": float(is_said and bool(phrases.CODE.search(best.draft.text))),
-            "whole": float(best.is_whole),
-            "text": math.log(10 + min(len(best.draft.text), 120)) - 4,
-            "message": math.log(100 + best.draft.remark.length) - 5 if is_said else 0.0,
-            "preference": float(is_said and best.reading.category is Category.PREFERENCE),
-            **{form.value: float(best.draft.form is form) for form in Form if form is not Form.SAID},
+            "clear": chance(saying.reading.scores.clear),
+            "stated": _tamed(saying.scores.stated),
+            "must": _tamed(saying.scores.must),
+            "mean must": self._mean_must,
+            "repeated": float(self.times > 1),
+            "forbids": float(claims.claim(draft.text).forbids),
+            "text": math.log(10 + min(len(draft.text), 100)) - 4,
+            "message": saying.wordiness,
+            **{form.value: float(draft.form is form) for form in Form if form is not Form.SAID},
         }
 
-    def chance(self, of: str) -> float:
+    def chance(self, of: str, saying: Saying) -> float:
         """Of being `sound`, which is no junk, or `needed`."""
-        return self.best.stands_alone * chance(sum(weights()[of][name] * x for name, x in self.features().items()))
+        return saying.stands_alone * chance(sum(weights()[of][name] * x for name, x in self.features(saying).items()))
+
+    def worth(self, saying: Saying) -> float:
+        return self.chance("sound", saying) + _NEEDED_SHARE * self.chance("needed", saying)
+
+
+def _tamed(odds: float) -> float:
+    """Beyond this the encoder is no more often right."""
+    return max(-5.0, min(5.0, odds))
 
 
 @cache
@@ -88,9 +103,15 @@ def weights() -> dict[str, dict[str, float]]:
     return msgspec.json.decode((FOLDER / "topics.json").read_bytes(), type=dict[str, dict[str, float]])
 
 
+def kind_of(kinds: NDArray[np.float32]) -> int | None:
+    """The last kind is "other", which two habits may share and be nothing alike."""
+    kind = int(kinds.argmax())
+    return kind if kinds[kind] >= _OF_A_KIND and kind < len(kinds) - 1 else None
+
+
 def topics_of(sayings: Sequence[Saying], memories: Sequence[Memory], encoder: Encoder) -> list[Topic]:
     """A topic for each memory, and then one for each saying that repeats none so far. The clearest go first."""
-    topics = [Topic(memory.text, encoder.read(memory.text), memory) for memory in memories]
+    topics = [Topic.of(memory, encoder) for memory in memories]
     behind = {(r.turn, r.quote): topic for topic in topics if topic.memory for r in topic.memory.receipts}
     ordered = sorted(sayings, key=lambda saying: (saying.is_weak, -saying.merit))
     vectors = np.array([topic.reading.vector for topic in topics] + [saying.reading.vector for saying in ordered])
@@ -98,55 +119,44 @@ def topics_of(sayings: Sequence[Saying], memories: Sequence[Memory], encoder: En
         topic = behind.get((saying.draft.remark.turn.id, saying.draft.quote))
         if topic is None and topics:
             topic = _repeated(saying, topics, vectors[: len(topics)] @ saying.reading.vector, encoder)
-        if topic is None and not saying.is_weak:
-            vectors[len(topics)] = saying.reading.vector
-            topics.append(topic := Topic(saying.draft.text, saying.reading))
         if topic:
             topic.sayings.append(saying)
-    _hear_echoes(topics, [saying for saying in ordered if not saying.is_weak])
+        elif not saying.is_weak:
+            vectors[len(topics)] = saying.reading.vector
+            topics.append(Topic.around(saying))
+    for topic in topics[len(memories) :]:
+        topic.text, topic.reading = topic.best.draft.text, topic.best.reading
     return topics
 
 
-def _hear_echoes(topics: Sequence[Topic], sayings: Sequence[Saying]) -> None:
-    """How nearly, and how much like a habit, each topic was said in two other sessions. It needs no clean clusters."""
-    vectors = np.array([saying.reading.vector for saying in sayings])
-    for topic in (topic for topic in topics if topic.sayings and sayings):
-        best, sessions = topic.best, dict[str, float]()
-        for i in np.argsort(-(vectors @ best.reading.vector), kind="stable")[:_ECHOES]:
-            if (other := sayings[i]).session != best.session:
-                nearly = _likeness(best.draft.text, best.reading, other) * chance(other.scores.must + 1) ** 0.3
-                sessions[other.session] = max(sessions.get(other.session, 0), nearly)
-        topic.echo = sum(max(0, nearly - _CHANCE_LIKENESS) for nearly in sorted(sessions.values())[-2:])
-
-
-def _likeness(text: str, reading: Reading, saying: Saying) -> float:
-    these, those = claims.named_in(text), claims.named_in(saying.draft.text)
-    return (reading.closeness(saying.reading) + len(these & those) / math.sqrt(len(these) * len(those) or 1)) / 2
-
-
 def _repeated(saying: Saying, topics: Sequence[Topic], cosines: np.ndarray, encoder: Encoder) -> Topic | None:
-    near = [topics[i] for i in np.argsort(-cosines, kind="stable")[:_LOOKED_AT]]
+    nearest, kind = [topics[i] for i in np.argsort(-cosines, kind="stable")], kind_of(saying.kinds)
+    akin = [topic for topic in nearest if kind is not None and topic.kind == kind]
+    near = list(dict.fromkeys(akin[:_LOOKED_AT] + nearest[:_LOOKED_AT]))
     # A repeat of something active must not start a second memory beside it.
     near.sort(key=lambda topic: not (topic.memory and topic.memory.status is Status.ACTIVE))
-    return next((topic for topic in near if _is_a_repeat(saying, topic, encoder)), None)
+    return next((topic for topic in near if _is_a_repeat(saying, topic, topic in akin, encoder)), None)
 
 
-def _is_a_repeat(saying: Saying, topic: Topic, encoder: Encoder) -> bool:
+def _is_a_repeat(saying: Saying, topic: Topic, is_akin: bool, encoder: Encoder) -> bool:
     draft, known = saying.draft, topic.memory or topic.sayings[0].draft
     if draft.error and known.error:
         return is_the_same_error(draft.error, known.error) and claims.may_be_the_same(draft.remedy, known.remedy)
     if draft.text.casefold() == topic.text.casefold():
         return True
-    likeness = _likeness(topic.text, topic.reading, saying)
-    if likeness < _WORTH_READING or not claims.may_be_the_same(draft.text, topic.text):
+    if is_akin and not saying.is_weak and saying.stated < _STATED:
+        agrees = claims.claim(draft.text).forbids == claims.claim(topic.text).forbids
+        if agrees and claims.may_be_the_same(draft.text, topic.text):
+            return True
+    likeness = _likeness(topic, saying)
+    if (likeness < _WORTH_READING and not is_akin) or not claims.may_be_the_same(draft.text, topic.text):
         return False
-    if claims.oust_the_same(draft.text, topic.text):
+    if claims.oust_the_same(draft.text, topic.text) or _is_a_part_of(saying, topic):
         return True
     if saying.is_weak:
         return likeness >= _ALIKE and encoder.relate(topic.text, draft.text).same >= _SURELY_THE_SAME
     if saying.stated < _STATED:
-        is_of_a_kind = float(np.minimum(saying.reading.habits, topic.reading.habits).max()) >= _OF_A_KIND
-        return likeness >= _ALIKE or is_of_a_kind or encoder.relate(topic.text, draft.text).same >= _SURELY_THE_SAME
+        return likeness >= _ALIKE or encoder.relate(topic.text, draft.text).same >= _SURELY_THE_SAME
     one_is_news = cues.tells_of_a_change(draft.text) != cues.tells_of_a_change(topic.text)
     if one_is_news and not claims.claim(draft.text).values & claims.claim(topic.text).values:
         return False  # A change that is taken for a repeat would strengthen what it reverses.
@@ -154,6 +164,18 @@ def _is_a_repeat(saying: Saying, topic: Topic, encoder: Encoder) -> bool:
         return False
     bar = _SURELY_THE_SAME if claims.swaps_a_word(draft.text, topic.text) else _SAME
     return encoder.relate(topic.text, draft.text).same >= bar
+
+
+def _is_a_part_of(saying: Saying, topic: Topic) -> bool:
+    """A rule is often repeated in short."""
+    text, named = saying.draft.text, claims.named_in(saying.draft.text)
+    is_within = len(named) > 2 and named <= claims.named_in(topic.text) and claims.may_merge(text, topic.text)
+    return is_within and not saying.is_weak and not cues.tells_of_a_change(text)
+
+
+def _likeness(topic: Topic, saying: Saying) -> float:
+    these, those = claims.named_in(topic.text), claims.named_in(saying.draft.text)
+    return (topic.reading.closeness(saying.reading) + len(these & those) / math.sqrt(len(these) * len(those) or 1)) / 2
 
 
 def is_the_same_error(first: str, second: str) -> bool:

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 
 from curator.judge.encoder import Encoder
 from curator.judge.local.topics import Topic
+from curator.language import cues
 from curator.language.claims import named_in
+from curator.language.sentences import clauses
 from curator.language.terms import content_terms
 
 _ABOUT_FORGETTING = content_terms(
@@ -19,12 +21,18 @@ def subject_of(withdrawal: str) -> frozenset[str]:
 
 
 def fit(withdrawal: str, topic: Topic, encoder: Encoder) -> float:
-    """How well the words name the topic. 0 if they do not."""
-    subject = subject_of(withdrawal)
-    shared = len(subject & named_in(topic.text))
-    closeness = encoder.read(withdrawal).closeness(topic.reading) if shared else 0
+    """How well the words name the topic, or 0. One clause may do so while the others give a reason."""
+    parts = [withdrawal, *(withdrawal[start:end] for start, end in clauses(withdrawal))]
+    return max(_fit(part, topic, encoder) for part in parts if part == withdrawal or cues.may_take_back(part))
+
+
+def _fit(words: str, topic: Topic, encoder: Encoder) -> float:
+    subject = subject_of(words)
+    if not (shared := len(subject & named_in(topic.text))):
+        return 0
+    closeness = encoder.read(" ".join(word for word in words.split() if subject_of(word))).closeness(topic.reading)
     names_it = shared == len(subject) or (closeness >= _CLOSE and (shared >= 2 or 3 * shared >= len(subject)))
-    return shared + closeness if shared and names_it else 0
+    return shared + closeness if names_it else 0
 
 
 def taken_back(withdrawal: str, follows: str, topics: Sequence[Topic], encoder: Encoder) -> Topic | None:
