@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmarks.curation import ROLES, THINGS
 from tests.support.transcripts import Conversation
 
-_WRITTEN = (Path(__file__).resolve().parents[1] / "training/written/english.txt").read_text().splitlines()
+_WRITTEN = (Path(__file__).resolve().parents[1] / "training/written/messages.txt").read_text().splitlines()
 ERRANDS = [line for line in _WRITTEN if "⟦" not in line]
 LESSONS = [words for line in _WRITTEN for words in re.findall(r"⟦[pde]\|(.*?)⟧", line)]
 WORDS = sorted({word for line in ERRANDS + LESSONS for word in line.split() if word.isalpha()})

@@ -15,7 +15,7 @@ from curator.judge.encoder import FOLDER, shipped_encoder
 from curator.judge.judge import Gathered
 from curator.judge.local import topics
 from curator.judge.local.drafts import Form
-from curator.judge.local.judge import LocalJudge, is_stated, is_worth_it
+from curator.judge.local.judge import LocalJudge, is_sure, is_worth_it
 from curator.judge.local.sayings import Saying, sayings_in
 from curator.judge.local.spans import Span
 from curator.judge.local.topics import Topic
@@ -82,17 +82,17 @@ def tally(project: Project, weights: Weights, keeps: Callable[[Topic], bool]) ->
 
 
 def curve(projects: Sequence[Project]) -> None:
-    """For each bar on a topic's worth: by that alone, and with the statements, which need none."""
+    """For each bar on a topic's worth: by that alone, and with the statements and common habits, which need none."""
     fitted = [(own, fit([other for other in projects if other is not own])) for own in projects]
     musts = sum(len(project.musts) for project in projects)
 
-    def figures(bar: float, *, stated: bool) -> str:
-        tallies = (tally(*own, lambda t: is_worth_it(t, bar) or (stated and is_stated(t))) for own in fitted)
+    def figures(bar: float, keeps: Callable[[Topic, float], bool]) -> str:
+        tallies = (tally(*own, lambda topic: keeps(topic, bar)) for own in fitted)
         kept, junk, total = map(sum, zip(*tallies, strict=True))
         return f"kept {kept / musts:.0%} of {musts}, junk {junk / max(1, total):.0%} of {total}"
 
     for bar in _BARS:
-        print(f"{bar}: {figures(bar, stated=False)}; with the statements: {figures(bar, stated=True)}")
+        print(f"{bar}: {figures(bar, is_worth_it)}; with all: {figures(bar, is_sure)}")
 
 
 def main(*folders: str) -> None:

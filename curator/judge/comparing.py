@@ -6,6 +6,7 @@ from curator.language.claims import Likeness
 
 # Set on model-written pairs: a wrong retirement is worse than a missed one, and a doubt only costs a look in review.
 _REPLACES = 0.85
+_LIKELY_REPLACES = 0.7
 _MAY_REPLACE = 0.3
 _ONE_THING = 0.1
 _SAME = 0.5
@@ -35,6 +36,8 @@ def compare(encoder: Encoder, older: str, newer: str) -> Likeness:
         # With no word of a change, one that names more may be an exception to the other.
         if max(of_older, of_newer) >= _RELATED:
             return Likeness.CONFLICT
+    elif relation.replaces >= _LIKELY_REPLACES and cues.tells_of_a_change(newer) and of_older == 1:
+        return Likeness.REPLACES
     elif relation.replaces >= _REPLACES and min(of_older, of_newer) < 1:
         is_plain = cues.tells_of_a_change(newer) and of_older > _RELATED
         return Likeness.REPLACES if is_plain else Likeness.CONFLICT

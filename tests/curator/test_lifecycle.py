@@ -240,7 +240,7 @@ def test_erase_leaves_the_words_nowhere(box):
         .assistant("Noted: Zanzibar acquisition, closing in March.")
     )
     talk.user("Never commit directly to main.").run("make")
-    memory = box.curate()["memories"][0]
+    [memory] = [memory for memory in box.curate()["memories"] if "Zanzibar" in memory["text"]]
     box.json("edit", memory["id"], "The Zanzibar acquisition closes in April.")
     box.json("search", "zanzibar", "--in", "all")
     assert "zanzibar" in everything_on_disk(box)

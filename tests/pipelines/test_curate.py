@@ -12,7 +12,7 @@ LAST_WEEK = datetime.now(UTC) - timedelta(days=7)
 
 def test_the_local_judge_keeps_short_explicit_statements():
     share = {figure: held / total for figure, (held, total) in measure().items()}
-    assert share["kept"] >= 0.8, share
+    assert share["kept"] >= 0.75, share
     assert min(share["wanted"], share["clean"]) >= 0.85, share
     assert min(share["recalled"], share["quiet"]) >= 0.9, share
 

@@ -18,11 +18,14 @@ from curator.language.sentences import sentences
 from curator.model import Category, Memory, Status
 
 # A topic's worth, set on projects that the encoder was not trained on: docs/local-judge.md has the curve.
-_SURE = 0.8
+_SURE = 1.0
+_GUESS = 0.3
 # Log-odds. Set as high as short, explicit statements allow.
 _STATED = 2.0
 _NEARLY_STATED = -1.0
-_GUESS = 0.3
+_STATED_BY_ITSELF = -2.5
+_CLEAR_BY_ITSELF = 3.0
+_NO_ERRAND = 0.3
 # Low, since verification keeps a memory in its project unless the words speak of others.
 _EVERYWHERE = -4.0
 # For each saying: the memories, and the earlier sentences, that share the most words with it.
@@ -99,16 +102,29 @@ class LocalJudge:
 
 def is_stated(topic: Topic, bar: float = _STATED) -> bool:
     """In so many words, so that once is enough."""
-    return any(s.stands_alone and s.stated - s.wordiness >= bar for s in topic.sayings)
+    return any(s.stands_alone and (s.stated - s.wordiness >= bar or _is_a_bare_rule(s)) for s in topic.sayings)
 
 
-def is_worth_it(topic: Topic, bar: float = _SURE) -> bool:
+def _is_a_bare_rule(saying: Saying) -> bool:
+    """An order may be a task or a rule. If it is the whole message, less is asked of it."""
+    is_whole = saying.draft.form is Form.SAID and saying.draft.quote == saying.draft.remark.turn.text.strip()
+    reads_as_one = saying.scores.must >= _NO_ERRAND and saying.reading.scores.clear >= _CLEAR_BY_ITSELF
+    return is_whole and reads_as_one and saying.stated >= _STATED_BY_ITSELF
+
+
+def _is_a_habit(topic: Topic) -> bool:
+    """Of a common kind, and no mere errand such as "commit and push"."""
+    names_it = topic.best.stands_alone and topic.kind is not None and topic.kind == kind_of(topic.best.kinds)
+    return names_it and topic.times > 1 and topic.mean_must >= _NO_ERRAND
+
+
+def is_worth_it(topic: Topic, bar: float) -> bool:
     """An agent's account of a fault is no habit, however often it recurs."""
     return topic.worth(topic.best) >= bar and topic.best.draft.form is not Form.CAUSE
 
 
-def is_sure(topic: Topic) -> bool:
-    return is_worth_it(topic) or is_stated(topic)
+def is_sure(topic: Topic, bar: float = _SURE) -> bool:
+    return is_worth_it(topic, bar) or is_stated(topic) or _is_a_habit(topic)
 
 
 class _Answer:

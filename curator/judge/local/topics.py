@@ -18,11 +18,12 @@ from curator.language import claims, cues
 from curator.language.terms import content_terms
 from curator.model import Memory, Status
 
-# Likeness is the mean of the vectors' cosine and the share of words in common. Of the nearest topics, one that is so
-# alike is the same thing. Where that would lose a statement, a reading of the pair decides.
+# Likeness is the mean of the vectors' cosine and the share of words in common. The reading of a pair takes much that
+# is only related for the same, so a passing remark must also be alike, or ask for the same kind of habit.
 _LOOKED_AT = 3
-_ALIKE = 0.48
+_ALIKE = 0.58
 _WORTH_READING = 0.3
+_FOR_ONE_KIND = 0.1
 _SAME = 0.5
 _SURELY_THE_SAME = 0.85
 _STATED = -0.5
@@ -54,7 +55,7 @@ class Topic:
         return max(self.sayings, key=lambda saying: (not saying.is_weak, saying.stands_alone, self.worth(saying)))
 
     @cached_property
-    def _mean_must(self) -> float:
+    def mean_must(self) -> float:
         return fmean(_tamed(s.scores.must) for s in [s for s in self.sayings if not s.is_weak] or self.sayings)
 
     @property
@@ -77,7 +78,7 @@ class Topic:
             "clear": chance(saying.reading.scores.clear),
             "stated": _tamed(saying.scores.stated),
             "must": _tamed(saying.scores.must),
-            "mean must": self._mean_must,
+            "mean must": self.mean_must,
             "repeated": float(self.times > 1),
             "forbids": float(claims.claim(draft.text).forbids),
             "text": math.log(10 + min(len(draft.text), 100)) - 4,
@@ -144,19 +145,19 @@ def _is_a_repeat(saying: Saying, topic: Topic, is_akin: bool, encoder: Encoder) 
         return is_the_same_error(draft.error, known.error) and claims.may_be_the_same(draft.remedy, known.remedy)
     if draft.text.casefold() == topic.text.casefold():
         return True
-    if is_akin and not saying.is_weak and saying.stated < _STATED:
-        agrees = claims.claim(draft.text).forbids == claims.claim(topic.text).forbids
-        if agrees and claims.may_be_the_same(draft.text, topic.text):
-            return True
-    likeness = _likeness(topic, saying)
-    if (likeness < _WORTH_READING and not is_akin) or not claims.may_be_the_same(draft.text, topic.text):
+    agrees = claims.claim(draft.text).forbids == claims.claim(topic.text).forbids
+    likeness, is_stated = _likeness(topic, saying), saying.stated >= _STATED
+    if likeness < _WORTH_READING - is_akin * _FOR_ONE_KIND or not claims.may_be_the_same(draft.text, topic.text):
         return False
     if claims.oust_the_same(draft.text, topic.text) or _is_a_part_of(saying, topic):
         return True
-    if saying.is_weak:
-        return likeness >= _ALIKE and encoder.relate(topic.text, draft.text).same >= _SURELY_THE_SAME
-    if saying.stated < _STATED:
-        return likeness >= _ALIKE or encoder.relate(topic.text, draft.text).same >= _SURELY_THE_SAME
+    if not agrees and not (claims.claim(draft.text).displaced or claims.claim(topic.text).displaced):
+        return False
+    if not is_stated:
+        if is_akin and not saying.is_weak:
+            return True
+        bar = _SURELY_THE_SAME if saying.is_weak else _SAME
+        return likeness >= _ALIKE and encoder.relate(topic.text, draft.text).same >= bar
     one_is_news = cues.tells_of_a_change(draft.text) != cues.tells_of_a_change(topic.text)
     if one_is_news and not claims.claim(draft.text).values & claims.claim(topic.text).values:
         return False  # A change that is taken for a repeat would strengthen what it reverses.
