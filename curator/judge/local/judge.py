@@ -18,7 +18,7 @@ from curator.language.sentences import sentences
 from curator.model import Category, Memory, Status
 
 # A topic's worth, set on projects that the encoder was not trained on: docs/local-judge.md has the curve.
-_SURE = 1.0
+_SURE = 0.8
 _GUESS = 0.3
 # Log-odds. Set as high as short, explicit statements allow.
 _STATED = 2.0
@@ -119,12 +119,13 @@ def _is_a_habit(topic: Topic) -> bool:
 
 
 def is_worth_it(topic: Topic, bar: float) -> bool:
-    """An agent's account of a fault is no habit, however often it recurs."""
     return topic.worth(topic.best) >= bar and topic.best.draft.form is not Form.CAUSE
 
 
 def is_sure(topic: Topic, bar: float = _SURE) -> bool:
-    return is_worth_it(topic, bar) or is_stated(topic) or _is_a_habit(topic)
+    """Never of an agent's account of a fault: most are of a bug that is gone, and the words do not tell which."""
+    is_told = topic.best.draft.form is not Form.CAUSE and is_stated(topic)
+    return is_told or is_worth_it(topic, bar) or _is_a_habit(topic)
 
 
 class _Answer:
