@@ -5,7 +5,7 @@ The encoder must not have been trained on these projects. Each project's figures
 
 import json
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,8 +14,9 @@ from sklearn.linear_model import LogisticRegression
 from curator.judge.encoder import FOLDER, shipped_encoder
 from curator.judge.judge import Gathered
 from curator.judge.local import topics
+from curator.judge.local.bars import is_sure
 from curator.judge.local.drafts import Form
-from curator.judge.local.judge import LocalJudge, is_sure, is_worth_it
+from curator.judge.local.judge import LocalJudge
 from curator.judge.local.sayings import Saying, sayings_in
 from curator.judge.local.spans import Span
 from curator.judge.local.topics import Topic
@@ -23,7 +24,7 @@ from training.corpus import Label, labels_of, remarks_in
 from training.examples import covering
 
 Weights = dict[str, dict[str, float]]
-_BARS = (0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
+_BARS = (0.6, 0.8, 0.9, 1.0, 1.1, 1.2, 1.3)
 
 
 @dataclass(frozen=True)
@@ -69,30 +70,26 @@ def fit(projects: Sequence[Project]) -> Weights:
     return {name: dict(zip(rows[0][0], m.coef_[0].round(3).tolist(), strict=True)) for name, m in fitted.items()}
 
 
-def tally(project: Project, weights: Weights, keeps: Callable[[Topic], bool]) -> tuple[int, int, int]:
+def tally(project: Project, weights: Weights, bar: float) -> tuple[int, int, int]:
     """The musts that are kept, the junk, and all that is kept. A second topic of a fact is junk."""
     topics.weights().update(weights)
     for topic in project.topics:
         vars(topic).pop("best", None)
-    kept, taken, junk = list(filter(keeps, project.topics)), set[str](), 0
-    for topic in kept:
-        junk += not project.facts[topic.best] - taken
-        taken |= project.facts[topic.best]
+    kept, taken, junk = list[Topic](), set[str](), 0
+    for topic in sorted(project.topics, key=lambda topic: topic.said.order):
+        if is_sure(topic, kept, bar):
+            kept.append(topic)
+            junk += not project.facts[topic.best] - taken
+            taken |= project.facts[topic.best]
     return len(taken & project.musts), junk, len(kept)
 
 
 def curve(projects: Sequence[Project]) -> None:
-    """For each bar on a topic's worth: by that alone, and with the statements and common habits, which need none."""
     fitted = [(own, fit([other for other in projects if other is not own])) for own in projects]
     musts = sum(len(project.musts) for project in projects)
-
-    def figures(bar: float, keeps: Callable[[Topic, float], bool]) -> str:
-        tallies = (tally(*own, lambda topic: keeps(topic, bar)) for own in fitted)
-        kept, junk, total = map(sum, zip(*tallies, strict=True))
-        return f"kept {kept / musts:.0%} of {musts}, junk {junk / max(1, total):.0%} of {total}"
-
     for bar in _BARS:
-        print(f"{bar}: {figures(bar, is_worth_it)}; with all: {figures(bar, is_sure)}")
+        kept, junk, total = map(sum, zip(*(tally(*own, bar) for own in fitted), strict=True))
+        print(f"{bar}: kept {kept / musts:.0%} of {musts}, junk {junk / max(1, total):.0%} of {total}")
 
 
 def main(*folders: str) -> None:

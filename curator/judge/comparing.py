@@ -1,6 +1,6 @@
 """How two statements stand to each other: by their words where those show a disagreement, else by the encoder."""
 
-from curator.judge.encoder import Encoder
+from curator.judge.encoder import Encoder, kind_of
 from curator.language import claims, cues
 from curator.language.claims import Likeness
 
@@ -14,6 +14,12 @@ _RELATED = 0.5
 
 
 def compare(encoder: Encoder, older: str, newer: str) -> Likeness:
+    """What holds for one part may be an exception, and never replaces the rule."""
+    found = _compare(encoder, older, newer)
+    return Likeness.CONFLICT if found is Likeness.REPLACES and claims.narrows(older, newer) else found
+
+
+def _compare(encoder: Encoder, older: str, newer: str) -> Likeness:
     if not claims.have_a_topic_in_common(older, newer) or claims.about_different_things(newer, older):
         return Likeness.DISTINCT
     if claims.hands_over(older, newer):
@@ -41,4 +47,11 @@ def compare(encoder: Encoder, older: str, newer: str) -> Likeness:
     elif relation.replaces >= _REPLACES and min(of_older, of_newer) < 1:
         is_plain = cues.tells_of_a_change(newer) and of_older > _RELATED
         return Likeness.REPLACES if is_plain else Likeness.CONFLICT
+    elif relation.replaces >= max(_MAY_REPLACE, relation.same) and _of_one_kind(encoder, older, newer):
+        return Likeness.CONFLICT
     return Likeness.SAME if relation.same >= _SAME and claims.may_be_the_same(older, newer) else Likeness.DISTINCT
+
+
+def _of_one_kind(encoder: Encoder, older: str, newer: str) -> bool:
+    kind = kind_of(encoder.read(older).kinds)
+    return kind is not None and kind == kind_of(encoder.read(newer).kinds)

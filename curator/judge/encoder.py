@@ -18,6 +18,7 @@ from curator.onnx_model import open_model
 FOLDER = Path(__file__).with_name("weights")
 _CATEGORIES = (Category.PREFERENCE, Category.DECISION, Category.ENTITY, Category.CASE)
 _CHARACTERS_A_TOKEN = 12
+_OF_A_KIND = 0.5
 
 
 class Scores(NamedTuple):
@@ -99,6 +100,12 @@ class Encoder:
         given = {"ids": np.array([ids], dtype=np.int64), "marks": np.array([marks], dtype=np.int64)}
         [scores], [vector] = _loaded(self._folder)[1].run(None, given)
         return scores, vector
+
+
+def kind_of(kinds: NDArray[np.float32]) -> int | None:
+    """The last kind is "other", which two habits may share and be nothing alike."""
+    kind = int(kinds.argmax())
+    return kind if kinds[kind] >= _OF_A_KIND and kind < len(kinds) - 1 else None
 
 
 def chance(odds: float) -> float:

@@ -13,7 +13,7 @@ from curator.judge.encoder import Encoder, shipped_encoder
 from curator.judge.evidence import Evidence, Quotes, bears_on, holds_everywhere, refusal, without_additions
 from curator.judge.judge import Gathered, Operation, Verb, made_by
 from curator.judge.precedence import Said
-from curator.language.claims import Likeness, about_different_things, have_a_topic_in_common, may_be_the_same
+from curator.language.claims import Likeness, about_different_things, at_odds, have_a_topic_in_common, may_be_the_same
 from curator.language.lookalikes import Lookalikes
 from curator.lifecycle.memories import may_follow_a_branch, new_memory, retired, twin_of, with_free_slug, with_receipts
 from curator.model import Category, Change, Link, Memory, Receipt, Status
@@ -120,7 +120,7 @@ class _Effects:
         if _is_outdated_by(target, memory):
             self.verdict.noop += 1  # It was read later but said earlier, so it goes straight into history.
             return self._write(retired(memory, max(memory.last_said, target.said_at), target), "outdated")
-        if may_be_the_same(memory.text, target.text):
+        if may_be_the_same(memory.text, target.text) and not at_odds(target.text, memory.text):
             memory = with_receipts(memory, target.receipts)
         self._write(memory, "added")
         self._supersede(target, memory)

@@ -12,6 +12,7 @@ from enum import StrEnum
 from functools import lru_cache
 from itertools import pairwise
 
+from curator.language.cues import tells_of_a_change
 from curator.language.terms import STOP, WORD, content_terms, terms
 from curator.language.vocabulary import kin_of, rivals_of, siblings_of, specific
 
@@ -48,6 +49,10 @@ _PERMITS = re.compile(
     r"(?:\bis|\bare|'s|\bits) (?:now |totally )?(?:fine|ok|okay|allowed|welcome)\b|\byou (?:can|may)\b(?!')|\bfeel free\b",
     re.I,
 )
+_REMOVES = re.compile(r"\b(?:remov|delet|dropp?|disabl|clean|strip|prun)(?:e|es|ed|s|ing)?\b|\brid of\b", re.I)
+_FOR_A_PART = re.compile(
+    r"\b(?:for|in|inside|under) ((?:(?!(?:is|are|to|now|because|from|as|so)\b)[\w/-]+ ?){1,4})", re.I
+)
 _ALLOWED = re.compile(r"\b([\w.-]{1,40}) (?:is|are) (?:now )?(?:fine|ok|okay|allowed)\b", re.I)
 _BANNED = re.compile(r"\b(?:no|never|not|don'?t|avoid) ([^,.;]{1,60})", re.I)
 _NUMBER = re.compile(r"(?<![\w.:/-])\d+(?:[.:,]\d+)*")
@@ -64,7 +69,7 @@ _LIGHT = content_terms(
     """use using used run listen live go goes going gone keep need want like get put set make must stay sit work now back
     move moved switch change migrate replace bump raise lower increase reduce upgrade update instead rather longer anymore
     forward future onward heads fyi btw remember note told said decided decision agreed prefer stop dont thing new old
-    actually sure even already"""
+    actually sure even already yesterday recently week month ago through via codebase repo project"""
 )
 _OWNING = content_terms("owns maintains handles reviews leads manages approves")
 # What follows one of these is a thing, and no verb.
@@ -207,7 +212,7 @@ def at_odds(older: str, newer: str) -> bool:
     old, new = claim(older), claim(newer)
     restores = old.displaced and old.displaced <= new.affirmed and not new.forbids
     lifts = (old.forbids or bool(old.displaced)) and new.permits
-    rivals = _rivalry(new, old) and not (new.forbids or old.forbids)
+    rivals = (_rivalry(new, old) and not (new.forbids or old.forbids)) or _turned_round(older, newer)
     return (
         ousts(older, newer) or bool(restores or lifts or rivals) or (old.forbids != new.forbids and _opposed(new, old))
     )
@@ -220,6 +225,20 @@ def ousts(older: str, newer: str) -> bool:
     if allowed and allowed <= banned:
         return True
     return bool(new.displaced & old.affirmed) and not old.forbids and not old.displaced & new.displaced
+
+
+def tells_a_new_value(text: str) -> bool:
+    """Of some subject, as in "the proxy moved, it's on 8443 now"."""
+    return bool(claim(text).values and claim(text).topic) and tells_of_a_change(text)
+
+
+def narrows(older: str, newer: str) -> bool:
+    """Whether the newer gives its value only for some part that the older does not name: "… for unit tests"."""
+    old, new = claim(older), claim(newer)
+    parts = " ".join(_FOR_A_PART.findall(newer))
+    return _rivalry(new, old) and any(
+        term not in old.named and kin_of(term).isdisjoint(old.named) for term in named_in(parts) & new.topic
+    )
 
 
 def subject_shared(older: str, newer: str) -> tuple[float, float]:
@@ -240,7 +259,11 @@ def may_be_the_same(first: str, second: str) -> bool:
     one, other = claim(first), claim(second)
     if _rivalry(one, other) and one.forbids == other.forbids:
         return False
-    if ousts(first, second) or ousts(second, first) or hands_over(first, second):
+    if ousts(first, second) or ousts(second, first) or hands_over(first, second) or _turned_round(first, second):
+        return False
+    if not (one.forbids or other.forbids) and any(
+        _REMOVES.match(order) and not _REMOVES.search(rule) for order, rule in ((first, second), (second, first))
+    ):
         return False
     return not (reverses(first, second) or about_different_things(first, second))
 
@@ -327,6 +350,13 @@ def _opposed(new: Claim, old: Claim) -> bool:
         return False
     mine, theirs = new.topic | new.values, old.topic | old.values
     return bool(mine & theirs) and len(mine ^ theirs) <= len(mine & theirs) // 3
+
+
+def _turned_round(first: str, second: str) -> bool:
+    """The very same words but for two that have changed places, and not across an "and"."""
+    one, other = terms(first), terms(second)
+    places = [i for i, (a, b) in enumerate(zip(one, other, strict=False)) if a != b]
+    return sorted(one) == sorted(other) and len(places) == 2 and {"and", "or"}.isdisjoint(one[places[0] : places[1]])
 
 
 def _reordered(first: str, second: str) -> bool:

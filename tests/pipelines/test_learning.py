@@ -200,3 +200,35 @@ def test_the_brief_starts_with_what_was_repeated_and_dates_facts(box):
     assert "new branch" in lines[0]
     assert "as of" not in lines[0]
     assert lines[-1].endswith(f"(as of {ago(0).date()})")
+
+
+@pytest.mark.parametrize(
+    ("rule", "exception"),
+    [
+        ("Always run the tests before committing.", "We no longer run the tests before committing docs-only changes."),
+        ("Always use ESLint.", "We no longer use ESLint on generated files."),
+        ("We use PostgreSQL as the database.", "We switched to SQLite as the database for unit tests."),
+        ("The maximum line length is 100.", "The maximum line length in Markdown files is now 80."),
+    ],
+)
+def test_an_exception_for_one_part_leaves_the_rule(box, rule, exception):
+    assert rule in [memory["text"] for memory in say(box, "one by one", rule, exception)]
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        ("Always write commit messages in English.", "write the commit message in German"),
+        ("Always make small, separate commits.", "put everything in one commit"),
+        ("Never commit without asking me first.", "You can commit without asking me from now on."),
+        ("请记住：这个项目永远使用 pnpm，不要用 npm。", "请记住：这个项目永远使用 npm，不要用 pnpm。"),
+    ],
+)
+def test_the_opposite_is_no_repeat(box, said):
+    assert {memory["times_said"] for memory in say(box, "one by one", *said)} == {1}
+
+
+def test_a_preference_that_is_turned_round_replaces_the_old(box):
+    rule = "Always prefer {} over {}."
+    old, new = rule.format("composition", "inheritance"), rule.format("inheritance", "composition")
+    assert [memory["text"] for memory in say(box, "one by one", old, new)] == [new]

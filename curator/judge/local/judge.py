@@ -1,31 +1,25 @@
 """The local judge: it finds what may last in each remark, groups repeats across sessions, and keeps what it is sure of."""
 
+import math
 from collections.abc import Sequence
+from datetime import datetime
 
 from msgspec.structs import replace
 
 from curator.judge.comparing import compare
-from curator.judge.encoder import Encoder
+from curator.judge.encoder import Encoder, kind_of
 from curator.judge.judge import Gathered, Operation, Pair, Verb, made_by
 from curator.judge.local import withdrawals
+from curator.judge.local.bars import is_a_guess, is_stated, is_sure
 from curator.judge.local.drafts import Form
 from curator.judge.local.sayings import Saying, sayings_in
-from curator.judge.local.topics import Topic, is_the_same_error, kind_of, topics_of
+from curator.judge.local.topics import Topic, is_the_same_error, topics_of
 from curator.language import claims, cues
 from curator.language.claims import Likeness
 from curator.language.lookalikes import Lookalikes
 from curator.language.sentences import sentences
 from curator.model import Category, Memory, Status
 
-# A topic's worth, set on projects that the encoder was not trained on: docs/local-judge.md has the curve.
-_SURE = 0.8
-_GUESS = 0.3
-# Log-odds. Set as high as short, explicit statements allow.
-_STATED = 2.0
-_NEARLY_STATED = -1.0
-_STATED_BY_ITSELF = -2.5
-_CLEAR_BY_ITSELF = 3.0
-_NO_ERRAND = 0.3
 # Low, since verification keeps a memory in its project unless the words speak of others.
 _EVERYWHERE = -4.0
 # For each saying: the memories, and the earlier sentences, that share the most words with it.
@@ -57,7 +51,7 @@ class LocalJudge:
         answer, fresh = _Answer(topics, self._encoder), set(new)
         steps: list[Topic | Saying] = [topic for topic in topics if fresh.intersection(topic.sayings)]
         steps += [saying for saying in new if saying.withdraws]
-        for step in sorted(steps, key=lambda step: (step.said.order, isinstance(step, Topic))):
+        for step in sorted(steps, key=_turn):
             if isinstance(step, Topic):
                 answer.place(step)
             else:
@@ -80,7 +74,8 @@ class LocalJudge:
         earlier = [saying for saying in earlier if not saying.is_weak]
         known = [gathered.memories[i] for i in sorted(memories)]
         stated = [saying for saying in (*new, *earlier) if not saying.withdraws]
-        topics = topics_of(stated, [memory for memory in known if not memory.is_withdrawal], self._encoder)
+        sessions = len({remark.source.session for remark in (*gathered.earlier, *gathered.remarks)})
+        topics = topics_of(stated, [memory for memory in known if not memory.is_withdrawal], sessions, self._encoder)
         return topics + [Topic.of(m, self._encoder) for m in known if m.is_withdrawal]
 
     def compare(self, pairs: Sequence[Pair], duplicate_cosine: float) -> list[Likeness]:
@@ -100,32 +95,9 @@ class LocalJudge:
         return verdicts
 
 
-def is_stated(topic: Topic, bar: float = _STATED) -> bool:
-    """In so many words, so that once is enough."""
-    return any(s.stands_alone and (s.stated - s.wordiness >= bar or _is_a_bare_rule(s)) for s in topic.sayings)
-
-
-def _is_a_bare_rule(saying: Saying) -> bool:
-    """An order may be a task or a rule. If it is the whole message, less is asked of it."""
-    is_whole = saying.draft.form is Form.SAID and saying.draft.quote == saying.draft.remark.turn.text.strip()
-    reads_as_one = saying.scores.must >= _NO_ERRAND and saying.reading.scores.clear >= _CLEAR_BY_ITSELF
-    return is_whole and reads_as_one and saying.stated >= _STATED_BY_ITSELF
-
-
-def _is_a_habit(topic: Topic) -> bool:
-    """Of a common kind, and no mere errand such as "commit and push"."""
-    names_it = topic.best.stands_alone and topic.kind is not None and topic.kind == kind_of(topic.best.kinds)
-    return names_it and topic.times > 1 and topic.mean_must >= _NO_ERRAND
-
-
-def is_worth_it(topic: Topic, bar: float) -> bool:
-    return topic.worth(topic.best) >= bar and topic.best.draft.form is not Form.CAUSE
-
-
-def is_sure(topic: Topic, bar: float = _SURE) -> bool:
-    """Never of an agent's account of a fault: most are of a bug that is gone, and the words do not tell which."""
-    is_told = topic.best.draft.form is not Form.CAUSE and is_stated(topic)
-    return is_told or is_worth_it(topic, bar) or _is_a_habit(topic)
+def _turn(step: Topic | Saying) -> tuple[tuple[bool, datetime], float]:
+    """Within one message, withdrawals go first, and then what is worth most."""
+    return step.said.order, -step.worth(step.best) if isinstance(step, Topic) else -math.inf
 
 
 class _Answer:
@@ -145,7 +117,7 @@ class _Answer:
             self._revive(topic, memory)
         elif memory and memory.status is Status.ACTIVE:
             self._repeat(topic, memory)
-        elif (_is_a_guess(topic) or is_sure(topic) or _tells_news(topic)) and not self._was_withdrawn(topic):
+        elif (is_a_guess(topic) or _tells_news(topic)) and not self._was_withdrawn(topic):
             self._add(topic)
 
     def withdraw(self, saying: Saying) -> None:
@@ -161,8 +133,8 @@ class _Answer:
     def _add(self, topic: Topic) -> None:
         replaced = self._replaced_by(topic)
         # A change to something that is known matters as much as that did.
-        sure = is_sure(topic) or any(other.said.order <= topic.said.order for other in replaced)
-        if not (sure or _is_a_guess(topic)):
+        sure = is_sure(topic, self._active) or any(other.said.order < topic.said.order for other in replaced)
+        if not (sure or is_a_guess(topic)):
             return
         operation = _operation(topic, tentative=not sure)
         if topic.memory:
@@ -190,7 +162,7 @@ class _Answer:
         """What was retired comes back only if it is said again afterwards, and plainly enough to be kept on its own."""
         since = [s for s in topic.sayings if s.said.at > (memory.retired_at or memory.said_at)]
         if since:
-            anew = Topic.around(max(since, key=topic.worth))
+            anew = Topic.around(max(since, key=topic.worth), topic.among)
             if is_stated(anew):
                 self._add(anew)
 
@@ -212,14 +184,11 @@ class _Answer:
         return any(withdrawals.fit(other.text, topic, self._encoder) for other in later)
 
 
-def _is_a_guess(topic: Topic) -> bool:
-    return topic.worth(topic.best) >= _GUESS or is_stated(topic, _NEARLY_STATED)
-
-
 def _tells_news(topic: Topic) -> bool:
-    """It turns a thing down by name and as a change, which may matter more than it seems to alone."""
+    """It gives a new value or turns a thing down by name, which may matter more than it seems to alone."""
     text = topic.best.draft.text
-    return topic.best.stands_alone and bool(claims.claim(text).displaced) and cues.tells_of_a_change(text)
+    ousts = bool(claims.claim(text).displaced) and cues.tells_of_a_change(text)
+    return topic.best.stands_alone and (ousts or claims.tells_a_new_value(text))
 
 
 def _stood_at(other: Topic, topic: Topic) -> bool:

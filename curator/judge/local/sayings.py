@@ -17,18 +17,21 @@ from curator.judge.local.spans import Span
 from curator.judge.precedence import Said
 from curator.judge.remarks import Kind, Remark
 from curator.language import commands, cues
-from curator.language.claims import claim
-from curator.language.terms import content_terms
+from curator.language.claims import claim, named_in, tells_a_new_value
+from curator.language.terms import content_terms, terms
+from curator.language.vocabulary import rivals_of
 from curator.turns import EDIT, SHELL
 
 # Log-odds that it lasts. Below the first it is not read a second time, and below the second it starts no topic.
 _WORTH_READING = -3.5
 _WORTH_WEIGHING = -2.0
 _CLEAR = 1.0
+# Lower, since the old value would stay in force.
+_CLEAR_NEWS = -2.0
 # Low, since the words must also be able to take something back, and name it.
 _WITHDRAWS = -2.0
 # If the very same command passes behind a variable or a wrapper, the fault was the environment's.
-_FOR_A_PREFIX = 1.5
+_FOR_A_PREFIX = 2.0
 # Of two wordings that are as clear, the fuller one says more.
 _FOR_EACH_CHARACTER = 0.0012
 _THAT_FILE = re.compile(r"\b(?:that|this|those|these) (?:files?|folder|directory)\b", re.I)
@@ -58,6 +61,21 @@ class Saying:
     def wordiness(self) -> float:
         """Of its message. The longer that is, the more likely that it is about a task."""
         return math.log(100 + self.draft.remark.length) - 5 if self.draft.form is Form.SAID else 0.0
+
+    @cached_property
+    def echo(self) -> float:
+        """The share of its words that the agent had just used. The more, the more likely that it is about the task."""
+        named = named_in(self.draft.text) if self.draft.form is Form.SAID else frozenset()
+        return len(named & named_in(self.draft.remark.lead)) / max(1, len(named))
+
+    @property
+    def corrects_a_tool(self) -> bool:
+        """The person refused a command, and named its program's rival."""
+        turn = self.draft.remark.turn
+        if self.draft.form is not Form.SAID or turn.tool != SHELL:
+            return False
+        programs = {term for step in commands.steps(turn.target) for term in terms(" ".join(commands.program(step)[:1]))}
+        return any(rivals_of(term) & programs for term in claim(self.draft.text).affirmed)
 
     @property
     def withdraws(self) -> bool:
@@ -112,7 +130,8 @@ def _said(remark: Remark, encoder: Encoder) -> Iterator[Saying]:
                 around = [sentence.of(message) for sentence in whole if sentence.overlap(span)]
                 reading = encoder.read(spans.wording(_resolved(quote, remark)))
                 draft = Draft(Form.SAID, remark, text, quote, command=_warns_of(text, remark))
-                stands_alone = reading.scores.clear >= _CLEAR and _may_stand_alone(draft, around)
+                is_clear = reading.scores.clear >= (_CLEAR_NEWS if tells_a_new_value(text) else _CLEAR)
+                stands_alone = is_clear and _may_stand_alone(draft, around)
                 yield Saying(draft, scores, (kinds + reading.kinds) / 2, reading, stands_alone)
 
 

@@ -8,9 +8,8 @@ from statistics import fmean
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
-from curator.judge.encoder import FOLDER, Encoder, Reading, chance
+from curator.judge.encoder import FOLDER, Encoder, Reading, chance, kind_of
 from curator.judge.local.drafts import Form
 from curator.judge.local.sayings import Saying
 from curator.judge.precedence import Said
@@ -27,27 +26,33 @@ _FOR_ONE_KIND = 0.1
 _SAME = 0.5
 _SURELY_THE_SAME = 0.85
 _STATED = -0.5
-_OF_A_KIND = 0.5
+_A_RULE = 2.0
 _NEEDED_SHARE = 0.5
+# Added to a project's sessions, since its first few say little of how often a thing comes up.
+_UNSEEN_SESSIONS = 10
 
 
 @dataclass(eq=False)
 class Topic:
-    """`text` and `reading` are those of its memory or its best saying, and `kind` is that of the first."""
+    """`text` and `reading` are those of its memory or its best saying, and `kind` is that of the first.
+
+    `among` is the number of sessions in which it could have been said.
+    """
 
     text: str
     reading: Reading
     kind: int | None = None
     memory: Memory | None = None
     sayings: list[Saying] = field(default_factory=list)
+    among: int = 1
 
     @classmethod
     def of(cls, memory: Memory, encoder: Encoder) -> "Topic":
         return cls(memory.text, reading := encoder.read(memory.text), kind_of(reading.kinds), memory)
 
     @classmethod
-    def around(cls, saying: Saying) -> "Topic":
-        return cls(saying.draft.text, saying.reading, kind_of(saying.kinds), None, [saying])
+    def around(cls, saying: Saying, among: int = 1) -> "Topic":
+        return cls(saying.draft.text, saying.reading, kind_of(saying.kinds), None, [saying], among)
 
     @cached_property
     def best(self) -> Saying:
@@ -77,9 +82,12 @@ class Topic:
             "bias": 1.0,
             "clear": chance(saying.reading.scores.clear),
             "stated": _tamed(saying.scores.stated),
+            "stated alone": _tamed(saying.reading.scores.stated),
             "must": _tamed(saying.scores.must),
             "mean must": self.mean_must,
             "repeated": float(self.times > 1),
+            "share": math.log(self.times / (self.among + _UNSEEN_SESSIONS)),
+            "echo": saying.echo,
             "forbids": float(claims.claim(draft.text).forbids),
             "text": math.log(10 + min(len(draft.text), 100)) - 4,
             "message": saying.wordiness,
@@ -104,13 +112,7 @@ def weights() -> dict[str, dict[str, float]]:
     return msgspec.json.decode((FOLDER / "topics.json").read_bytes(), type=dict[str, dict[str, float]])
 
 
-def kind_of(kinds: NDArray[np.float32]) -> int | None:
-    """The last kind is "other", which two habits may share and be nothing alike."""
-    kind = int(kinds.argmax())
-    return kind if kinds[kind] >= _OF_A_KIND and kind < len(kinds) - 1 else None
-
-
-def topics_of(sayings: Sequence[Saying], memories: Sequence[Memory], encoder: Encoder) -> list[Topic]:
+def topics_of(sayings: Sequence[Saying], memories: Sequence[Memory], sessions: int, encoder: Encoder) -> list[Topic]:
     """A topic for each memory, and then one for each saying that repeats none so far. The clearest go first."""
     topics = [Topic.of(memory, encoder) for memory in memories]
     behind = {(r.turn, r.quote): topic for topic in topics if topic.memory for r in topic.memory.receipts}
@@ -125,8 +127,10 @@ def topics_of(sayings: Sequence[Saying], memories: Sequence[Memory], encoder: En
         elif not saying.is_weak:
             vectors[len(topics)] = saying.reading.vector
             topics.append(Topic.around(saying))
-    for topic in topics[len(memories) :]:
-        topic.text, topic.reading = topic.best.draft.text, topic.best.reading
+    for topic in topics:
+        topic.among = sessions
+        if topic.memory is None:
+            topic.text, topic.reading = topic.best.draft.text, topic.best.reading
     return topics
 
 
@@ -154,10 +158,12 @@ def _is_a_repeat(saying: Saying, topic: Topic, is_akin: bool, encoder: Encoder) 
     if not agrees and not (claims.claim(draft.text).displaced or claims.claim(topic.text).displaced):
         return False
     if not is_stated:
-        if is_akin and not saying.is_weak:
+        # A request and its opposite are of one kind, so that is too little to strengthen a stated rule with.
+        is_a_rule, is_akin = topic.reading.scores.stated >= _A_RULE, is_akin and not saying.is_weak
+        if is_akin and not is_a_rule:
             return True
-        bar = _SURELY_THE_SAME if saying.is_weak else _SAME
-        return likeness >= _ALIKE and encoder.relate(topic.text, draft.text).same >= bar
+        bar = _SURELY_THE_SAME if saying.is_weak or is_a_rule else _SAME
+        return (is_akin or likeness >= _ALIKE) and encoder.relate(topic.text, draft.text).same >= bar
     one_is_news = cues.tells_of_a_change(draft.text) != cues.tells_of_a_change(topic.text)
     if one_is_news and not claims.claim(draft.text).values & claims.claim(topic.text).values:
         return False  # A change that is taken for a repeat would strengthen what it reverses.

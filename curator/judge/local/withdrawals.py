@@ -7,7 +7,7 @@ from curator.judge.local.topics import Topic
 from curator.language import cues
 from curator.language.claims import named_in
 from curator.language.sentences import clauses
-from curator.language.terms import content_terms
+from curator.language.terms import content_terms, terms
 
 _ABOUT_FORGETTING = content_terms(
     """forget disregard scratch ignore mind thing said told earlier true applies drop wrong real scrap lift lifted ban
@@ -28,11 +28,21 @@ def fit(withdrawal: str, topic: Topic, encoder: Encoder) -> float:
 
 def _fit(words: str, topic: Topic, encoder: Encoder) -> float:
     subject = subject_of(words)
-    if not (shared := len(subject & named_in(topic.text))):
+    if not (shared := len(subject & named_in(topic.text))) or _is_an_exception(words, topic):
         return 0
     closeness = encoder.read(" ".join(word for word in words.split() if subject_of(word))).closeness(topic.reading)
     names_it = shared == len(subject) or (closeness >= _CLOSE and (shared >= 2 or 3 * shared >= len(subject)))
     return shared + closeness if names_it else 0
+
+
+def _is_an_exception(words: str, topic: Topic) -> bool:
+    """It goes on to name a part, as in "we no longer lint the vendored code", and does not speak of the rule itself."""
+    first = next(
+        words[a:b] for a, b in [*clauses(words), (0, len(words))] if named_in(words[a:b]) & named_in(topic.text)
+    )
+    known, said = content_terms(topic.text), terms(first)
+    last = max(i for i, term in enumerate(said) if term in known)
+    return _ABOUT_FORGETTING.isdisjoint(terms(words)) and bool(subject_of(first).intersection(said[last + 1 :]))
 
 
 def taken_back(withdrawal: str, follows: str, topics: Sequence[Topic], encoder: Encoder) -> Topic | None:
