@@ -7,6 +7,7 @@ import json
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from sklearn.linear_model import LogisticRegression
@@ -24,7 +25,7 @@ from training.corpus import Label, labels_of, remarks_in
 from training.examples import covering
 
 Weights = dict[str, dict[str, float]]
-_BARS = (0.6, 0.8, 0.9, 1.0, 1.1, 1.2, 1.3)
+_BARS = (0.6, 0.8, 1.0, 1.2, 1.3, 1.4)
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,8 @@ def fit(projects: Sequence[Project]) -> Weights:
     ]
     matrix, shares = [list(row[0].values()) for row in rows], [row[3] for row in rows]
     targets = {"sound": [bool(row[1]) for row in rows], "needed": [bool(row[1] & row[2]) for row in rows]}
-    fitted = {name: LogisticRegression(fit_intercept=False).fit(matrix, y, shares) for name, y in targets.items()}
+    model = partial(LogisticRegression, fit_intercept=False, max_iter=1000)
+    fitted = {name: model().fit(matrix, y, shares) for name, y in targets.items()}
     return {name: dict(zip(rows[0][0], m.coef_[0].round(3).tolist(), strict=True)) for name, m in fitted.items()}
 
 

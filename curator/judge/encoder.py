@@ -17,6 +17,8 @@ from curator.onnx_model import open_model
 
 FOLDER = Path(__file__).with_name("weights")
 _CATEGORIES = (Category.PREFERENCE, Category.DECISION, Category.ENTITY, Category.CASE)
+# Most of what it learned from are preferences. Without this it takes two in three real facts for one.
+_CATEGORY_BIAS = np.array([2, 0, 0, 0])
 _CHARACTERS_A_TOKEN = 12
 _OF_A_KIND = 0.5
 
@@ -79,7 +81,7 @@ class Encoder:
         return [
             Reading(
                 Scores(*row[inputs.SCORES].tolist()),
-                _CATEGORIES[row[inputs.CATEGORY].argmax()],
+                _CATEGORIES[(row[inputs.CATEGORY] - _CATEGORY_BIAS).argmax()],
                 1 / (1 + np.exp(-row[inputs.KINDS])),
                 vector,
             )

@@ -12,7 +12,6 @@ from enum import StrEnum
 from functools import lru_cache
 from itertools import pairwise
 
-from curator.language.cues import tells_of_a_change
 from curator.language.terms import STOP, WORD, content_terms, terms
 from curator.language.vocabulary import kin_of, rivals_of, siblings_of, specific
 
@@ -56,7 +55,10 @@ _FOR_A_PART = re.compile(
 _ALLOWED = re.compile(r"\b([\w.-]{1,40}) (?:is|are) (?:now )?(?:fine|ok|okay|allowed)\b", re.I)
 _BANNED = re.compile(r"\b(?:no|never|not|don'?t|avoid) ([^,.;]{1,60})", re.I)
 _NUMBER = re.compile(r"(?<![\w.:/-])\d+(?:[.:,]\d+)*")
-_TOKEN = re.compile(rf"{_NUMBER.pattern}[a-z]{{0,3}}\b|[a-z]+\d+\b|{WORD.pattern}|[,;.](?= )", re.I)
+_TOKEN = re.compile(rf"{_NUMBER.pattern}[a-z]{{0,3}}\b|[a-z]+\d+[a-z]?\b|{WORD.pattern}|[,;.](?= )", re.I)
+# "v1" and "k8s" name things and are no numbers.
+_COINED = re.compile(r"\w*\d[a-z]?", re.I)
+_WHEN = re.compile(r"\b(?:last|this|next) (?:week|month|year|sprint)\b", re.I)
 _NAME = re.compile(r"(?<![.!?] )(?<!^)\b[A-Z]\w+|`[^`]+`|\b\w+(?:[_/.-]\w+)+|\b[a-z]*\d\w*")
 _POLAR = content_terms(
     "before after enable disable without unless min max more less one two three four five ten first last"
@@ -69,7 +71,7 @@ _LIGHT = content_terms(
     """use using used run listen live go goes going gone keep need want like get put set make must stay sit work now back
     move moved switch change migrate replace bump raise lower increase reduce upgrade update instead rather longer anymore
     forward future onward heads fyi btw remember note told said decided decision agreed prefer stop dont thing new old
-    actually sure even already yesterday recently week month ago through via codebase repo project"""
+    actually sure even already yesterday recently through via codebase repo project"""
 )
 _OWNING = content_terms("owns maintains handles reviews leads manages approves")
 # What follows one of these is a thing, and no verb.
@@ -110,7 +112,7 @@ class Claim:
 def claim(text: str) -> Claim:
     text = " ".join(text[:1000].replace("’", "'").split())
     gone = " ".join([*_DISPLACED.findall(text), *_GONE.findall(text)])
-    standing = _GONE.sub(",", _DISPLACED.sub(_without_the_ousted, text))
+    standing = _GONE.sub(",", _DISPLACED.sub(_without_the_ousted, _WHEN.sub("", text)))
     frame, values, things = [], set(), set()
     tokens = _TOKEN.findall(standing)
     for before, token in pairwise(["the", *tokens]):
@@ -148,7 +150,7 @@ def _token_terms(token: str) -> list[str]:
         return [number[0]]
     if token.lower() in _COUNTS:
         return [_COUNTS[token.lower()]]
-    return [token.lower()] if token[-1].isdigit() else terms(token)  # "v1" names a thing and is no number.
+    return [token.lower()] if _COINED.fullmatch(token) else terms(token)
 
 
 @lru_cache(maxsize=1 << 14)
@@ -225,11 +227,6 @@ def ousts(older: str, newer: str) -> bool:
     if allowed and allowed <= banned:
         return True
     return bool(new.displaced & old.affirmed) and not old.forbids and not old.displaced & new.displaced
-
-
-def tells_a_new_value(text: str) -> bool:
-    """Of some subject, as in "the proxy moved, it's on 8443 now"."""
-    return bool(claim(text).values and claim(text).topic) and tells_of_a_change(text)
 
 
 def narrows(older: str, newer: str) -> bool:

@@ -29,7 +29,7 @@ def test_the_dashboard_finds_and_corrects_from_the_keyboard(box):
 
             assert "[bold red]markup[/] [/nope] \\x1b[31m" in await press("k", "j", "k")
             detail = await press("slash", *"6432", "enter")
-            assert "“heads up, the staging database moved" in detail
+            assert "“the staging database moved" in detail
             assert "added: stated by the person" in detail
             assert "On 7000." in await press(
                 "e", *"On", "space", *"7000.", "enter", "escape", "slash", *"7000", "enter"

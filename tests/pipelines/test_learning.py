@@ -220,6 +220,7 @@ def test_an_exception_for_one_part_leaves_the_rule(box, rule, exception):
     [
         ("Always write commit messages in English.", "write the commit message in German"),
         ("Always make small, separate commits.", "put everything in one commit"),
+        ("Always use the shared logger in the worker.", "delete the old shared logger from the worker"),
         ("Never commit without asking me first.", "You can commit without asking me from now on."),
         ("请记住：这个项目永远使用 pnpm，不要用 npm。", "请记住：这个项目永远使用 npm，不要用 pnpm。"),
     ],
@@ -232,3 +233,27 @@ def test_a_preference_that_is_turned_round_replaces_the_old(box):
     rule = "Always prefer {} over {}."
     old, new = rule.format("composition", "inheritance"), rule.format("inheritance", "composition")
     assert [memory["text"] for memory in say(box, "one by one", old, new)] == [new]
+
+
+@pytest.mark.parametrize(
+    ("older", "newer", "value"),
+    [
+        ("redis cache is on 6379", "redis cache moved again, its on 6380 now", "6380"),
+        ("We send email through SendGrid", "we moved email to Postmark last week", "Postmark"),
+        ("always use single quotes in this codebase", "I had that backwards. It's double quotes, always.", "double"),
+    ],
+)
+def test_news_in_loose_words_replaces_what_is_known(box, older, newer, value):
+    [memory] = say(box, "one by one", older, newer)
+    assert value in memory["text"]
+
+
+def test_the_reason_for_a_change_does_not_take_its_place(box):
+    move = "Redux turned out to be too much ceremony. We're moving client state to Zustand, no new Redux code."
+    [memory] = say(box, "one by one", "Decision: we're using Redux for client state in this app.", move)
+    assert "Zustand" in memory["text"]
+
+
+def test_opposite_habits_are_marked_as_a_conflict(box):
+    say(box, "one by one", "Keep answers short.", "Be more verbose in your answers.")
+    assert "conflict" in [item["kind"] for item in box.json("review")]

@@ -8,13 +8,15 @@ from curator.judge.local.sayings import Saying
 from curator.judge.local.topics import Topic
 
 # A topic's worth, set on projects that the encoder was not trained on: docs/local-judge.md has the curve.
-_SURE = 1.1
+_SURE = 1.2
 _GUESS = 0.25
-# How much less is asked of a common habit, and of a plain statement.
-_FOR_A_HABIT = 0.3
-_FOR_A_STATEMENT = 0.45
+# How much less is asked of a plain statement, of a common habit, and of what is more likely stated than not.
+_FOR_A_STATEMENT = 0.6
+_FOR_A_HABIT = 0.4
+_FOR_A_LIKELY_STATEMENT = 0.2
 # Log-odds. Set as high as short, explicit statements allow.
 _STATED = 2.0
+_LIKELY_STATED = 0.0
 _NEARLY_STATED = -1.0
 _STATED_BY_ITSELF = -2.5
 _CLEAR_BY_ITSELF = 3.0
@@ -27,10 +29,12 @@ def is_sure(topic: Topic, active: Iterable[Topic], bar: float = _SURE) -> bool:
     if topic.best.draft.form is Form.CAUSE:
         return False
     if is_stated(topic):
-        return topic.best.corrects_a_tool or worth >= bar - _FOR_A_STATEMENT
+        return topic.best.is_borne_out or worth >= bar - _FOR_A_STATEMENT
     if topic.kind is not None and any(other.kind == topic.kind for other in active):
         return False  # It is most likely that memory again, in other words.
-    return worth >= bar - _FOR_A_HABIT * _is_a_habit(topic)
+    if _is_a_habit(topic):
+        return worth >= bar - _FOR_A_HABIT
+    return worth >= (bar - _FOR_A_LIKELY_STATEMENT if is_stated(topic, _LIKELY_STATED) else bar)
 
 
 def is_a_guess(topic: Topic) -> bool:
@@ -40,7 +44,7 @@ def is_a_guess(topic: Topic) -> bool:
 def is_stated(topic: Topic, bar: float = _STATED) -> bool:
     """In so many words, so that once is enough."""
     sayings = (saying for saying in topic.sayings if saying.stands_alone)
-    return any(s.stated - s.wordiness >= bar or _is_a_bare_rule(s) or s.corrects_a_tool for s in sayings)
+    return any(s.stated - s.wordiness >= bar or _is_a_bare_rule(s) or s.is_borne_out for s in sayings)
 
 
 def _is_a_bare_rule(saying: Saying) -> bool:

@@ -117,7 +117,7 @@ class _Answer:
             self._revive(topic, memory)
         elif memory and memory.status is Status.ACTIVE:
             self._repeat(topic, memory)
-        elif (is_a_guess(topic) or _tells_news(topic)) and not self._was_withdrawn(topic):
+        elif (is_a_guess(topic) or topic.best.tells_news) and not self._was_withdrawn(topic):
             self._add(topic)
 
     def withdraw(self, saying: Saying) -> None:
@@ -133,7 +133,7 @@ class _Answer:
     def _add(self, topic: Topic) -> None:
         replaced = self._replaced_by(topic)
         # A change to something that is known matters as much as that did.
-        sure = is_sure(topic, self._active) or any(other.said.order < topic.said.order for other in replaced)
+        sure = is_sure(topic, self._active) or any(other.said.order <= topic.said.order for other in replaced)
         if not (sure or is_a_guess(topic)):
             return
         operation = _operation(topic, tentative=not sure)
@@ -167,8 +167,8 @@ class _Answer:
                 self._add(anew)
 
     def _replaced_by(self, topic: Topic) -> list[Topic]:
-        """The active topics that cannot hold together with it, whichever was said later."""
-        others = [t for t in self._active if t in self._targets and _stood_at(t, topic)]
+        """The active topics that cannot hold together with it, whichever was said later. Not those of its message."""
+        others = [t for t in self._active if t in self._targets and t.said.at != topic.said.at and _stood_at(t, topic)]
         if error := topic.best.draft.error:
             return [t for t in others if t.memory and is_the_same_error(error, t.memory.error)][:1]
         others = [t for t in others if claims.have_a_topic_in_common(t.text, topic.text)]
@@ -182,13 +182,6 @@ class _Answer:
     def _was_withdrawn(self, topic: Topic) -> bool:
         later = (other for other in self._taken_back if other.said.order > topic.said.order)
         return any(withdrawals.fit(other.text, topic, self._encoder) for other in later)
-
-
-def _tells_news(topic: Topic) -> bool:
-    """It gives a new value or turns a thing down by name, which may matter more than it seems to alone."""
-    text = topic.best.draft.text
-    ousts = bool(claims.claim(text).displaced) and cues.tells_of_a_change(text)
-    return topic.best.stands_alone and (ousts or claims.tells_a_new_value(text))
 
 
 def _stood_at(other: Topic, topic: Topic) -> bool:

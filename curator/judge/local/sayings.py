@@ -17,7 +17,7 @@ from curator.judge.local.spans import Span
 from curator.judge.precedence import Said
 from curator.judge.remarks import Kind, Remark
 from curator.language import commands, cues
-from curator.language.claims import claim, named_in, tells_a_new_value
+from curator.language.claims import claim, named_in
 from curator.language.terms import content_terms, terms
 from curator.language.vocabulary import rivals_of
 from curator.turns import EDIT, SHELL
@@ -26,12 +26,9 @@ from curator.turns import EDIT, SHELL
 _WORTH_READING = -3.5
 _WORTH_WEIGHING = -2.0
 _CLEAR = 1.0
-# Lower, since the old value would stay in force.
-_CLEAR_NEWS = -2.0
+_TOLD = 0.0
 # Low, since the words must also be able to take something back, and name it.
-_WITHDRAWS = -2.0
-# If the very same command passes behind a variable or a wrapper, the fault was the environment's.
-_FOR_A_PREFIX = 2.0
+_WITHDRAWS = -3.0
 # Of two wordings that are as clear, the fuller one says more.
 _FOR_EACH_CHARACTER = 0.0012
 _THAT_FILE = re.compile(r"\b(?:that|this|those|these) (?:files?|folder|directory)\b", re.I)
@@ -47,6 +44,8 @@ class Saying:
     reading: Reading
     # Whether its text could be a memory's. If not, it can still count as a repeat.
     stands_alone: bool = True
+    # It is no question, and not just for the moment.
+    is_asserted: bool = True
 
     @property
     def lasts(self) -> float:
@@ -69,13 +68,27 @@ class Saying:
         return len(named & named_in(self.draft.remark.lead)) / max(1, len(named))
 
     @property
-    def corrects_a_tool(self) -> bool:
-        """The person refused a command, and named its program's rival."""
+    def is_borne_out(self) -> bool:
+        """By what was done: the same command passed behind a variable or a wrapper, or one was refused for its rival."""
         turn = self.draft.remark.turn
+        if self.draft.form is Form.TRAP:
+            return self.draft.remedy.endswith(" " + commands.tidy(turn.target)) and self.stated >= _TOLD
         if self.draft.form is not Form.SAID or turn.tool != SHELL:
             return False
-        programs = {term for step in commands.steps(turn.target) for term in terms(" ".join(commands.program(step)[:1]))}
+        programs = {
+            term for step in commands.steps(turn.target) for term in terms(" ".join(commands.program(step)[:1]))
+        }
         return any(rivals_of(term) & programs for term in claim(self.draft.text).affirmed)
+
+    @property
+    def tells_news(self) -> bool:
+        """It gives a subject a new value, or turns a thing down by name. That may matter more than it seems to alone."""
+        told, message = claim(self.draft.text), self.draft.remark.turn.text
+        if not self.is_asserted or self.draft.form is not Form.SAID:
+            return False
+        if told.values and told.topic:
+            return cues.tells_of_a_change(message if self.stated >= _TOLD else self.draft.text)
+        return self.stands_alone and bool(told.displaced) and cues.tells_of_a_change(self.draft.text)
 
     @property
     def withdraws(self) -> bool:
@@ -111,9 +124,7 @@ def sayings_in(remark: Remark, encoder: Encoder) -> list[Saying]:
     found = list(_said(remark, encoder)) if remark.kind is Kind.STATEMENT else []
     if draft := indirect(remark):
         reading = encoder.read(draft.shown)
-        is_prefixed = bool(draft.remedy) and draft.remedy.endswith(" " + commands.tidy(remark.turn.target))
-        scores = reading.scores._replace(stated=reading.scores.stated + _FOR_A_PREFIX * is_prefixed)
-        other = Saying(draft, scores, np.zeros_like(reading.kinds), reading)
+        other = Saying(draft, reading.scores, np.zeros_like(reading.kinds), reading)
         # An answer that names what it chooses needs no second memory.
         if not other.is_weak and all(saying.merit < other.merit for saying in found):
             return [other]
@@ -130,9 +141,9 @@ def _said(remark: Remark, encoder: Encoder) -> Iterator[Saying]:
                 around = [sentence.of(message) for sentence in whole if sentence.overlap(span)]
                 reading = encoder.read(spans.wording(_resolved(quote, remark)))
                 draft = Draft(Form.SAID, remark, text, quote, command=_warns_of(text, remark))
-                is_clear = reading.scores.clear >= (_CLEAR_NEWS if tells_a_new_value(text) else _CLEAR)
-                stands_alone = is_clear and _may_stand_alone(draft, around)
-                yield Saying(draft, scores, (kinds + reading.kinds) / 2, reading, stands_alone)
+                is_asserted = not (cues.is_question(around[-1]) or any(map(cues.is_passing, around)))
+                stands_alone = is_asserted and reading.scores.clear >= _CLEAR and _may_stand_alone(draft)
+                yield Saying(draft, scores, (kinds + reading.kinds) / 2, reading, stands_alone, is_asserted)
 
 
 def _joined(run: Sequence[Span], readings: Sequence[Reading]) -> Iterator[tuple[Span, Scores, NDArray[np.float32]]]:
@@ -144,10 +155,8 @@ def _joined(run: Sequence[Span], readings: Sequence[Reading]) -> Iterator[tuple[
         yield Span(run[start].start, run[end - 1].end), Scores(*scores.tolist()), np.max([r.kinds for r in own], 0)
 
 
-def _may_stand_alone(draft: Draft, sentences: Sequence[str]) -> bool:
+def _may_stand_alone(draft: Draft) -> bool:
     text, quote = draft.text, draft.quote
-    if cues.is_question(sentences[-1]) or any(map(cues.is_passing, sentences)):
-        return False
     is_complete = len(quote) <= spans.LONGEST_SPAN and not quote.endswith(":") and len(content_terms(text)) > 1
     return is_complete and not (cues.leans_on_context(text) or cues.only_reports_a_fault(quote))
 
