@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 
-from curator.judge.encoder import kind_of
 from curator.judge.local.drafts import Form
 from curator.judge.local.sayings import Saying
 from curator.judge.local.topics import Topic
@@ -10,7 +9,7 @@ from curator.judge.local.topics import Topic
 # A topic's worth, set on projects that the encoder was not trained on: docs/local-judge.md has the curve.
 _SURE = 1.2
 _GUESS = 0.25
-# How much less is asked of a plain statement, of a common habit, and of what is more likely stated than not.
+# How much less is asked of a plain statement, of a habit, and of what is more likely stated than not.
 _FOR_A_STATEMENT = 0.6
 _FOR_A_HABIT = 0.4
 _FOR_A_LIKELY_STATEMENT = 0.2
@@ -55,6 +54,5 @@ def _is_a_bare_rule(saying: Saying) -> bool:
 
 
 def _is_a_habit(topic: Topic) -> bool:
-    """Of a common kind, and no mere errand such as "commit and push"."""
-    names_it = topic.kind is not None and topic.kind == kind_of(topic.best.kinds)
-    return names_it and topic.times > 1 and topic.mean_must >= _NO_ERRAND
+    """Repeated, and no mere errand such as "commit and push"."""
+    return topic.times > 1 and topic.mean_must >= _NO_ERRAND
