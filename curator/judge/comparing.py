@@ -36,7 +36,7 @@ def _compare(encoder: Encoder, older: str, newer: str) -> Likeness:
             return Likeness.REPLACES if max(of_older, of_newer) >= _RELATED else Likeness.CONFLICT
         # Each names something that the other does not, and the encoder takes them for two things.
         if max(of_older, of_newer) < 1 and relation.same + relation.replaces < _ONE_THING:
-            return Likeness.DISTINCT
+            return Likeness.CONFLICT if is_news and claims.names_a_rival(older, newer) else Likeness.DISTINCT
         if is_news and (of_older >= _RELATED or relation.replaces >= _MAY_REPLACE):
             return Likeness.REPLACES
         # With no word of a change, one that names more may be an exception to the other.
@@ -47,8 +47,11 @@ def _compare(encoder: Encoder, older: str, newer: str) -> Likeness:
     elif relation.replaces >= _REPLACES and min(of_older, of_newer) < 1:
         is_plain = cues.tells_of_a_change(newer) and of_older > _RELATED
         return Likeness.REPLACES if is_plain else Likeness.CONFLICT
-    elif relation.replaces >= max(_MAY_REPLACE, relation.same) and _of_one_kind(encoder, older, newer):
-        return Likeness.CONFLICT
+    elif relation.replaces >= max(_MAY_REPLACE, relation.same):
+        if (cues.tells_of_a_change(newer) and min(of_older, of_newer) > _RELATED) or _of_one_kind(
+            encoder, older, newer
+        ):
+            return Likeness.CONFLICT
     return Likeness.SAME if relation.same >= _SAME and claims.may_be_the_same(older, newer) else Likeness.DISTINCT
 
 

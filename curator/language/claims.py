@@ -104,6 +104,10 @@ class Claim:
         return self.named - self.displaced
 
     @property
+    def has_a_condition(self) -> bool:
+        return not {"without", "unless", "until"}.isdisjoint(self.frame)
+
+    @property
     def topic(self) -> frozenset[str]:
         return frozenset(self.frame) - {_VALUE, _BREAK}
 
@@ -229,6 +233,11 @@ def ousts(older: str, newer: str) -> bool:
     return bool(new.displaced & old.affirmed) and not old.forbids and not old.displaced & new.displaced
 
 
+def names_a_rival(older: str, newer: str) -> bool:
+    old, new = claim(older), claim(newer)
+    return any(rivals_of(value) & (old.values - new.values) for value in new.values - old.values)
+
+
 def narrows(older: str, newer: str) -> bool:
     """Whether the newer gives its value only for some part that the older does not name: "… for unit tests"."""
     old, new = claim(older), claim(newer)
@@ -263,6 +272,14 @@ def may_be_the_same(first: str, second: str) -> bool:
     ):
         return False
     return not (reverses(first, second) or about_different_things(first, second))
+
+
+def only_one_forbids(first: str, second: str) -> bool:
+    """Outright: "use A, not B" and "never deploy without a backup" ask for something, too."""
+    one, other = claim(first), claim(second)
+    ban, request = (one, other) if one.forbids else (other, one)
+    asks_too = ban.has_a_condition and not (request.has_a_condition or request.permits)
+    return one.forbids != other.forbids and not (one.displaced or other.displaced or asks_too)
 
 
 def oust_the_same(first: str, second: str) -> bool:
@@ -343,7 +360,7 @@ def _rivalry(new: Claim, old: Claim) -> bool:
 
 def _opposed(new: Claim, old: Claim) -> bool:
     """The same words, once with a "not". "Never commit without linting" is no opposite of "lint, then commit"."""
-    if not {"without", "unless", "until"}.isdisjoint(new.topic | old.topic):
+    if new.has_a_condition or old.has_a_condition:
         return False
     mine, theirs = new.topic | new.values, old.topic | old.values
     return bool(mine & theirs) and len(mine ^ theirs) <= len(mine & theirs) // 3

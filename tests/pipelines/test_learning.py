@@ -257,3 +257,21 @@ def test_the_reason_for_a_change_does_not_take_its_place(box):
 def test_opposite_habits_are_marked_as_a_conflict(box):
     say(box, "one by one", "Keep answers short.", "Be more verbose in your answers.")
     assert "conflict" in [item["kind"] for item in box.json("review")]
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        ("Production is hosted in us-east4.", "Migration finished, so production now lives in europe-west1."),
+        ("We've settled on Cypress for end-to-end tests.", "e2e tests get written in Playwright from now on."),
+    ],
+)
+def test_a_doubtful_change_never_leaves_the_old_unmarked(box, said):
+    memories = say(box, "one by one", *said)
+    assert said[1] in [memory["text"] for memory in memories]
+    assert len(memories) == 1 or "conflict" in [item["kind"] for item in box.json("review")]
+
+
+def test_a_withdrawal_may_name_its_subject_first(box):
+    rule = "remember branch names have to start with the Jira key"
+    assert say(box, "one by one", rule, "that thing about Jira keys in branch names, delete it from your memory") == []

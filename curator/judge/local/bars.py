@@ -15,7 +15,7 @@ _FOR_A_HABIT = 0.4
 _FOR_A_LIKELY_STATEMENT = 0.2
 # Log-odds. Set as high as short, explicit statements allow.
 _STATED = 2.0
-_LIKELY_STATED = 0.0
+LIKELY_STATED = 0.0
 _NEARLY_STATED = -1.0
 _STATED_BY_ITSELF = -2.5
 _CLEAR_BY_ITSELF = 3.0
@@ -33,7 +33,7 @@ def is_sure(topic: Topic, active: Iterable[Topic], bar: float = _SURE) -> bool:
         return False  # It is most likely that memory again, in other words.
     if _is_a_habit(topic):
         return worth >= bar - _FOR_A_HABIT
-    return worth >= (bar - _FOR_A_LIKELY_STATEMENT if is_stated(topic, _LIKELY_STATED) else bar)
+    return worth >= (bar - _FOR_A_LIKELY_STATEMENT if is_stated(topic, LIKELY_STATED) else bar)
 
 
 def is_a_guess(topic: Topic) -> bool:

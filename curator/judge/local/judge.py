@@ -10,7 +10,7 @@ from curator.judge.comparing import compare
 from curator.judge.encoder import Encoder, kind_of
 from curator.judge.judge import Gathered, Operation, Pair, Verb, made_by
 from curator.judge.local import withdrawals
-from curator.judge.local.bars import is_a_guess, is_stated, is_sure
+from curator.judge.local.bars import LIKELY_STATED, is_a_guess, is_stated, is_sure
 from curator.judge.local.drafts import Form
 from curator.judge.local.sayings import Saying, sayings_in
 from curator.judge.local.topics import Topic, is_the_same_error, topics_of
@@ -131,9 +131,12 @@ class _Answer:
             self.operations.append(Operation(Verb.DELETE, (saying.citation,)))
 
     def _add(self, topic: Topic) -> None:
-        replaced = self._replaced_by(topic)
-        # A change to something that is known matters as much as that did.
-        sure = is_sure(topic, self._active) or any(other.said.order <= topic.said.order for other in replaced)
+        rivals = self._rivals(topic)
+        replaced = [other for other, likeness in rivals.items() if likeness is Likeness.REPLACES][:2]
+        # A change to something that is known matters as much as that did, and so does a plain one that may be to it.
+        is_plain = is_stated(topic, LIKELY_STATED) and cues.tells_of_a_change(topic.text)
+        changed = [other for other in (rivals if is_plain else replaced) if other.said.order <= topic.said.order]
+        sure = is_sure(topic, self._active) or bool(changed)
         if not (sure or is_a_guess(topic)):
             return
         operation = _operation(topic, tentative=not sure)
@@ -166,18 +169,20 @@ class _Answer:
             if is_stated(anew):
                 self._add(anew)
 
-    def _replaced_by(self, topic: Topic) -> list[Topic]:
-        """The active topics that cannot hold together with it, whichever was said later. Not those of its message."""
+    def _rivals(self, topic: Topic) -> dict[Topic, Likeness]:
+        """The active topics of other messages that may not hold together with it, whichever was said later."""
         others = [t for t in self._active if t in self._targets and t.said.at != topic.said.at and _stood_at(t, topic)]
         if error := topic.best.draft.error:
-            return [t for t in others if t.memory and is_the_same_error(error, t.memory.error)][:1]
+            same = [t for t in others if t.memory and is_the_same_error(error, t.memory.error)]
+            return dict.fromkeys(same[:1], Likeness.REPLACES)
         others = [t for t in others if claims.have_a_topic_in_common(t.text, topic.text)]
-        found = []
+        found = {}
         for other in sorted(others, key=lambda t: -t.reading.closeness(topic.reading))[:_RIVALS]:
             older, newer = sorted((other, topic), key=lambda t: t.said.order)
-            if compare(self._encoder, older.text, newer.said.text) is Likeness.REPLACES:
-                found.append(other)
-        return found[:2]
+            likeness = compare(self._encoder, older.text, newer.said.text)
+            if likeness in (Likeness.REPLACES, Likeness.CONFLICT):
+                found[other] = likeness
+        return found
 
     def _was_withdrawn(self, topic: Topic) -> bool:
         later = (other for other in self._taken_back if other.said.order > topic.said.order)

@@ -148,11 +148,16 @@ def _said(remark: Remark, encoder: Encoder) -> Iterator[Saying]:
 
 def _joined(run: Sequence[Span], readings: Sequence[Reading]) -> Iterator[tuple[Span, Scores, NDArray[np.float32]]]:
     """The clauses that belong together, with their scores averaged by length."""
-    starts = [i for i, reading in enumerate(readings) if i == 0 or reading.scores.joins < 0]
+    starts = [i for i, reading in enumerate(readings) if i == 0 or not _goes_on(readings[i - 1], reading)]
     for start, end in zip(starts, [*starts[1:], len(run)], strict=True):
         lengths, own = [clause.end - clause.start for clause in run[start:end]], readings[start:end]
         scores = np.average([reading.scores for reading in own], 0, lengths)
         yield Span(run[start].start, run[end - 1].end), Scores(*scores.tolist()), np.max([r.kinds for r in own], 0)
+
+
+def _goes_on(before: Reading, clause: Reading) -> bool:
+    """One clause of a withdrawal may name what the next takes back."""
+    return clause.scores.joins >= 0 or min(before.scores.withdraws, clause.scores.withdraws) >= 0
 
 
 def _may_stand_alone(draft: Draft) -> bool:

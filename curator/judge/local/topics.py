@@ -149,13 +149,12 @@ def _is_a_repeat(saying: Saying, topic: Topic, is_akin: bool, encoder: Encoder) 
         return is_the_same_error(draft.error, known.error) and claims.may_be_the_same(draft.remedy, known.remedy)
     if draft.text.casefold() == topic.text.casefold():
         return True
-    agrees = claims.claim(draft.text).forbids == claims.claim(topic.text).forbids
     likeness, is_stated = _likeness(topic, saying), saying.stated >= _STATED
     if likeness < _WORTH_READING - is_akin * _FOR_ONE_KIND or not claims.may_be_the_same(draft.text, topic.text):
         return False
     if claims.oust_the_same(draft.text, topic.text) or _is_a_part_of(saying, topic):
         return True
-    if not agrees and not (claims.claim(draft.text).displaced or claims.claim(topic.text).displaced):
+    if claims.only_one_forbids(draft.text, topic.text):
         return False
     if not is_stated:
         # A request and its opposite are of one kind, so that is too little to strengthen a stated rule with.
