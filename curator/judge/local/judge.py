@@ -176,7 +176,7 @@ class _Answer:
             same = [t for t in others if t.memory and is_the_same_error(error, t.memory.error)]
             return dict.fromkeys(same[:1], Likeness.REPLACES)
         others = [t for t in others if claims.have_a_topic_in_common(t.text, topic.text)]
-        found = {}
+        found: dict[Topic, Likeness] = {}
         for other in sorted(others, key=lambda t: -t.reading.closeness(topic.reading))[:_RIVALS]:
             older, newer = sorted((other, topic), key=lambda t: t.said.order)
             likeness = compare(self._encoder, older.text, newer.said.text)
