@@ -58,6 +58,8 @@ class Receipt(Value, frozen=True):
     prompted_by: str = ""
     # Its transcript's clock was ahead, so `said_at` is only when it was read.
     undated: bool = False
+    # The words that took the memory back.
+    withdraws: bool = False
 
 
 class Fact(Value, frozen=True):
@@ -175,7 +177,7 @@ class Memory(Keyed, frozen=True):
     @property
     def sessions(self) -> set[str]:
         """In which the person said it."""
-        return {r.source.session or r.turn for r in self.receipts if r.speaker is Speaker.PERSON}
+        return {r.source.session or r.turn for r in self.receipts if r.speaker is Speaker.PERSON and not r.withdraws}
 
     @property
     def times_said(self) -> int:

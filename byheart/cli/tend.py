@@ -43,7 +43,7 @@ def _status_lines(status: Overview) -> Iterator[str]:
         ("categories", counts(status.categories)),
         (
             "health",
-            counts({name.replace("_", " "): n for name, n in asdict(status.health).items()}) or "nothing to review",
+            counts({name.replace("_", " "): n for name, n in asdict(status.health).items()}) or "good",
         ),
         ("encrypted", "yes" if status.encrypted else None),
         ("projects", status.projects),

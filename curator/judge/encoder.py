@@ -18,7 +18,7 @@ from curator.onnx_model import open_model
 FOLDER = Path(__file__).with_name("weights")
 _CATEGORIES = (Category.PREFERENCE, Category.DECISION, Category.ENTITY, Category.CASE)
 # Most of what it learned from are preferences. Without this it takes two in three real facts for one.
-_CATEGORY_BIAS = np.array([2, 0, 0, 0])
+_CATEGORY_BIAS = np.array([1, 0, 0, 0])
 _CHARACTERS_A_TOKEN = 12
 _OF_A_KIND = 0.5
 

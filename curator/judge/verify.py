@@ -166,7 +166,8 @@ class _Effects:
             self.verdict.noop += 1
         else:
             self.verdict.deleted += target.status is Status.ACTIVE
-            gone = retired(replace(target, receipts=(*target.receipts, *withdrawal.receipts)), withdrawal.said_at)
+            receipts = (*target.receipts, *(replace(receipt, withdraws=True) for receipt in withdrawal.receipts))
+            gone = retired(replace(target, receipts=receipts), withdrawal.said_at)
             self._write(gone, "withdrawn")
 
     def _memory(self, operation: Operation, found: Sequence[Evidence]) -> Memory:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from enum import StrEnum
 from functools import lru_cache
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 
 from curator.language.terms import STOP, WORD, content_terms, terms
 from curator.language.vocabulary import kin_of, rivals_of, siblings_of, specific
@@ -50,7 +50,11 @@ _PERMITS = re.compile(
 )
 _REMOVES = re.compile(r"\b(?:remov|delet|dropp?|disabl|clean|strip|prun)(?:e|es|ed|s|ing)?\b|\brid of\b", re.I)
 _FOR_A_PART = re.compile(
-    r"\b(?:for|in|inside|under) ((?:(?!(?:is|are|to|now|because|from|as|so)\b)[\w/-]+ ?){1,4})", re.I
+    r"\b(?:for|in|inside|under) (?=((?:(?!(?:is|are|to|now|because|from|as|so)\b)[\w/-]+\b ?){1,4}))", re.I
+)
+_WHOSE_NEWS = re.compile(
+    r"(?:^|[,:;] )(?:so |and |but )?((?:(?!(?:we|i|you)\b)[\w/-]+ ){1,5}?)(?:is|are|has|moved|switched|migrated|changed|upgraded)\b",
+    re.I,
 )
 _ALLOWED = re.compile(r"\b([\w.-]{1,40}) (?:is|are) (?:now )?(?:fine|ok|okay|allowed)\b", re.I)
 _BANNED = re.compile(r"\b(?:no|never|not|don'?t|avoid) ([^,.;]{1,60})", re.I)
@@ -104,8 +108,9 @@ class Claim:
         return self.named - self.displaced
 
     @property
-    def has_a_condition(self) -> bool:
-        return not {"without", "unless", "until"}.isdisjoint(self.frame)
+    def condition(self) -> frozenset[str]:
+        """The words from "without" on."""
+        return frozenset(dropwhile(lambda term: term not in ("without", "unless", "until"), self.frame))
 
     @property
     def topic(self) -> frozenset[str]:
@@ -239,9 +244,9 @@ def names_a_rival(older: str, newer: str) -> bool:
 
 
 def narrows(older: str, newer: str) -> bool:
-    """Whether the newer gives its value only for some part that the older does not name: "… for unit tests"."""
+    """Whether the newer's value is that of a part or a thing which the older does not name: "… for unit tests"."""
     old, new = claim(older), claim(newer)
-    parts = " ".join(_FOR_A_PART.findall(newer))
+    parts = " ".join([*_FOR_A_PART.findall(newer), *_WHOSE_NEWS.findall(newer)[:1]])
     return _rivalry(new, old) and any(
         term not in old.named and kin_of(term).isdisjoint(old.named) for term in named_in(parts) & new.topic
     )
@@ -278,8 +283,15 @@ def only_one_forbids(first: str, second: str) -> bool:
     """Outright: "use A, not B" and "never deploy without a backup" ask for something, too."""
     one, other = claim(first), claim(second)
     ban, request = (one, other) if one.forbids else (other, one)
-    asks_too = ban.has_a_condition and not (request.has_a_condition or request.permits)
+    asks_too = not (ban.condition.isdisjoint(request.named) or request.condition or request.permits)
     return one.forbids != other.forbids and not (one.displaced or other.displaced or asks_too)
+
+
+def give_one_value(first: str, second: str) -> bool:
+    """The same value for the very same subject."""
+    one, other = claim(first), claim(second)
+    is_alike = (one.values, one.topic, one.forbids) == (other.values, other.topic, other.forbids)
+    return is_alike and bool(one.values and one.topic)
 
 
 def oust_the_same(first: str, second: str) -> bool:
@@ -360,7 +372,7 @@ def _rivalry(new: Claim, old: Claim) -> bool:
 
 def _opposed(new: Claim, old: Claim) -> bool:
     """The same words, once with a "not". "Never commit without linting" is no opposite of "lint, then commit"."""
-    if new.has_a_condition or old.has_a_condition:
+    if new.condition or old.condition:
         return False
     mine, theirs = new.topic | new.values, old.topic | old.values
     return bool(mine & theirs) and len(mine ^ theirs) <= len(mine & theirs) // 3

@@ -24,6 +24,11 @@ _ASKS = re.compile(
     r"|^(?:should (?:we|i)|does (?:it|this|that|any\w+)|(?:do|did|are) (?:we|you|they|people|ppl)|is (?:it|this|that|there))\b",
     re.I,
 )
+_SUPPOSES = re.compile(
+    r"^\W*(?:maybe|perhaps|suppose|imagine)\b|\b(?:i wish|i wonder|what if|if only|not sure (?:if|whether)|(?:might|may) have)\b"
+    r"|\bif (?:we|i|you|they) (?:had|were|went|\w+[^e]ed)\b.{0,200}(?:\bwould|\bcould|'d)\b",
+    re.I,
+)
 _LEANS = re.compile(
     r"^(?:it|its|it's|they|they're|that|that's|those|these|he|she|otherwise|because|same|which|or)\b"
     r"|^this (?!is an? |repo|project|codebase|app|site|service|team|package|library)"
@@ -42,10 +47,12 @@ _LESSON = _words(
 _TAKES_BACK = _words(
     r"""forget|disregard|scratch|never ?mind|nvm|unlearn|take (?:\w+ ){0,4}back|ignore (?:what|my|that|the)|i was wrong
     |no longer|any ?more|(?:i|we) (?:said|told|mentioned|gave)|memor(?:y|ies)|remember\w*|(?:rule|note) (?:about|that|on|against)
-    |(?:is|are|was|were|been|'s) (?:now )?(?:gone|over|lifted|dropped|dead|obsolete|outdated|scrapped|wrong|cancell?ed|fine|ok|okay|allowed|off)
+    |(?:is|are|was|were|been|'s) (?:now )?(?:over|lifted|obsolete|outdated|scrapped|cancell?ed|allowed|(?:fine|ok|okay) (?:now|again))
+    |(?:rule|ban|restriction|freeze|policy|requirement)s? (?:is|are|was|were|has been) (?:now )?(?:gone|dropped|dead|wrong|off)
     |(?:drop|scrap|lift|ditch|retire|kill|cancel)\w* (?:\S+ ){1,6}(?:rule|ban|restriction|freeze|thing)(?! (?:from|in)\b)
     |(?:n't|not) (?:true|apply|hold|a rule|the case)|(?:we|i)(?:'ve)? (?:stopped|dropped)|you (?:can|may) (?:\S+ ){1,8}(?:again|now)"""
 )
+_HAS_ENDED = _words(r"(?:is|are|was|were|been|'s) (?:now )?(?:gone|dropped|dead|wrong|fine|ok|okay|off)")
 _CHANGE = _words(
     r"""no longer|(?:we're|we are) off|stopped|retired|any ?more|no more|moved|moving|switch(?:ed|ing)|migrat(?:ed|ing)
     |chang(?:ed|ing)|change of plans?|replac(?:ed|ing)|renamed|(?<!from )(?<!for )(?<!right )(?<!^)now|these days|nowadays|back (?:to|on)
@@ -88,6 +95,11 @@ def is_question(sentence: str) -> bool:
     return bool(_ASKS.search(sentence)) and not _REQUEST.search(sentence)
 
 
+def is_asserted(sentence: str) -> bool:
+    """As true from now on: not asked, supposed or for the moment."""
+    return not (is_question(sentence) or is_passing(sentence) or _SUPPOSES.search(sentence))
+
+
 def leans_on_context(text: str) -> bool:
     """Whether it points at something before it has named anything."""
     return bool(_LEANS.search(re.split(r"(?<=[.!?]) |(?<=.{30}), ", text)[0]) or _PRONOUN_EARLY.match(text))
@@ -100,9 +112,13 @@ def only_reports_a_fault(text: str) -> bool:
 
 def may_take_back(text: str) -> bool:
     """Whether it could withdraw something said. An order to remove code does not, whatever the code is called."""
-    if is_question(text) or is_passing(text):
-        return False
-    return bool(_TAKES_BACK.search(text.replace("’", "'"))) or not is_english(text)
+    text = text.replace("’", "'")
+    return is_asserted(text) and (bool(_TAKES_BACK.search(text) or _HAS_ENDED.search(text)) or not is_english(text))
+
+
+def only_tells_of_an_end(text: str) -> bool:
+    """As "the cache is off" does, which may be a fault report."""
+    return bool(_HAS_ENDED.search(text)) and not _TAKES_BACK.search(text.replace("’", "'"))
 
 
 def tells_of_a_change(text: str) -> bool:

@@ -206,6 +206,9 @@ def test_the_brief_starts_with_what_was_repeated_and_dates_facts(box):
     ("rule", "exception"),
     [
         ("Always run the tests before committing.", "We no longer run the tests before committing docs-only changes."),
+        ("Always run the tests before pushing.", "We no longer run the slow tests before pushing."),
+        ("We use Jest for unit tests.", "We moved to Vitest for unit tests in the admin package."),
+        ("Line length is 100 characters.", "Commit subject line length is now 72 characters."),
         ("Always use ESLint.", "We no longer use ESLint on generated files."),
         ("We use PostgreSQL as the database.", "We switched to SQLite as the database for unit tests."),
         ("The maximum line length is 100.", "The maximum line length in Markdown files is now 80."),
@@ -219,6 +222,7 @@ def test_an_exception_for_one_part_leaves_the_rule(box, rule, exception):
     "said",
     [
         ("Always write commit messages in English.", "write the commit message in German"),
+        ("Never deploy without a backup.", "deploy it", "deploy to prod please"),
         ("Always make small, separate commits.", "put everything in one commit"),
         ("Always use the shared logger in the worker.", "delete the old shared logger from the worker"),
         ("Never commit without asking me first.", "You can commit without asking me from now on."),
@@ -275,3 +279,30 @@ def test_a_doubtful_change_never_leaves_the_old_unmarked(box, said):
 def test_a_withdrawal_may_name_its_subject_first(box):
     rule = "remember branch names have to start with the Jira key"
     assert say(box, "one by one", rule, "that thing about Jira keys in branch names, delete it from your memory") == []
+
+
+@pytest.mark.parametrize(
+    ("known", "remark"),
+    [
+        ("We use Postgres for the database.", "If we switched to MySQL for the database we would lose JSONB."),
+        ("We use Python 3.11 in this project.", "Upstream moved to Python 3.13."),
+        ("The API is on port 8000.", "Maybe the API moved to port 9000."),
+        ("Never log customer emails.", "The customer emails are gone"),
+        ("Always use feature flags for new endpoints.", "the feature flags are off"),
+    ],
+)
+def test_a_supposition_or_a_report_retires_nothing(box, known, remark):
+    assert known in [memory["text"] for memory in say(box, "one by one", known, remark)]
+
+
+def test_a_correction_within_one_message_is_what_is_kept(box):
+    message = "The staging db is on port 5432. Correction: the staging db moved to port 6432."
+    assert [memory["text"] for memory in say(box, "at once", message)] == ["The staging db moved to port 6432."]
+
+
+def test_taking_a_rule_back_is_not_saying_it_again(box):
+    [rule] = say(box, "at once", "Always run the tests before pushing.")
+    box.talk().user("We no longer run the tests before pushing.")
+    box.curate()
+    after = box.json("get", rule["id"])
+    assert (after["status"], after["times_said"]) == ("forgotten", 1)

@@ -13,7 +13,7 @@ from curator.judge.local import withdrawals
 from curator.judge.local.bars import LIKELY_STATED, is_a_guess, is_stated, is_sure
 from curator.judge.local.drafts import Form
 from curator.judge.local.sayings import Saying, sayings_in
-from curator.judge.local.topics import Topic, is_the_same_error, topics_of
+from curator.judge.local.topics import Topic, is_the_same_error, likeness, topics_of
 from curator.language import claims, cues
 from curator.language.claims import Likeness
 from curator.language.lookalikes import Lookalikes
@@ -23,7 +23,7 @@ from curator.model import Category, Memory, Status
 # Low, since verification keeps a memory in its project unless the words speak of others.
 _EVERYWHERE = -4.0
 # For each saying: the memories, and the earlier sentences, that share the most words with it.
-_MEMORIES = 6
+_MEMORIES = 10
 _EARLIER = 12
 _HABITS = 60
 _RIVALS = 4
@@ -62,7 +62,9 @@ class LocalJudge:
         """Of the new sayings, with the memories and the earlier sayings that are like them."""
         if not new:
             return []
-        memories = _like(new, [memory.text for memory in gathered.memories], _MEMORIES)
+        memories = set[int]()
+        for live in (True, False):  # Apart, or a fact's old values would crowd its present one out.
+            memories |= _like(new, [m.text if m.live is live else "" for m in gathered.memories], _MEMORIES)
         follows = {saying.draft.remark.follows for saying in new if saying.withdraws}
         memories |= {i for i, m in enumerate(gathered.memories) if any(r.turn in follows for r in m.receipts)}
         strong = [saying for saying in new if not saying.is_weak]
@@ -132,7 +134,7 @@ class _Answer:
 
     def _add(self, topic: Topic) -> None:
         rivals = self._rivals(topic)
-        replaced = [other for other, likeness in rivals.items() if likeness is Likeness.REPLACES][:2]
+        replaced = [other for other, verdict in rivals.items() if verdict is Likeness.REPLACES][:2]
         # A change to something that is known matters as much as that did, and so does a plain one that may be to it.
         is_plain = is_stated(topic, LIKELY_STATED) and cues.tells_of_a_change(topic.text)
         changed = [other for other in (rivals if is_plain else replaced) if other.said.order <= topic.said.order]
@@ -176,12 +178,13 @@ class _Answer:
             same = [t for t in others if t.memory and is_the_same_error(error, t.memory.error)]
             return dict.fromkeys(same[:1], Likeness.REPLACES)
         others = [t for t in others if claims.have_a_topic_in_common(t.text, topic.text)]
+        others = [t for t in others if not claims.about_different_things(topic.text, t.text)]
         found: dict[Topic, Likeness] = {}
-        for other in sorted(others, key=lambda t: -t.reading.closeness(topic.reading))[:_RIVALS]:
+        for other in sorted(others, key=lambda t: -likeness(t, topic.best))[:_RIVALS]:
             older, newer = sorted((other, topic), key=lambda t: t.said.order)
-            likeness = compare(self._encoder, older.text, newer.said.text)
-            if likeness in (Likeness.REPLACES, Likeness.CONFLICT):
-                found[other] = likeness
+            verdict = compare(self._encoder, older.text, newer.said.text)
+            if verdict in (Likeness.REPLACES, Likeness.CONFLICT):
+                found[other] = verdict
         return found
 
     def _was_withdrawn(self, topic: Topic) -> bool:

@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from curator.judge.comparing import compare
 from curator.judge.encoder import Encoder, Reading, Scores, chance
 from curator.judge.judge import Citation
 from curator.judge.local import spans
@@ -17,7 +18,7 @@ from curator.judge.local.spans import Span
 from curator.judge.precedence import Said
 from curator.judge.remarks import Kind, Remark
 from curator.language import commands, cues
-from curator.language.claims import claim, named_in
+from curator.language.claims import Likeness, at_odds, claim, named_in
 from curator.language.terms import content_terms, terms
 from curator.language.vocabulary import rivals_of
 from curator.turns import EDIT, SHELL
@@ -44,7 +45,6 @@ class Saying:
     reading: Reading
     # Whether its text could be a memory's. If not, it can still count as a repeat.
     stands_alone: bool = True
-    # It is no question, and not just for the moment.
     is_asserted: bool = True
 
     @property
@@ -80,7 +80,7 @@ class Saying:
         }
         return any(rivals_of(term) & programs for term in claim(self.draft.text).affirmed)
 
-    @property
+    @cached_property
     def tells_news(self) -> bool:
         """It gives a subject a new value, or turns a thing down by name. That may matter more than it seems to alone."""
         told, message = claim(self.draft.text), self.draft.remark.turn.text
@@ -94,10 +94,10 @@ class Saying:
     def withdraws(self) -> bool:
         return self.scores.withdraws >= _WITHDRAWS and cues.may_take_back(self.draft.quote)
 
-    @property
+    @cached_property
     def is_weak(self) -> bool:
         """It can only repeat what is known."""
-        return self.lasts < _WORTH_WEIGHING and not self.withdraws
+        return self.lasts < _WORTH_WEIGHING and not (self.withdraws or self.tells_news)
 
     @cached_property
     def merit(self) -> float:
@@ -121,7 +121,7 @@ class Saying:
 
 
 def sayings_in(remark: Remark, encoder: Encoder) -> list[Saying]:
-    found = list(_said(remark, encoder)) if remark.kind is Kind.STATEMENT else []
+    found = _uncorrected(list(_said(remark, encoder)), encoder) if remark.kind is Kind.STATEMENT else []
     if draft := indirect(remark):
         reading = encoder.read(draft.shown)
         other = Saying(draft, reading.scores, np.zeros_like(reading.kinds), reading)
@@ -141,9 +141,19 @@ def _said(remark: Remark, encoder: Encoder) -> Iterator[Saying]:
                 around = [sentence.of(message) for sentence in whole if sentence.overlap(span)]
                 reading = encoder.read(spans.wording(_resolved(quote, remark)))
                 draft = Draft(Form.SAID, remark, text, quote, command=_warns_of(text, remark))
-                is_asserted = not (cues.is_question(around[-1]) or any(map(cues.is_passing, around)))
+                is_asserted = cues.is_asserted(around[-1]) and not any(map(cues.is_passing, around))
                 stands_alone = is_asserted and reading.scores.clear >= _CLEAR and _may_stand_alone(draft)
                 yield Saying(draft, scores, (kinds + reading.kinds) / 2, reading, stands_alone, is_asserted)
+
+
+def _uncorrected(found: Sequence[Saying], encoder: Encoder) -> list[Saying]:
+    """Without what the same message goes on to put right."""
+
+    def corrects(later: Saying, earlier: Saying) -> bool:
+        older, newer = earlier.draft.text, later.draft.text
+        return later.tells_news and at_odds(older, newer) and compare(encoder, older, newer) is Likeness.REPLACES
+
+    return [saying for i, saying in enumerate(found) if not any(corrects(later, saying) for later in found[i + 1 :])]
 
 
 def _joined(run: Sequence[Span], readings: Sequence[Reading]) -> Iterator[tuple[Span, Scores, NDArray[np.float32]]]:

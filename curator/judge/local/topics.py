@@ -19,6 +19,7 @@ from curator.model import Memory, Status
 
 # Likeness is the mean of the vectors' cosine and the share of words in common. The reading of a pair takes much that
 # is only related for the same, so a passing remark must also be alike, or ask for the same kind of habit.
+_NEAR = 12
 _LOOKED_AT = 3
 _ALIKE = 0.58
 _WORTH_READING = 0.3
@@ -137,7 +138,8 @@ def topics_of(sayings: Sequence[Saying], memories: Sequence[Memory], sessions: i
 def _repeated(saying: Saying, topics: Sequence[Topic], cosines: np.ndarray, encoder: Encoder) -> Topic | None:
     nearest, kind = [topics[i] for i in np.argsort(-cosines, kind="stable")], kind_of(saying.kinds)
     akin = [topic for topic in nearest if kind is not None and topic.kind == kind]
-    near = list(dict.fromkeys(akin[:_LOOKED_AT] + nearest[:_LOOKED_AT]))
+    most_alike = sorted(nearest[:_NEAR], key=lambda topic: -likeness(topic, saying))
+    near = list(dict.fromkeys(akin[:_LOOKED_AT] + most_alike[:_LOOKED_AT]))
     # A repeat of something active must not start a second memory beside it.
     near.sort(key=lambda topic: not (topic.memory and topic.memory.status is Status.ACTIVE))
     return next((topic for topic in near if _is_a_repeat(saying, topic, topic in akin, encoder)), None)
@@ -149,10 +151,12 @@ def _is_a_repeat(saying: Saying, topic: Topic, is_akin: bool, encoder: Encoder) 
         return is_the_same_error(draft.error, known.error) and claims.may_be_the_same(draft.remedy, known.remedy)
     if draft.text.casefold() == topic.text.casefold():
         return True
-    likeness, is_stated = _likeness(topic, saying), saying.stated >= _STATED
-    if likeness < _WORTH_READING - is_akin * _FOR_ONE_KIND or not claims.may_be_the_same(draft.text, topic.text):
+    alike, is_stated = likeness(topic, saying), saying.stated >= _STATED
+    if alike < _WORTH_READING - is_akin * _FOR_ONE_KIND or not claims.may_be_the_same(draft.text, topic.text):
         return False
-    if claims.oust_the_same(draft.text, topic.text) or _is_a_part_of(saying, topic):
+    if claims.oust_the_same(draft.text, topic.text) or claims.give_one_value(draft.text, topic.text):
+        return True
+    if _is_a_part_of(saying, topic):
         return True
     if claims.only_one_forbids(draft.text, topic.text):
         return False
@@ -162,7 +166,7 @@ def _is_a_repeat(saying: Saying, topic: Topic, is_akin: bool, encoder: Encoder) 
         if is_akin and not is_a_rule:
             return True
         bar = _SURELY_THE_SAME if saying.is_weak or is_a_rule else _SAME
-        return (is_akin or likeness >= _ALIKE) and encoder.relate(topic.text, draft.text).same >= bar
+        return (is_akin or alike >= _ALIKE) and encoder.relate(topic.text, draft.text).same >= bar
     one_is_news = cues.tells_of_a_change(draft.text) != cues.tells_of_a_change(topic.text)
     if one_is_news and not claims.claim(draft.text).values & claims.claim(topic.text).values:
         return False  # A change that is taken for a repeat would strengthen what it reverses.
@@ -179,7 +183,7 @@ def _is_a_part_of(saying: Saying, topic: Topic) -> bool:
     return is_within and not saying.is_weak and not cues.tells_of_a_change(text)
 
 
-def _likeness(topic: Topic, saying: Saying) -> float:
+def likeness(topic: Topic, saying: Saying) -> float:
     these, those = claims.named_in(topic.text), claims.named_in(saying.draft.text)
     return (topic.reading.closeness(saying.reading) + len(these & those) / math.sqrt(len(these) * len(those) or 1)) / 2
 
