@@ -1,19 +1,17 @@
 """What the words of two statements rule out: that they are the same, or that one replaces the other.
 
 Similarity cannot tell: "orders deploys from release" is as close to "search deploys from main" as to its own reversal.
-So each statement is split into its values (numbers, and names of which a project has one at a time) and the frame
-around them. Where the frames differ in their subject, both statements stand, whatever a judge thinks.
+So their frames are compared. Where those differ in their subject, both statements stand, whatever a judge thinks.
 """
 
 import re
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from enum import StrEnum
-from functools import lru_cache
-from itertools import dropwhile, pairwise
 
-from curator.language.terms import STOP, WORD, content_terms, terms
-from curator.language.vocabulary import kin_of, rivals_of, siblings_of, specific
+from curator.language.frames import BREAK, FORBIDS, LIGHT, NUMBER, VALUE, Claim, claim, named_in
+from curator.language.terms import STOP, content_terms, terms
+from curator.language.vocabulary import kin_of, rivals_of, siblings_of
 
 
 class Likeness(StrEnum):
@@ -23,29 +21,9 @@ class Likeness(StrEnum):
     DISTINCT = "distinct"
 
 
-_UP_TO = r"([\w@/.`'-]+(?: [\w@/.`'-]+){0,2}?)(?=$|[,;:!)]|\. |\.$| (?:for|in|on|to|and|but|with|from|because|any\w*|here|when|as|is|it|we|now)\b)"
-_DISPLACED = re.compile(
-    r"(?:instead of|rather than|(?:,|\band|\bbut|\bhere) (?:not|never)|no (?:more|new)|no longer(?: us\w+| on)?|(?:stop|stopped|quit|done) (?:using|with)"
-    r"|(?:don'?t|do not|never|not) us(?:e|ing)|dropp(?:ed|ing)|ditch(?:ed|ing)?|replac(?:ed|es|ing)(?! by| with)|away from|(?:mov|migrat)\w+ off(?: of)?"
-    rf"|(?:mov|switch|migrat|chang|went|go|bump|rais|lower|upgrad)\w*(?: \S+){{0,4}} from(?=(?: \S+){{1,3}} to )|(?:we're|we are) off|retired|got rid of|g[ai]v\w+ up on) (?:the |a |on |in )?{_UP_TO}",
-    re.I,
-)
-_GONE = re.compile(
-    r"\b([\w.-]{1,40})(?:(?:'s| is| are| was| has been) (?:gone|dead|out|deprecated|retired|banned|replaced|removed|a mistake)\b"
-    r"|(?: has)? (?:left|quit)(?=[,.;]| the (?:team|company)))",
-    re.I,
-)
-_FORBIDS = re.compile(
-    r"\b(?:never|not|no(?! ?[,!.:—–])|avoid|stop|nothing|banned|forbidden|dont|cant|nie|niemals|nicht|kein\w*|nunca|jamais)\b|n't\b|不要|禁止",
-    re.I,
-)
 # These ask for the very thing that they negate.
 _ONLY_REMINDS = re.compile(
     r"\b(?:(?:don'?t|do not|never) forget|you (?:did|have)(?:n'?t| not)|(?:did|have)n'?t you|why (?:not|don'?t)|(?:should|can)n?'?t (?:we|you))\b",
-    re.I,
-)
-_PERMITS = re.compile(
-    r"(?:\bis|\bare|'s|\bits) (?:now |totally )?(?:fine|ok|okay|allowed|welcome)\b|\byou (?:can|may)\b(?!')|\bfeel free\b",
     re.I,
 )
 _REMOVES = re.compile(r"\b(?:remov|delet|dropp?|disabl|clean|strip|prun)(?:e|es|ed|s|ing)?\b|\brid of\b", re.I)
@@ -53,118 +31,19 @@ _FOR_A_PART = re.compile(
     r"\b(?:for|in|inside|under) (?=((?:(?!(?:is|are|to|now|because|from|as|so)\b)[\w/-]+\b ?){1,4}))", re.I
 )
 _WHOSE_NEWS = re.compile(
-    r"(?:^|[,:;] )(?:so |and |but )?((?:(?!(?:we|i|you)\b)[\w/-]+ ){1,5}?)(?:is|are|has|moved|switched|migrated|changed|upgraded)\b",
+    r"(?:^|[,:;] )(?:so |and |but )?((?:(?!(?:we|i|you)\b)[\w/-]+ ){1,5}?)(?:is|are|has|(?:moved|switched|migrated|changed|upgraded)(?! (?:the|our|it)\b))\b",
     re.I,
 )
 _ALLOWED = re.compile(r"\b([\w.-]{1,40}) (?:is|are) (?:now )?(?:fine|ok|okay|allowed)\b", re.I)
 _BANNED = re.compile(r"\b(?:no|never|not|don'?t|avoid) ([^,.;]{1,60})", re.I)
-_NUMBER = re.compile(r"(?<![\w.:/-])\d+(?:[.:,]\d+)*")
-_TOKEN = re.compile(rf"{_NUMBER.pattern}[a-z]{{0,3}}\b|[a-z]+\d+[a-z]?\b|{WORD.pattern}|[,;.](?= )", re.I)
-# "v1" and "k8s" name things and are no numbers.
-_COINED = re.compile(r"\w*\d[a-z]?", re.I)
-_WHEN = re.compile(r"\b(?:last|this|next) (?:week|month|year|sprint)\b", re.I)
-_NAME = re.compile(r"(?<![.!?] )(?<!^)\b[A-Z]\w+|`[^`]+`|\b\w+(?:[_/.-]\w+)+|\b[a-z]*\d\w*")
 _POLAR = content_terms(
     "before after enable disable without unless min max more less one two three four five ten first last"
 )
 _OWNS = re.compile(r"\b(?:own|maintain|handle|lead|manage)(?:s|e?d by)\b")
 _PERSON = re.compile(r"\b[A-Z][a-z]+\b")
-_COUNTS = {word: str(n) for n, word in enumerate("two three four five six seven eight nine ten".split(), 2)}
-# They join a subject to its value or tell of a change, and say nothing of which thing is meant.
-_LIGHT = content_terms(
-    """use using used run listen live go goes going gone keep need want like get put set make must stay sit work now back
-    move moved switch change migrate replace bump raise lower increase reduce upgrade update instead rather longer anymore
-    forward future onward heads fyi btw remember note told said decided decision agreed prefer stop dont thing new old
-    actually sure even already yesterday recently through via codebase repo project"""
-)
 _OWNING = content_terms("owns maintains handles reviews leads manages approves")
-# What follows one of these is a thing, and no verb.
-_BEFORE_A_THING = frozenset("the a an our my all every each in for on of inside under with , .".split())
-_NAMES_LIKE_WORDS = ("Go", "US", "IT", "A", "Make")
-_VALUE, _BREAK = "#", ","
 # With the very same telling words, a lower cosine is only a matter of their order.
 _SAME_WORDS = 0.85
-
-
-@dataclass(frozen=True)
-class Claim:
-    """`frame` is the telling words in order, with a mark for each value and each break.
-
-    `things` are the words that are surely no verbs, and `compounds` those that stand next to each other.
-    """
-
-    frame: tuple[str, ...]
-    values: frozenset[str]
-    things: frozenset[str]
-    compounds: frozenset[tuple[str, str]]
-    named: frozenset[str]
-    names: frozenset[str]
-    displaced: frozenset[str]
-    forbids: bool
-    permits: bool
-
-    @property
-    def affirmed(self) -> frozenset[str]:
-        return self.named - self.displaced
-
-    @property
-    def condition(self) -> frozenset[str]:
-        """The words from "without" on."""
-        return frozenset(dropwhile(lambda term: term not in ("without", "unless", "until"), self.frame))
-
-    @property
-    def topic(self) -> frozenset[str]:
-        return frozenset(self.frame) - {_VALUE, _BREAK}
-
-
-@lru_cache(maxsize=1 << 14)
-def claim(text: str) -> Claim:
-    text = " ".join(text[:1000].replace("’", "'").split())
-    gone = " ".join([*_DISPLACED.findall(text), *_GONE.findall(text)])
-    standing = _GONE.sub(",", _DISPLACED.sub(_without_the_ousted, _WHEN.sub("", text)))
-    frame, values, things = [], set(), set()
-    tokens = _TOKEN.findall(standing)
-    for before, token in pairwise(["the", *tokens]):
-        for term in _token_terms(token):
-            if before.lower() in _BEFORE_A_THING or token[-1].isdigit() or not token[1:].islower():
-                things.add(term)
-            if term[0].isdigit() or rivals_of(term):
-                values.add(term)
-                frame.append(_VALUE)
-            elif (term not in STOP and term not in _LIGHT) or (token != tokens[0] and token in _NAMES_LIKE_WORDS):
-                frame.append(term)
-    return Claim(
-        frame=tuple(frame),
-        values=frozenset(values),
-        things=frozenset(things),
-        compounds=frozenset(pairwise(term for token in tokens for term in _token_terms(token))),
-        named=named_in(text),
-        names=frozenset(term for name in _NAME.findall(text) for term in terms(name)),
-        displaced=named_in(gone),
-        forbids=bool(_FORBIDS.search(re.split(r"[,;:.] ", standing)[0])),
-        permits=bool(_PERMITS.search(text)),
-    )
-
-
-def _without_the_ousted(found: re.Match[str]) -> str:
-    """In "moved the menu data from SQLite", the subject stands inside the phrase and has to stay."""
-    subject, moved, _ = found[0].rpartition(" from ")
-    return subject if moved else ","
-
-
-def _token_terms(token: str) -> list[str]:
-    if token in ",;.":
-        return [_BREAK]
-    if number := _NUMBER.match(token):
-        return [number[0]]
-    if token.lower() in _COUNTS:
-        return [_COUNTS[token.lower()]]
-    return [token.lower()] if _COINED.fullmatch(token) else terms(token)
-
-
-@lru_cache(maxsize=1 << 14)
-def named_in(text: str) -> frozenset[str]:
-    return frozenset(specific(content_terms(text)))
 
 
 def about_different_things(newer: str, older: str) -> bool:
@@ -187,7 +66,7 @@ def names_another(first: str, second: str) -> bool:
         words = {
             word for word in own.affirmed - rest.named if rivals_of(word).isdisjoint(rest.named) and word.isalpha()
         }
-        return {head for word, head in own.compounds if word in words - _LIGHT and head in own.topic - _OWNING}
+        return {head for word, head in own.compounds if word in words - LIGHT and head in own.topic - _OWNING}
 
     return bool(heads(one, other) & heads(other, one))
 
@@ -198,7 +77,7 @@ def hands_over(older: str, newer: str) -> bool:
     if not (_OWNS.search(older) and _OWNS.search(newer)):
         return False
     before, after = (
-        {term for name in _PERSON.findall(text) for term in terms(name)} - STOP - _LIGHT for text in (older, newer)
+        {term for name in _PERSON.findall(text) for term in terms(name)} - STOP - LIGHT for text in (older, newer)
     )
     return bool(before - after and after - before) and old.topic - before - _OWNING == new.topic - after - _OWNING
 
@@ -257,8 +136,8 @@ def subject_shared(older: str, newer: str) -> tuple[float, float]:
     old, new = claim(older), claim(newer)
 
     def share(own: Claim, other: Claim) -> float:
-        parts = sorted(" ".join(own.frame).split(_BREAK), key=lambda clause: _VALUE not in clause)
-        clauses = (set(clause.split()) - {_VALUE} for clause in parts)
+        parts = sorted(" ".join(own.frame).split(BREAK), key=lambda clause: VALUE not in clause)
+        clauses = (set(clause.split()) - {VALUE} for clause in parts)
         subject, known = next(filter(None, clauses), set()), other.topic | other.named
         return sum(t in known or not kin_of(t).isdisjoint(known) for t in subject) / len(subject) if subject else 1
 
@@ -308,7 +187,7 @@ def reverses(text: str, quote: str) -> bool:
     if one.displaced and other.displaced:
         return one.displaced <= other.affirmed and other.displaced <= one.affirmed
     return (
-        bool(_FORBIDS.search(text)) != bool(_FORBIDS.search(quote))
+        bool(FORBIDS.search(text)) != bool(FORBIDS.search(quote))
         and one.forbids != other.forbids
         and _opposed(one, other)
     )
@@ -317,9 +196,9 @@ def reverses(text: str, quote: str) -> bool:
 def may_merge(first: str, second: str) -> bool:
     """For good, so stricter: not if they differ in a negation, a number or a name, however close they are."""
     one, other = claim(first), claim(second)
-    if len(_FORBIDS.findall(first)) != len(_FORBIDS.findall(second)) or one.displaced != other.displaced:
+    if len(FORBIDS.findall(first)) != len(FORBIDS.findall(second)) or one.displaced != other.displaced:
         return False
-    if _NUMBER.findall(first) != _NUMBER.findall(second):
+    if NUMBER.findall(first) != NUMBER.findall(second):
         return False
     differing = content_terms(first) ^ content_terms(second)
     if differing & (one.names | other.names | _POLAR) or any(rivals_of(t) or siblings_of(t) for t in differing):
@@ -348,7 +227,7 @@ def _swaps(new: Claim, old: Claim) -> list[_Swap]:
         before, after = _own(old.frame[a:b], new), _own(new.frame[c:d], old)
         if kind != "replace" or not (0 < len(before) <= 2 and 0 < len(after) <= 2):
             continue
-        head = old.frame[b] if b < len(old.frame) else _BREAK
+        head = old.frame[b] if b < len(old.frame) else BREAK
         is_of_things = bool(old.things.intersection(before) and new.things.intersection(after)) and head not in _OWNING
         modifies = (old.frame[b - 1], head) in old.compounds and (new.frame[d - 1], head) in new.compounds
         found.append(_Swap(is_of_things, leads=modifies and a <= 1 and b + 1 < len(old.frame)))
@@ -357,10 +236,10 @@ def _swaps(new: Claim, old: Claim) -> list[_Swap]:
 
 def _own(part: tuple[str, ...], other: Claim) -> list[str]:
     """The words that the other claim has in no form. An aside, past a break, names no subject."""
-    if _BREAK in part:
+    if BREAK in part:
         return []
     known = other.topic | other.displaced
-    words = (term for term in part if term != _VALUE and term not in known and kin_of(term).isdisjoint(known))
+    words = (term for term in part if term != VALUE and term not in known and kin_of(term).isdisjoint(known))
     return [term for term in words if not any(len(term) > 3 < len(k) and term[:4] == k[:4] for k in known)]
 
 

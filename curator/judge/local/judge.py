@@ -16,6 +16,7 @@ from curator.judge.local.sayings import Saying, sayings_in
 from curator.judge.local.topics import Topic, is_the_same_error, likeness, topics_of
 from curator.language import claims, cues
 from curator.language.claims import Likeness
+from curator.language.frames import named_in
 from curator.language.lookalikes import Lookalikes
 from curator.language.sentences import sentences
 from curator.model import Category, Memory, Status
@@ -155,7 +156,7 @@ class _Answer:
         best, operation = topic.best, _operation(topic, tentative=tentative)
         is_clearer = memory.status is Status.CANDIDATE
         # An active memory gives way only to a wording that says all that it does.
-        says_more = claims.named_in(best.draft.text) > claims.named_in(memory.text) and is_stated(Topic.around(best))
+        says_more = named_in(best.draft.text) > named_in(memory.text) and is_stated(Topic.around(best))
         text = (
             operation.text
             if best.draft.form is Form.SAID and best.stands_alone and not best.is_weak and (is_clearer or says_more)

@@ -14,6 +14,7 @@ from curator.judge.local.drafts import Form
 from curator.judge.local.sayings import Saying
 from curator.judge.precedence import Said
 from curator.language import claims, cues
+from curator.language.frames import claim, named_in
 from curator.language.terms import content_terms
 from curator.model import Memory, Status
 
@@ -89,7 +90,7 @@ class Topic:
             "repeated": float(self.times > 1),
             "share": math.log(self.times / (self.among + _UNSEEN_SESSIONS)),
             "echo": saying.echo,
-            "forbids": float(claims.claim(draft.text).forbids),
+            "forbids": float(claim(draft.text).forbids),
             "text": math.log(10 + min(len(draft.text), 100)) - 4,
             "message": saying.wordiness,
             **{form.value: float(draft.form is form) for form in Form if form is not Form.SAID},
@@ -168,7 +169,7 @@ def _is_a_repeat(saying: Saying, topic: Topic, is_akin: bool, encoder: Encoder) 
         bar = _SURELY_THE_SAME if saying.is_weak or is_a_rule else _SAME
         return (is_akin or alike >= _ALIKE) and encoder.relate(topic.text, draft.text).same >= bar
     one_is_news = cues.tells_of_a_change(draft.text) != cues.tells_of_a_change(topic.text)
-    if one_is_news and not claims.claim(draft.text).values & claims.claim(topic.text).values:
+    if one_is_news and not claim(draft.text).values & claim(topic.text).values:
         return False  # A change that is taken for a repeat would strengthen what it reverses.
     if claims.names_another(draft.text, topic.text):
         return False
@@ -178,13 +179,13 @@ def _is_a_repeat(saying: Saying, topic: Topic, is_akin: bool, encoder: Encoder) 
 
 def _is_a_part_of(saying: Saying, topic: Topic) -> bool:
     """A rule is often repeated in short."""
-    text, named = saying.draft.text, claims.named_in(saying.draft.text)
-    is_within = len(named) > 2 and named <= claims.named_in(topic.text) and claims.may_merge(text, topic.text)
+    text, named = saying.draft.text, named_in(saying.draft.text)
+    is_within = len(named) > 2 and named <= named_in(topic.text) and claims.may_merge(text, topic.text)
     return is_within and not saying.is_weak and not cues.tells_of_a_change(text)
 
 
 def likeness(topic: Topic, saying: Saying) -> float:
-    these, those = claims.named_in(topic.text), claims.named_in(saying.draft.text)
+    these, those = named_in(topic.text), named_in(saying.draft.text)
     return (topic.reading.closeness(saying.reading) + len(these & those) / math.sqrt(len(these) * len(those) or 1)) / 2
 
 
