@@ -10,7 +10,7 @@ from curator.judge.judge import Citation, Gathered, Operation, Verb
 from curator.judge.remarks import Kind, Remark
 from curator.language import cues
 from curator.language.claims import reverses
-from curator.language.frames import named_in
+from curator.language.parsing import named_in
 from curator.language.pasting import GAP
 from curator.language.sentences import clauses, sentences
 from curator.language.terms import content_terms

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from enum import StrEnum
 
-from curator.language.frames import BREAK, FORBIDS, LIGHT, NUMBER, VALUE, Claim, claim, named_in
+from curator.language.parsing import BREAK, FORBIDS, LIGHT, NUMBER, VALUE, Claim, claim, named_in
 from curator.language.terms import STOP, content_terms, terms
 from curator.language.vocabulary import kin_of, rivals_of, siblings_of
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from curator.curator import Curator
 from curator.language.claims import may_merge
-from curator.language.frames import named_in
+from curator.language.parsing import named_in
 from curator.lifecycle.memories import find, retired
 from curator.model import Batch, Change, Entry, Memory, Passage, Recap, Receipt, Source
 from curator.text import one_line

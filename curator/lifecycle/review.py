@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from curator.curator import Curator
 from curator.errors import NotFound
-from curator.language.frames import claim
+from curator.language.parsing import claim
 from curator.lifecycle.memories import find, merged, retired, with_free_slug
 from curator.model import BY_HAND, Category, Change, Link, Memory, Setting, Status
 from curator.recall.scope import Sight

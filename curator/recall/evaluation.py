@@ -7,7 +7,7 @@ from datetime import timedelta
 from msgspec import Struct
 
 from curator.curator import Curator
-from curator.language.frames import claim
+from curator.language.parsing import claim
 from curator.language.terms import WORD, content_terms
 from curator.lifecycle.sessions import sessions_of
 from curator.model import Memory, Recap, Session, SessionStatus, Status

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from curator.language import commands
-from curator.language.frames import claim
+from curator.language.parsing import claim
 from curator.language.terms import content_terms, terms
 from curator.language.vocabulary import rivals_of
 from curator.model import Category, Memory

@@ -7,7 +7,7 @@ import numpy as np
 
 from curator.judge.judge import Pair
 from curator.judge.precedence import Said
-from curator.language.frames import named_in
+from curator.language.parsing import named_in
 from curator.model import Memory
 from curator.recall.embedder import Vectors
 

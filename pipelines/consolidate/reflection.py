@@ -5,7 +5,7 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from curator.language.frames import named_in
+from curator.language.parsing import named_in
 from curator.language.terms import WORD
 from curator.lifecycle.memories import new_memory
 from curator.model import Category, Change, Memory, Source, Status

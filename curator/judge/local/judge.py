@@ -16,8 +16,8 @@ from curator.judge.local.sayings import Saying, sayings_in
 from curator.judge.local.topics import Topic, is_the_same_error, likeness, topics_of
 from curator.language import claims, cues
 from curator.language.claims import Likeness
-from curator.language.frames import named_in
 from curator.language.lookalikes import Lookalikes
+from curator.language.parsing import named_in
 from curator.language.sentences import sentences
 from curator.model import Category, Memory, Status
 

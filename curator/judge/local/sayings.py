@@ -19,7 +19,7 @@ from curator.judge.precedence import Said
 from curator.judge.remarks import Kind, Remark
 from curator.language import commands, cues
 from curator.language.claims import Likeness, at_odds
-from curator.language.frames import claim, named_in
+from curator.language.parsing import claim, named_in
 from curator.language.terms import content_terms, terms
 from curator.language.vocabulary import rivals_of
 from curator.turns import EDIT, SHELL

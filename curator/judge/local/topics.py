@@ -14,7 +14,7 @@ from curator.judge.local.drafts import Form
 from curator.judge.local.sayings import Saying
 from curator.judge.precedence import Said
 from curator.language import claims, cues
-from curator.language.frames import claim, named_in
+from curator.language.parsing import claim, named_in
 from curator.language.terms import content_terms
 from curator.model import Memory, Status
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from curator.judge.encoder import Encoder
 from curator.judge.local.topics import Topic
 from curator.language import cues
-from curator.language.frames import claim, named_in
+from curator.language.parsing import claim, named_in
 from curator.language.sentences import clauses
 from curator.language.terms import content_terms, terms
 from curator.model import Category
