@@ -132,11 +132,11 @@ class Dashboard(App[None]):
             key, kind = row.id, row.kind
             self._change(
                 "Accepted." if accept else "Rejected.",
-                lambda: review.settle(self._curator, key, accept=accept, kind=kind),
+                lambda: review.settle(self._curator, [key], accept=accept, kind=kind),
             )
 
     def action_undo(self) -> None:
-        self._change("Undone.", lambda: undo.undo(self._curator, None))
+        self._change("Undone.", lambda: undo.undo(self._curator, undo.choose(self._curator.store, None)))
 
     @on(Input.Changed)
     def _typed(self, event: Input.Changed) -> None:

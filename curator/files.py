@@ -2,8 +2,13 @@
 
 import codecs
 import os
+import shutil
+import tempfile
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from curator.errors import ByheartError
 
@@ -68,6 +73,23 @@ def write_atomically(path: Path, data: bytes, *, durable: bool = True, mode: int
         scratch.unlink(missing_ok=True)
     if durable:
         sync(target.parent)
+
+
+@contextmanager
+def new_file(path: Path) -> Iterator[BinaryIO]:
+    """A private file that is built with no name, so that a kill leaves nothing hidden."""
+    with tempfile.TemporaryFile(dir=path.parent) as scratch:
+        yield scratch
+        scratch.seek(0)
+        with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            try:
+                shutil.copyfileobj(scratch, file)
+                file.flush()
+                os.fsync(file.fileno())
+            except BaseException:
+                path.unlink()
+                raise
+    sync(path.parent)
 
 
 def sync(path: Path | str) -> None:

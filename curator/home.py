@@ -46,6 +46,11 @@ class Home:
         """Locks and the notes that processes leave for each other."""
         return self.root / "run"
 
+    def plain_notes(self) -> list[Path]:
+        """The files outside the store that may quote a memory or a transcript."""
+        found = (*self.logs.glob("*"), *self.root.glob("orchestrator/*/*/runs/*.log"), self.run / "outcome.json")
+        return [path for path in found if path.is_file()]
+
     def prepare(self) -> None:
         self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
         if not self.run.exists():

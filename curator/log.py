@@ -21,6 +21,12 @@ class Log:
     def warning(self, event: str, **fields: object) -> None:
         self._write("warning", event, fields)
 
+    def fault(self, event: str) -> None:
+        """With the traceback of the exception that is being handled."""
+        import traceback
+
+        self._write("error", event, {"traceback": traceback.format_exc()})
+
     def _write(self, level: str, event: str, fields: dict[str, object]) -> None:
         from curator.redact import redact
 

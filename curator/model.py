@@ -148,6 +148,8 @@ class Memory(Keyed, frozen=True):
     anchors: tuple[Anchor, ...] | None = None
     stale: str | None = None
     branch: str | None = None
+    # The unmerged branches on which another memory has taken its place.
+    retired_on: tuple[str, ...] = ()
     # The file in a repository that shares it, and a digest of that file as it was last read.
     shared_file: str | None = None
     shared_digest: str = ""

@@ -1,6 +1,8 @@
 """Off the record: sessions and folders from which nothing is kept."""
 
 import os
+import re
+from collections.abc import Iterable
 from fnmatch import fnmatch
 from pathlib import Path
 
@@ -8,14 +10,23 @@ from curator.config import Config
 from curator.errors import ByheartError
 from curator.home import Home
 from curator.language.pasting import own_words
+from curator.language.requests import is_a_request
+from curator.model import Change, Run, Setting
+from curator.store.state import State
+from curator.store.store import Store
+
+# A Setting of this name and a session's id.
+_OFF_RECORD = "off-record:"
+_HEX = re.compile("(?:[0-9a-f]{2})+")
 
 
 def asks_for_privacy(config: Config, prompt: str) -> bool:
-    def holds_a_phrase(text: str) -> bool:
-        text = text.casefold().replace("-", " ")
-        return any(phrase and phrase.casefold().replace("-", " ") in text for phrase in config.privacy.phrases)
+    phrases = [phrase for phrase in config.privacy.phrases if phrase and _folded(phrase) in _folded(prompt)]
+    return any(is_a_request(_folded(phrase), _folded(own_words(prompt))) for phrase in phrases)
 
-    return holds_a_phrase(prompt) and holds_a_phrase(own_words(prompt))
+
+def _folded(text: str) -> str:
+    return re.sub(r"(?<=\w)-(?=\w)", " ", text.casefold().replace("’", "'"))
 
 
 def is_excluded(config: Config, folder: str) -> bool:
@@ -32,14 +43,29 @@ def is_excluded(config: Config, folder: str) -> bool:
     )
 
 
-def mark_off_record(home: Home, session: str) -> None:
+def note_off_record(home: Home, session: str) -> None:
+    """A hook cannot wait for a commit, so it leaves a file. That also outlasts the restoring of an older backup."""
     home.prepare()
     _mark(home, session).parent.mkdir(mode=0o700, exist_ok=True)
     _mark(home, session).touch()
 
 
-def is_off_record(home: Home, session: str | None) -> bool:
-    return bool(session and _mark(home, session).exists())
+def commit_off_record(store: Store, run: Run, sessions: Iterable[str] = ()) -> None:
+    """These sessions and those that the hooks have noted, so that a backup and another machine know of them."""
+    noted = (bytes.fromhex(path.name) for path in _mark(store.home, "").glob("*") if _HEX.fullmatch(path.name))
+    names = sorted(
+        {_OFF_RECORD + session for session in (*sessions, *(name.decode(errors="replace") for name in noted))}
+    )
+
+    def unknown(state: State) -> list[Change]:
+        return [Change(Setting(name, "")) for name in names if name not in state[Setting]]
+
+    if unknown(store.read()):
+        store.commit(run, unknown)
+
+
+def is_off_record(state: State, home: Home, session: str | None) -> bool:
+    return bool(session and (_OFF_RECORD + session in state[Setting] or _mark(home, session).exists()))
 
 
 def refuse_off_record(config: Config, folder: str) -> None:

@@ -1,6 +1,5 @@
 """A backup is a zip of the ledgers' rows as they are stored, so an encrypted store's stays encrypted."""
 
-import os
 import shutil
 import zipfile
 import zlib
@@ -9,9 +8,10 @@ from pathlib import Path
 
 import msgspec
 
+from curator import privacy
 from curator.curator import Curator
 from curator.errors import ByheartError
-from curator.files import check_size, sync
+from curator.files import check_size, new_file
 from curator.model import Batch, Entry
 from curator.store.codec import Corrupt
 from curator.store.vault import FORMAT, Label
@@ -33,29 +33,20 @@ class Backup(msgspec.Struct, frozen=True):
 
 
 def back_up(curator: Curator, path: Path) -> Backup:
-    store, scratch = curator.store, path.with_name(f".{path.name}.partial")
+    store = curator.store
     if path.exists():
         raise ByheartError(f"{path} exists already.", "Name a new file.")
     store.require_local("Backing up")
-    try:
-        with (
-            open(scratch, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file,
-            zipfile.ZipFile(file, "w") as archive,
-        ):
-            with store.exclusive():
-                if not (label := store.vault.label()):
-                    raise ByheartError("There is no store to back up.", "`byheart curate --auto` makes one.")
-                counts = {"journal": 0, "archive": 0}
-                for kind, name in (("journal", label.journal), ("archive", label.archive)):
-                    for counts[kind], data in store.vault.ledger(name).read(0):
-                        archive.writestr(f"{kind}/{counts[kind]}", data)
-            archive.writestr(
-                "contents.json", msgspec.json.encode(Contents(label, counts["journal"], counts["archive"]))
-            )
-        sync(scratch)
-        scratch.replace(path)
-    finally:
-        scratch.unlink(missing_ok=True)
+    privacy.commit_off_record(store, curator.run("backup"))
+    with new_file(path) as file, zipfile.ZipFile(file, "w") as archive:
+        with store.exclusive():
+            if not (label := store.vault.label()):
+                raise ByheartError("There is no store to back up.", "`byheart curate --auto` makes one.")
+            counts = {"journal": 0, "archive": 0}
+            for kind, name in (("journal", label.journal), ("archive", label.archive)):
+                for counts[kind], data in store.vault.ledger(name).read(0):
+                    archive.writestr(f"{kind}/{counts[kind]}", data)
+        archive.writestr("contents.json", msgspec.json.encode(Contents(label, counts["journal"], counts["archive"])))
     return Backup(str(path), counts["journal"], label.sealing is not None)
 
 

@@ -1,7 +1,8 @@
 """Turning encryption on and off. Running either again finishes what a kill interrupted."""
 
+import shutil
+
 from curator.curator import Curator
-from curator.lifecycle.erasing import discard_plain_leftovers
 from curator.store.sealing import new_sealing
 
 
@@ -20,5 +21,7 @@ def convert(curator: Curator, key: str | None) -> bool:
             store.rewrite(sealing, store.entries(), store.batches())
         store.vault.sweep()
         if key:
-            discard_plain_leftovers(curator)
+            shutil.rmtree(curator.home.replaced, ignore_errors=True)
+            for path in curator.home.plain_notes():
+                path.unlink(missing_ok=True)
     return needed

@@ -74,7 +74,8 @@ def track(curator: Curator, files: Sequence[Path]) -> list[Milestone]:
         for milestone in milestones
         if milestone.session and milestone.cwd
         if not (
-            privacy.is_off_record(curator.home, milestone.session) or privacy.is_excluded(curator.config, milestone.cwd)
+            privacy.is_off_record(curator.store.read(), curator.home, milestone.session)
+            or privacy.is_excluded(curator.config, milestone.cwd)
         )
     ]
     run = curator.run("hook")

@@ -30,10 +30,11 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
     },
     "Correct": {
         "edit": ("correct", "Change a memory."),
-        "forget": ("correct", "Forget memories, or erase them for good."),
+        "forget": ("forget", "Forget memories, or erase them for good."),
         "pin": ("correct", "Keep a memory safe from automatic changes."),
         "unpin": ("correct", "Release a pinned memory."),
-        "undo": ("correct", "Revert a run."),
+        "log": ("runs", "List the runs that changed something."),
+        "undo": ("runs", "Revert a run."),
         "review": ("review", "Settle candidates, conflicts and stale memories."),
         "supersede": ("correct", "Replace one memory with another."),
         "relate": ("correct", "Link two memories."),

@@ -1,4 +1,4 @@
-"""edit, supersede, relate, pin, unpin, forget and undo."""
+"""edit, supersede, relate, pin and unpin."""
 
 from typing import Any
 
@@ -6,20 +6,15 @@ import click
 
 from byheart.cli import options
 from byheart.cli.command import Command
-from byheart.cli.memory_lines import card, cards
+from byheart.cli.memory_lines import card
 from byheart.cli.output import show
 from curator import projects
 from curator.errors import BadUsage
-from curator.lifecycle import across, correcting, erasing, relations, undo
+from curator.lifecycle import across, correcting, relations
+from curator.lifecycle.correcting import Move
 from curator.lifecycle.memories import find
 from curator.lifecycle.saving import Note
-from curator.model import Memory
-from curator.text import plural
 from curator.views import MemoryView
-
-
-def show_memories(memories: list[Memory]) -> None:
-    show([MemoryView.of(memory) for memory in memories], lambda views: cards(views, "There are none."))
 
 
 @click.command("edit", cls=Command)
@@ -32,19 +27,30 @@ def show_memories(memories: list[Memory]) -> None:
 @click.option("--importance", type=float)
 @click.option("--tags", metavar="A,B")
 @options.scope_option
+@click.option("--project", metavar="NAME", help="Move it to this project.")
+@click.option("--global", "everywhere", is_flag=True, help="Make it hold in every project.")
 def edit_command(
-    ref: str, new_text: str | None, text: str | None, tags: str | None, scope: str | None, **fields: Any
+    ref: str,
+    new_text: str | None,
+    text: str | None,
+    tags: str | None,
+    scope: str | None,
+    project: str | None,
+    everywhere: bool,
+    **fields: Any,
 ) -> None:
     """Change a memory. With nothing given, its text opens in your editor."""
     curator, text = options.open_curator(), text or new_text
-    if all(value is None for value in (text, tags, scope, *fields.values())):
+    owner = options.here_or_global(project, everywhere)
+    if not everywhere and all(value is None for value in (text, tags, scope, project, *fields.values())):
         if not options.is_interactive():
             raise BadUsage("There is nothing to change.", "Give the new text, or an option such as --importance.")
         text = click.edit(find(curator.store.read(), ref).text)
     note = Note(
         text or "", tags=options.comma_list(tags), in_group=None if scope is None else scope == "group", **fields
     )
-    show(MemoryView.of(correcting.edit(curator, ref, note, retag=tags is not None)), card)
+    move = Move(owner.project if owner else None) if everywhere or project is not None else None
+    show(MemoryView.of(correcting.edit(curator, ref, note, retag=tags is not None, move=move)), card)
 
 
 @click.command("supersede", cls=Command)
@@ -102,33 +108,3 @@ def pin_command(ref: str) -> None:
 def unpin_command(ref: str) -> None:
     """Treat a pinned memory as any other again."""
     show(MemoryView.of(correcting.pin(options.open_curator(), ref, pinned=False)), card)
-
-
-@click.command("forget", cls=Command)
-@click.argument("refs", nargs=-1)
-@options.project_option
-@click.option("--all", "everything", is_flag=True, help="All of the project's memories.")
-@click.option("--erase", is_flag=True, help="Remove the words from the disk for good. It cannot be undone.")
-@options.yes_option
-def forget_command(refs: tuple[str, ...], project: str | None, everything: bool, erase: bool, yes: bool) -> None:
-    """Forget memories. They stay gone unless you say them anew."""
-    if bool(refs) == everything:
-        raise BadUsage("forget needs either references or --all.", "For example: byheart forget 3fa1c2e9")
-    curator = options.open_curator()
-    state = curator.store.read()
-    if everything:
-        owner = projects.existing(state, project) if project else projects.choose(state, None, options.here().folder)
-        refs = tuple(memory.id for memory in state.memories_of(owner.name) if memory.live or erase)
-    ids = [find(state, ref).id for ref in refs]
-    if (everything or erase) and not yes:
-        options.confirm(f"{'Erase for good' if erase else 'Forget'}: {plural(len(ids), 'memory')}.")
-    show_memories(erasing.erase(curator, ids) if erase else correcting.forget(curator, ids))
-
-
-@click.command("undo", cls=Command)
-@click.argument("run", required=False)
-@options.yes_option
-def undo_command(run: str | None, yes: bool) -> None:
-    """Revert RUN, by default the latest that changed a memory. An undo is a run too, and can be undone."""
-    done = undo.undo(options.open_curator(), run)
-    show(done, lambda _: [f"Undid run {done.run} ({done.actor}): {plural(done.reverted, 'change')} reverted."])

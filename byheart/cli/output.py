@@ -68,6 +68,12 @@ def notice(text: str) -> None:
         click.echo(printable(text), file=sys.stderr)
 
 
+def aside(lines: Iterable[str]) -> None:
+    """On standard error, beside a result or before a question."""
+    for text in lines:
+        click.echo(line(text), err=True)
+
+
 @contextmanager
 def progress_bar(label: str, *, in_bytes: bool = False) -> Iterator[Callable[[int, int], None]]:
     """Takes done and total. The bar appears with the first step, and only on a terminal."""

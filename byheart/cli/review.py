@@ -1,6 +1,6 @@
 """review, evolve and consolidate."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import get_args
 
 import click
@@ -8,10 +8,11 @@ import msgspec
 
 from byheart.cli import options
 from byheart.cli.command import Command, Group
-from byheart.cli.memory_lines import card
+from byheart.cli.memory_lines import card, cards
 from byheart.cli.output import dim, line, show, styled
 from curator.lifecycle import correcting, review
 from curator.lifecycle.saving import Note
+from curator.model import Memory
 from curator.recall.scope import Sight, project_of
 from curator.text import one_line, shorten
 from curator.views import MemoryView
@@ -36,19 +37,19 @@ def review_command(ctx: click.Context, project: str | None, all_projects: bool) 
 
 
 @review_command.command()
-@click.argument("ref")
+@click.argument("refs", nargs=-1, required=True)
 @kind_option
-def accept(ref: str, kind: str | None) -> None:
-    """Say yes."""
-    show(MemoryView.of(review.settle(options.open_curator(), ref, accept=True, kind=kind)), card)
+def accept(refs: tuple[str, ...], kind: str | None) -> None:
+    """Say yes, to one or to several."""
+    _show_settled(refs, review.settle(options.open_curator(), refs, accept=True, kind=kind))
 
 
 @review_command.command()
-@click.argument("ref")
+@click.argument("refs", nargs=-1, required=True)
 @kind_option
-def reject(ref: str, kind: str | None) -> None:
-    """Say no."""
-    show(MemoryView.of(review.settle(options.open_curator(), ref, accept=False, kind=kind)), card)
+def reject(refs: tuple[str, ...], kind: str | None) -> None:
+    """Say no, to one or to several."""
+    _show_settled(refs, review.settle(options.open_curator(), refs, accept=False, kind=kind))
 
 
 @review_command.command()
@@ -57,6 +58,11 @@ def reject(ref: str, kind: str | None) -> None:
 def edit(ref: str, text: str) -> None:
     """Reword it, which also accepts a candidate and clears a stale mark."""
     show(MemoryView.of(correcting.edit(options.open_curator(), ref, Note(text))), card)
+
+
+def _show_settled(refs: Sequence[str], memories: list[Memory]) -> None:
+    views = [MemoryView.of(memory) for memory in memories]
+    show(views[0] if len(refs) == 1 else views, lambda _: cards(views, ""))
 
 
 def _queue_lines(items: list[review.Item]) -> Iterator[str]:

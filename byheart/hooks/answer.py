@@ -60,7 +60,7 @@ def answer(curator: Curator, event: str, agent: str, payload: bytes, deadline: f
         afresh = event == "SessionStart" and hook.source != "resume"
         injections.record(curator.home, listener, event, found, curator.clock(), afresh=afresh)
     if event == "UserPromptSubmit" and session and privacy.asks_for_privacy(curator.config, typed(hook.prompt or "")):
-        privacy.mark_off_record(curator.home, session)
+        privacy.note_off_record(curator.home, session)
         reply["systemMessage"] = "byheart: off the record. Nothing more is kept from this session."
     elif event in ("SessionStart", "UserPromptSubmit") and (trouble := untold_trouble(curator.home)):
         reply["systemMessage"] = f"byheart: {trouble}"

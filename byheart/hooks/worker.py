@@ -7,8 +7,9 @@ from pathlib import Path
 
 from byheart.opening import open_unattended
 from byheart.server import wire
-from curator.errors import ByheartError, explain
+from curator.errors import as_byheart_error
 from curator.home import Home
+from curator.log import Log
 from pipelines import milestones
 from pipelines.curate.outcome import record_failure
 
@@ -24,19 +25,25 @@ def main() -> None:
     while lock is not None:
         os.set_inheritable(lock, False)
         waiting = _wait_for_quiet(home)
-        try:
-            curator = open_unattended(home)
-            milestones.catch_up(curator, waiting)
-            curator.close()
-        except (ByheartError, OSError) as error:
-            record_failure(home, str(explain(error) if isinstance(error, OSError) else error))
-        except Exception as error:  # Nobody watches this process, so even a bug has to reach the user.
-            record_failure(home, f"Curation crashed ({type(error).__name__}). Run `byheart -v curate --auto`.")
-        for path in waiting:
+        succeeded = _catch_up(home, waiting)
+        for path in waiting if succeeded else ():
             path.unlink(missing_ok=True)
         os.close(lock)
-        # A hook that came just before the lock was released started no worker of its own.
-        lock = wire.claim(str(home.root), "worker") if milestones.waiting(home) else None
+        # A hook that came just before the lock was released started no worker of its own. What failed waits for one.
+        is_more = bool(set(milestones.waiting(home)).difference(waiting))
+        lock = wire.claim(str(home.root), "worker") if is_more else None
+
+
+def _catch_up(home: Home, waiting: list[Path]) -> bool:
+    try:
+        curator = open_unattended(home)
+        milestones.catch_up(curator, waiting)
+        curator.close()
+    except Exception as error:  # Nobody watches this process, so even a bug has to reach the user.
+        Log(home.logs / "byheart.log").fault("background curation failed")
+        record_failure(home, str(as_byheart_error(error)))
+        return False
+    return True
 
 
 def _wait_for_quiet(home: Home) -> list[Path]:

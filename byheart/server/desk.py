@@ -18,6 +18,7 @@ from curator.config import Config
 from curator.curator import Curator
 from curator.errors import ByheartError, as_byheart_error
 from curator.home import Home
+from curator.log import Log
 from curator.model import Memory
 from curator.recall.indexing import index
 from curator.recall.relevance import relevance
@@ -31,6 +32,7 @@ _FILL = 256
 class Desk:
     def __init__(self, home: Home) -> None:
         self.home = home
+        self._log = Log(home.logs / "byheart.log")
         self._started = self._last_used = time.monotonic()
         self._opened: tuple[bytes, Curator] | None = None
         self._opening = threading.Lock()
@@ -65,6 +67,8 @@ class Desk:
             result = answer_here(self.curator, msgspec.json.decode(body, type=Request))
             return wire.OK, msgspec.json.encode((result, self._heard.notices))
         except Exception as error:  # One request's fault is its client's to report.
+            if not isinstance(error, ByheartError):
+                self._log.fault("a request failed")
             failure = as_byheart_error(error)
             return wire.FAILED, msgspec.json.encode((failure.cause, failure.hint, failure.exit_status))
 
@@ -85,10 +89,15 @@ class Desk:
         """Take in other processes' writes before a hook has to, and make the missing vectors."""
         if sys.platform == "linux":  # Only there does a thread have a priority of its own.
             os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), 10)
+        last_fault = ""
         while True:
             busy = False
-            with suppress(ByheartError, OSError):
-                busy = self._refresh()
+            try:
+                busy, last_fault = self._refresh(), ""
+            except Exception as error:  # The thread must outlive any fault, and one that lasts is logged once.
+                if repr(error) != last_fault:
+                    self._log.fault("refreshing failed")
+                last_fault = repr(error)
             time.sleep(0.05 if busy else _REFRESH_SECONDS)
 
     def close(self) -> None:

@@ -132,7 +132,7 @@ def export_json(curator: Curator, given: shapes.InProject) -> export.Export:
 @route("POST", "/memory/undo")
 def undo_run(curator: Curator, given: shapes.Undoing) -> undo.Undone:
     """Revert a run, by default the latest."""
-    return undo.undo(curator, given.run)
+    return undo.undo(curator, undo.choose(curator.store, given.run))
 
 
 @route("GET", "/memory/overview")
@@ -247,7 +247,7 @@ def receipt(curator: Curator, given: shapes.ById) -> shapes.Receipt:
 @route("POST", "/memory/{id}/review")
 def settle(curator: Curator, given: shapes.Settling) -> MemoryView:
     """Accept or reject what waits for review."""
-    return MemoryView.of(review.settle(curator, given.id, accept=given.accept, kind=given.kind))
+    return MemoryView.of(review.settle(curator, [given.id], accept=given.accept, kind=given.kind)[0])
 
 
 @route("POST", "/memory/{id}/share")

@@ -93,7 +93,8 @@ class _Effects:
             return
         active = [m for m in self._visible() if m.recallable and m.category is not Category.CASE]
         index = Lookalikes(memory.text for memory in active)
-        linked = {frozenset((link.source, link.target)) for link in self._state[Link].values()}
+        links = [*self._state[Link].values(), *(c.record for c in self.verdict.changes if isinstance(c.record, Link))]
+        linked = {frozenset((link.source, link.target)) for link in links}
         for memory in (m for m in active if m.id in self._fresh):
             for other in (active[i] for i in index.like(memory.text, _RIVALS + 1)):
                 pair = frozenset((memory.id, other.id))
@@ -128,7 +129,11 @@ class _Effects:
 
     def _supersede(self, target: Memory, successor: Memory) -> None:
         self.verdict.updated += 1
-        if target.live:
+        if target.live and successor.branch not in (None, target.branch):
+            branches = tuple(dict.fromkeys((*target.retired_on, successor.branch or "")))
+            self._write(replace(target, retired_on=branches), "branched")
+            self.verdict.changes.append(Change(Link(successor.id, target.id, "supersedes", "on its branch"), "linked"))
+        elif target.live:
             self._write(retired(target, max(successor.said_at, target.said_at), successor), "superseded")
 
     def _repeat(self, operation: Operation, found: Sequence[Evidence], before: Memory) -> Memory:

@@ -1,12 +1,15 @@
 """Memories follow the code: anchored to what they name, stale when it goes, and bound to a branch until it merges."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from curator.code import FILE, SYMBOL, Code, names_in
 from curator.curator import Curator
-from curator.model import Anchor, Category, Change, Memory
+from curator.lifecycle.memories import retired
+from curator.model import Anchor, Category, Change, Link, Memory
+from curator.store.state import State
 
 
 def check_anchors(curator: Curator, project: str, root: Path) -> None:
@@ -19,11 +22,29 @@ def check_anchors(curator: Curator, project: str, root: Path) -> None:
         return
     code.look_for([name for memory in memories for kind, name in names_in(memory.text) if kind == SYMBOL], code.trunk)
     pairs = [(before, after) for before in memories if (after := _checked(before, code, code.trunk)) != before]
+
+    def decide(state: State) -> list[Change]:
+        unchanged = [(before, after) for before, after in pairs if state[Memory].get(before.id) == before]
+        changes = {after.id: _change(before, after) for before, after in unchanged}
+        for before, after in unchanged:
+            if before.branch and not after.branch:
+                changes |= {change.record.key: change for change in _outdated(before, state)}
+        return list(changes.values())
+
     if pairs:
-        curator.store.commit(
-            curator.run("upkeep"),
-            lambda state: [_change(*pair) for pair in pairs if state[Memory].get(pair[0].id) == pair[0]],
-        )
+        curator.store.commit(curator.run("upkeep"), decide)
+
+
+def _outdated(landed: Memory, state: State) -> Iterator[Change]:
+    """What it, or a memory that it replaced, had taken the place of on its branch."""
+    own = {landed.id}
+    for memory in reversed(state.memories_of(landed.project)):
+        if memory.superseded_by in own:
+            own.add(memory.id)
+    for link in state[Link].values():
+        older = state[Memory].get(link.target)
+        if link.source in own and older and older.live and landed.branch in older.retired_on:
+            yield Change(retired(older, landed.said_at, landed), "superseded", f"{landed.branch} was merged")
 
 
 def _change(before: Memory, after: Memory) -> Change:

@@ -1,15 +1,24 @@
 """Changing a memory by hand."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 from msgspec.structs import replace
 
+from curator import projects
 from curator.curator import Curator
 from curator.errors import BadUsage
 from curator.lifecycle.memories import find, new_memory, retired, with_free_slug
 from curator.lifecycle.saving import Note, check_group, check_importance, clean_tags
 from curator.model import BY_HAND, Change, Memory, Status
 from curator.store.state import State
+
+
+@dataclass(frozen=True)
+class Move:
+    """To a project, or with None out of all."""
+
+    project: str | None
 
 
 def revise(
@@ -26,7 +35,7 @@ def revise(
     return [find(curator.store.read(), key) for key in ids]
 
 
-def edit(curator: Curator, ref: str, note: Note, *, retag: bool = False) -> Memory:
+def edit(curator: Curator, ref: str, note: Note, *, retag: bool = False, move: Move | None = None) -> Memory:
     """What the note leaves empty stays as it is."""
     importance = check_importance(note.importance)
 
@@ -38,6 +47,8 @@ def edit(curator: Curator, ref: str, note: Note, *, retag: bool = False) -> Memo
         named_by_its_text = memory.text.startswith(memory.name.rstrip("…"))
         if memory.erased:
             raise BadUsage(f"{memory.id[:8]} was erased.", "Save a new memory.")
+        if move:
+            memory = _moved(memory, move, curator.store.read())
         if fresh.text != memory.text:
             memory = replace(memory, anchors=None, stale=None, status=Status.ACTIVE if memory.live else memory.status)
         return replace(
@@ -53,6 +64,17 @@ def edit(curator: Curator, ref: str, note: Note, *, retag: bool = False) -> Memo
         )
 
     return revise(curator, [ref], "edited", edited)[0]
+
+
+def _moved(memory: Memory, move: Move, state: State) -> Memory:
+    """It lets go of the code that it named, and no judge moves it back."""
+    owner = None if move.project is None else projects.existing(state, move.project).name
+    if owner == memory.project:
+        return memory
+    if memory.shared_file:
+        raise BadUsage(f"{memory.id[:8]} is shared through {memory.shared_file}.", "Save a copy where you want it.")
+    anchors = None if owner else ()
+    return replace(memory, project=owner, in_group=False, anchors=anchors, stale=None, branch=None, judge=BY_HAND)
 
 
 def pin(curator: Curator, ref: str, *, pinned: bool) -> Memory:

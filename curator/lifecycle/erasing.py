@@ -1,125 +1,111 @@
-"""Removing a memory's words for good, by writing the whole history anew without them."""
+"""Removing words for good, by writing the whole history anew without them."""
 
-import shutil
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import datetime
 
-import msgspec
 from msgspec.structs import replace
 
-from curator.curator import Curator
-from curator.language.claims import may_merge
+from curator.files import write_atomically
+from curator.home import Home
 from curator.language.parsing import named_in
 from curator.lifecycle.memories import find, retired
-from curator.model import Batch, Change, Entry, Memory, Passage, Recap, Receipt, Source
-from curator.text import one_line
+from curator.lifecycle.traces import ERASED, Traces, Words, trace, without_copies, without_derivations
+from curator.model import Batch, Change, Entry, Memory, Passage, Run, Setting
+from curator.store.archive import standing
+from curator.store.state import State
+from curator.store.store import Store
 
-ERASED = "[erased]"
-# An agent that answers "Noted: …" says it again in words of its own.
-_ECHO = 0.7
+# A Setting of this name and a turn's or a passage's id keeps it from being read again.
+_ERASED_SOURCE = "erased:"
 
 
-def erase(curator: Curator, refs: Sequence[str]) -> list[Memory]:
-    """A tombstone stays, with the ids of the turns that it came from, so that nothing is learned from them again."""
-    store, now = curator.store, curator.clock()
+def traces_of(store: Store, memory_ids: Sequence[str], passages: Sequence[Passage]) -> Traces:
+    """What erasing would reach. Nothing is changed."""
+    store.require_local("Erasing")
+    return _traces(store, store.entries(), memory_ids, passages)
+
+
+def erase(
+    store: Store, run: Run, now: datetime, memory_ids: Sequence[str], passages: Sequence[Passage], *, copies: bool
+) -> list[Memory]:
+    """A tombstone stays for each memory, and the ids of the turns, so that nothing is learned from them again."""
     with store.writing():
-        state, entries = store.read(), store.entries()
-        targets = {memory.id: memory for ref in refs for memory in [find(state, ref)]}
-        targets |= {
-            m.id: m
-            for m in state[Memory].values()
-            if m.superseded_by in targets and may_merge(m.text, targets[m.superseded_by].text)
-        }
-        versions = [
-            c.record
-            for e in entries
-            for c in e.changes
-            if isinstance(c.record, Memory) and c.record.id in targets and not c.record.erased
-        ]
-        words = _Words(versions)
-        echoes = [p for batch in store.batches() for p in batch.passages if words.are_in(p)]
-        turns = tuple(Receipt("", p.speaker, p.said_at, Source(), p.turn) for p in echoes if p.turn)
-        stones = {key: _tombstone(retired(memory, memory.retired_at or now), turns) for key, memory in targets.items()}
+        entries = store.entries()
+        traces = _traces(store, entries, memory_ids, passages)
+        stones = {memory.id: _tombstone(retired(memory, memory.retired_at or now)) for memory in traces.memories}
+        gone = [*traces.passages, *(copy for copy in traces.copies if copies and isinstance(copy, Passage))]
+        own = _own_words(traces.memories, store.read())
 
-        def cleaned(change: Change) -> Change:
-            if isinstance(change.record, Memory) and change.record.id in stones:
-                return replace(change, record=stones[change.record.id], reason="")
-            return msgspec.convert(
-                words.scrubbed(msgspec.to_builtins(change), isinstance(change.record, Recap)), Change
-            )
+        def cleaned(changes: Iterable[Change]) -> Iterator[Change]:
+            for change in changes:
+                record = without_copies(change.record, traces.words) if copies else change.record
+                if isinstance(record, Memory) and record.id in stones:
+                    yield replace(change, record=stones[record.id], reason="")
+                elif not (isinstance(record, Memory) and record.derived and named_in(record.text) & own):
+                    yield without_derivations(replace(change, record=record), traces.words)
 
-        history = [replace(entry, changes=tuple(map(cleaned, entry.changes))) for entry in entries]
-        history.append(
-            Entry(
-                len(history) + 1, now, curator.run("erase"), tuple(Change(stone, "erased") for stone in stones.values())
-            )
-        )
-        gone = {passage.n for passage in echoes}
-        batches = (Batch(b.seq, tuple(p for p in b.passages if p.n not in gone), b.replaces) for b in store.batches())
-        store.rewrite(store.create().sealing, history, batches)
-        discard_plain_leftovers(curator)
+        history = [replace(entry, changes=tuple(cleaned(entry.changes))) for entry in entries]
+        sources = sorted({key for passage in gone for key in (passage.id, passage.turn) if key})
+        last = [Change(stone, "erased") for stone in stones.values()]
+        last += [Change(Setting(_ERASED_SOURCE + key, ""), "erased") for key in sources]
+        history.append(Entry(len(history) + 1, now, run, tuple(last)))
+        _cut_from_logs(store.home, traces.words)  # First, since after the swap nothing knows the words.
+        store.rewrite(store.create().sealing, history, _without(store.batches(), gone))
     return list(stones.values())
 
 
-def discard_plain_leftovers(curator: Curator) -> None:
-    """Logs, and the stores that a restore or a repair set aside."""
-    home = curator.home
-    shutil.rmtree(home.replaced, ignore_errors=True)
-    for path in (*home.logs.glob("*"), *home.root.glob("orchestrator/*/*/runs/*.log"), home.run / "outcome.json"):
-        path.unlink(missing_ok=True)
+def erased_sources(state: State) -> set[str]:
+    """The ids of the turns and the passages of which nothing is kept again."""
+    return state.derive(Memory, _turns_of_tombstones) | state.derive(Setting, _marked_as_erased)
 
 
-class _Words:
-    def __init__(self, versions: Sequence[Memory]) -> None:
-        said = {
-            text for m in versions for text in (m.text, m.detail, *(receipt.quote for receipt in m.receipts)) if text
-        }
-        self._texts = {one_line(text).lower().rstrip(".") for text in said if len(text) > 3}
-        self._terms = {terms for memory in versions if len(terms := named_in(memory.text)) > 1}
-        self._turns = {receipt.turn for memory in versions for receipt in memory.receipts}
-
-    def are_in(self, passage: Passage) -> bool:
-        return passage.turn in self._turns or self._holds(passage.text, loosely=True)
-
-    def scrubbed(self, value: Any, loosely: bool) -> Any:
-        if isinstance(value, dict):
-            is_reflection = value.get("derived")
-            return {
-                key: ERASED
-                if is_reflection and key == "text"
-                else self.scrubbed(item, loosely or key == "prompted_by")
-                if key not in _KEPT or not isinstance(item, str)
-                else item
-                for key, item in value.items()
-            }
-        if isinstance(value, list | tuple):
-            return [self.scrubbed(item, loosely) for item in value]
-        return ERASED if isinstance(value, str) and self._holds(value, loosely=loosely) else value
-
-    def _holds(self, text: str, *, loosely: bool) -> bool:
-        lower = one_line(text).lower()
-        if any(words in lower for words in self._texts):
-            return True
-        return loosely and any(len(terms & named_in(text)) >= _ECHO * len(terms) for terms in self._terms)
+def _turns_of_tombstones(memories: Mapping[str, Memory]) -> set[str]:
+    return {receipt.turn for memory in memories.values() if memory.erased for receipt in memory.receipts}
 
 
-# What identifies a record, or has to be one of a few values.
-_KEPT = frozenset(
-    """record id project category status speaker action agent session turn path source target relation at""".split()
-)
+def _marked_as_erased(settings: Mapping[str, Setting]) -> set[str]:
+    return {name.removeprefix(_ERASED_SOURCE) for name in settings if name.startswith(_ERASED_SOURCE)}
 
 
-def _tombstone(memory: Memory, more: tuple[Receipt, ...]) -> Memory:
-    receipts = tuple(replace(receipt, quote="", prompted_by="", origin="") for receipt in memory.receipts) + more
-    stone = Memory(
-        memory.id,
-        memory.id,
-        ERASED,
-        ERASED,
-        memory.category,
-        memory.project,
-        memory.created_at,
-        memory.said_at,
-        memory.status,
+def _traces(store: Store, entries: Sequence[Entry], memory_ids: Sequence[str], passages: Sequence[Passage]) -> Traces:
+    state, history = store.read(), (change.record for entry in entries for change in entry.changes)
+    archive = store.patiently(lambda: standing(store.batches()))
+    return trace([find(state, key) for key in memory_ids], passages, state, history, archive)
+
+
+def _own_words(memories: Sequence[Memory], state: State) -> set[str]:
+    """Those that no other memory has. A derived note that names one is dropped, and the next `evolve` writes a new one."""
+    ids = {memory.id for memory in memories}
+    own = {term for memory in memories for term in named_in(memory.text)}
+    others = (memory for memory in state[Memory].values() if memory.id not in ids and not memory.derived)
+    return own.difference(*(named_in(memory.text) for memory in others))
+
+
+def _without(batches: Iterable[Batch], gone: Sequence[Passage]) -> Iterator[Batch]:
+    """Also without what a later batch replaced, which nothing shows any more."""
+    rows = list(batches)
+    kept = {passage.n for passage in standing(rows)} - {passage.n for passage in gone}
+    return (replace(batch, passages=tuple(p for p in batch.passages if p.n in kept)) for batch in rows)
+
+
+def _cut_from_logs(home: Home, words: Words) -> None:
+    for path in home.plain_notes():
+        if words.stand_in(text := path.read_text(errors="replace")):
+            write_atomically(path, words.cut_from(text).encode())
+
+
+def _tombstone(memory: Memory) -> Memory:
+    return Memory(
+        id=memory.id,
+        slug=memory.id,
+        name=ERASED,
+        text=ERASED,
+        category=memory.category,
+        project=memory.project,
+        created_at=memory.created_at,
+        said_at=memory.said_at,
+        status=memory.status,
+        retired_at=memory.retired_at,
+        receipts=tuple(replace(receipt, quote="", prompted_by="", origin="") for receipt in memory.receipts),
+        erased=True,
     )
-    return replace(stone, retired_at=memory.retired_at, receipts=receipts, erased=True, shared_file=None)

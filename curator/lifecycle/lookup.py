@@ -6,12 +6,14 @@ from msgspec import Struct
 
 from curator import projects
 from curator.curator import Curator
+from curator.errors import NotFound
 from curator.lifecycle.memories import find, uri_parts
 from curator.lifecycle.sessions import SessionView, find_session
-from curator.model import Memory, Project, Status
+from curator.model import Memory, Passage, Project, Recap, Session, Status
 from curator.recall.timeline import around_passage, find_passage
 from curator.recall.uses import record_uses
 from curator.store.state import State
+from curator.text import shorten
 from curator.views import MemoryView, PassageView, passage_fields
 
 
@@ -66,10 +68,25 @@ def get(curator: Curator, ref: str) -> MemoryView | ProjectView | AgentView | Se
         case ["agents", name, *_]:
             own = [m for m in state[Memory].values() if m.source.agent == name and m.status is Status.ACTIVE]
             return AgentView(name, [MemoryView.of(memory) for memory in own])
+    found = memory_or_passage(curator, ref)
+    if isinstance(found, Passage):
+        before, after = ([PassageView.of(p) for p in side] for side in around_passage(curator, found))
+        return PassageInContext(**passage_fields(found), before=before, after=after)
+    record_uses(curator.home, [found.id], curator.clock())
+    return MemoryView.of(found)
+
+
+def memory_or_passage(curator: Curator, ref: str) -> Memory | Passage:
+    state = curator.store.read()
     if uri_parts(ref) is None and not any(key.startswith(ref.strip().lower()) for key in state[Memory]):
-        passage = find_passage(curator, ref)
-        before, after = ([PassageView.of(p) for p in side] for side in around_passage(curator, passage))
-        return PassageInContext(**passage_fields(passage), before=before, after=after)
-    memory = find(state, ref)
-    record_uses(curator.home, [memory.id], curator.clock())
-    return MemoryView.of(memory)
+        return find_passage(curator, ref)
+    return find(state, ref)
+
+
+def session_id(state: State, ref: str) -> str:
+    """Of the session whose id is or starts with the reference."""
+    known = {*state[Session], *state[Recap], *(memory.source.session or "" for memory in state[Memory].values())}
+    found = [key for key in known if ref and key.startswith(ref)]
+    if ref not in found and len(found) != 1:
+        raise NotFound(f"{shorten(ref, 200)!r} names no one session.", "`byheart session list` and `why` show ids.")
+    return ref if ref in found else found[0]

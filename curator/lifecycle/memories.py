@@ -98,11 +98,6 @@ def _name(text: str) -> str:
     return shorten(first.rstrip(".。"), LONGEST_NAME)
 
 
-def erased_turns(memories: Mapping[str, Memory]) -> set[str]:
-    """The turns that an erased memory came from. Nothing of them is kept again."""
-    return {receipt.turn for memory in memories.values() if memory.erased for receipt in memory.receipts}
-
-
 def with_receipts(memory: Memory, more: Iterable[Receipt]) -> Memory:
     """One for each turn. Past a few, only those that add a session to the count, and without what led up to them."""
     receipts = list(memory.receipts)

@@ -1,7 +1,8 @@
 """What waits for a person's word: candidates, conflicts, stale memories, and offers."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from datetime import datetime
 from typing import Literal
 
 from msgspec import Struct
@@ -11,7 +12,7 @@ from curator.curator import Curator
 from curator.errors import NotFound
 from curator.language.parsing import claim
 from curator.lifecycle.memories import find, merged, retired, with_free_slug
-from curator.model import BY_HAND, Category, Change, Link, Memory, Setting, Status
+from curator.model import BY_HAND, Category, Change, Entry, Link, Memory, Setting, Status
 from curator.recall.scope import Sight
 from curator.store.state import State
 from curator.views import MemoryView
@@ -78,28 +79,36 @@ def best_guesses(memories: Iterable[Memory]) -> list[Memory]:
     return guesses
 
 
-def settle(curator: Curator, ref: str, *, accept: bool, kind: str | None = None) -> Memory:
-    """In a conflict, the reference may name either side."""
+def settle(curator: Curator, refs: Sequence[str], *, accept: bool, kind: str | None = None) -> list[Memory]:
+    """All in one run, or none. In a conflict, a reference may name either side."""
+    run, now = curator.run("review"), curator.clock()
+    ids = list(dict.fromkeys(find(curator.store.read(), ref).id for ref in refs))
 
     def decide(state: State) -> list[Change]:
-        memory = find(state, ref)
-        own = [Item("candidate", memory.id, "", MemoryView.of(memory))] if memory.status is Status.CANDIDATE else []
-        for item in own + queue(state, Sight(None, everything=True)):
-            ids = [item.id, *(other.id for other in item.others)]
-            if memory.id in ids and kind in (None, item.kind):
-                others = [state[Memory][key] for key in ids if key != memory.id]
-                return (
-                    _accepted(item, memory, others, state, curator)
-                    if accept
-                    else _rejected(item, memory, state, curator)
-                )
-        raise NotFound(f"{memory.id[:8]} is not waiting for review.", "`byheart review` lists what is.")
+        changes: list[Change] = []
+        for key in ids:
+            memory = find(state, key)
+            item = _item_of(memory, state, kind)
+            others = [state[Memory][view.id] for view in (item.memory, *item.others) if view.id != key]
+            step = _accepted(item, memory, others, state, now) if accept else _rejected(item, memory, state, now)
+            state = state.apply([Entry(state.seq + 1, now, run, tuple(step))])
+            changes += step
+        return changes
 
-    curator.store.commit(curator.run("review"), decide)
-    return find(curator.store.read(), ref)
+    curator.store.commit(run, decide)
+    return [find(curator.store.read(), key) for key in ids]
 
 
-def _accepted(item: Item, memory: Memory, others: list[Memory], state: State, curator: Curator) -> list[Change]:
+def _item_of(memory: Memory, state: State, kind: str | None) -> Item:
+    if memory.status is Status.CANDIDATE and kind in (None, "candidate"):
+        return Item("candidate", memory.id, "", MemoryView.of(memory))
+    for item in queue(state, Sight(None, everything=True)):
+        if memory.id in (item.id, *(other.id for other in item.others)) and kind in (None, item.kind):
+            return item
+    raise NotFound(f"{memory.id[:8]} is not waiting for review.", "`byheart review` lists what is.")
+
+
+def _accepted(item: Item, memory: Memory, others: list[Memory], state: State, now: datetime) -> list[Change]:
     if item.kind == "global":
         for other in others:
             memory = merged(memory, other)
@@ -110,13 +119,13 @@ def _accepted(item: Item, memory: Memory, others: list[Memory], state: State, cu
         memory = replace(memory, status=Status.ACTIVE, rule=item.kind == "rule", judge=BY_HAND)
     return [
         Change(memory, "accepted", item.kind),
-        *(Change(retired(other, curator.clock(), memory), "superseded", "in review") for other in others),
+        *(Change(retired(other, now, memory), "superseded", "in review") for other in others),
     ]
 
 
-def _rejected(item: Item, memory: Memory, state: State, curator: Curator) -> list[Change]:
+def _rejected(item: Item, memory: Memory, state: State, now: datetime) -> list[Change]:
     if item.kind in ("candidate", "stale"):
-        return [Change(retired(memory, curator.clock()), "rejected", item.kind)]
+        return [Change(retired(memory, now), "rejected", item.kind)]
     if item.kind == "conflict":
         link = state[Link][f"{item.id}:{item.others[0].id}:contradicts"]
         return [

@@ -9,94 +9,101 @@ from msgspec.structs import asdict, replace
 from curator.curator import Curator
 from curator.errors import NotFound
 from curator.lifecycle.memories import retired
-from curator.model import BY_HAND, Change, Entry, Handoff, Judged, Link, Memory, Project, Record, Session, Setting
+from curator.lifecycle.runs import IMPORTED, UNDONE, Step, Work, find_work, works
+from curator.model import BY_HAND, Change, Judged, Link, Memory, Project, Record, Setting
 from curator.recall.uses import record_uses
 from curator.store.state import State
+from curator.store.store import Store
+from curator.views import MemoryView
 
-# A Setting of this name and a run's id says that the run put passages into the archive, under that origin.
-IMPORTED = "import:"
-_UNDONE = "undone:"
 # These keep the store in step with the world, and would only do the same again.
-_AUTOMATIC = ("upkeep", "hook", "undo", "index", "repair", "erase")
+AUTOMATIC = ("upkeep", "hook", "undo", "index", "repair", "erase")
+
+
+class Reversal(Struct, frozen=True):
+    """A memory as it stands, and as the undo leaves it. None where there is none."""
+
+    before: MemoryView | None
+    after: MemoryView | None
 
 
 class Undone(Struct, frozen=True):
     run: str
     actor: str
     reverted: int
+    at: datetime
+    memories: list[Reversal]
 
 
-def undo(curator: Curator, ref: str | None) -> Undone:
+def choose(store: Store, ref: str | None) -> Work:
     """With no reference, the latest run that changed anything of the user's and has not been undone."""
-    entries = curator.store.entries()
-    target = _find(entries, curator.store.read(), ref)
-    spans: dict[tuple[type, str], tuple[Record | None, Change]] = {}
-    latest: dict[tuple[type, str], Record | None] = {}
-    for entry in entries:
-        for change in filter(_is_revertible, entry.changes):
-            key = (type(change.record), change.record.key)
-            if entry.run.id == target.run.id:
-                spans[key] = (spans[key][0] if key in spans else latest.get(key), change)
-            latest[key] = None if change.removed else change.record
-    now, reason = curator.clock(), f"run {target.run.id}"
+    found, settings = works(store.entries()), store.read()[Setting]
+    if ref is not None:
+        return find_work(found, ref)
+    for work in reversed(found):
+        if work.run.actor not in AUTOMATIC and UNDONE + work.run.id not in settings:
+            return work
+    raise NotFound("There is nothing to undo.", "`byheart log` lists the runs.")
 
-    def decide(state: State) -> list[Change]:
-        reverts = [c for before, change in spans.values() for c in _reverted(before, change, state, now, reason)]
-        return [*reverts, Change(Setting(_UNDONE + target.run.id, ""))]
 
-    changes = curator.store.commit(curator.run("undo"), decide)
-    if (origin := IMPORTED + target.run.id) in curator.store.read()[Setting]:
+def preview(work: Work, state: State, now: datetime) -> Undone:
+    return _report(work, _reversal(work, state, now), state)
+
+
+def undo(curator: Curator, work: Work) -> Undone:
+    now, before = curator.clock(), curator.store.read()
+    changes = curator.store.commit(curator.run("undo"), lambda state: _reversal(work, state, now))
+    if (origin := IMPORTED + work.run.id) in curator.store.read()[Setting]:
         curator.archive.add([], [origin])
-    record_uses(curator.home, [change.record.key for _, change in spans.values() if change.action == "pruned"], now)
-    reverted = sum(change.action == "undone" and not isinstance(change.record, Judged) for change in changes)
-    return Undone(target.run.id, target.run.actor, reverted)
+    pruned = [step.change.record.key for step in work.steps.values() if step.change.action == "pruned"]
+    record_uses(curator.home, pruned, now)
+    return _report(work, changes, before)
 
 
-def _is_revertible(change: Change) -> bool:
-    record = change.record
-    if change.action == "rejudged":
-        return True
-    if isinstance(record, Setting):
-        return record.name.startswith((IMPORTED, "declined:"))
-    return isinstance(record, Memory | Link | Handoff | Session | Project)
+def _reversal(work: Work, state: State, now: datetime) -> list[Change]:
+    changes = [change for step in work.steps.values() for change in _reverted(step, state, now, f"run {work.run.id}")]
+    return [*changes, Change(Setting(UNDONE + work.run.id, ""))]
 
 
-def _find(entries: Sequence[Entry], state: State, ref: str | None) -> Entry:
-    worth = [e for e in entries if any(_is_revertible(change) and change.action != "seen" for change in e.changes)]
-    if ref is None:
-        found = [e for e in worth if e.run.actor not in _AUTOMATIC and _UNDONE + e.run.id not in state[Setting]][-1:]
-    else:
-        found = list({entry.run.id: entry for entry in worth if ref and entry.run.id.startswith(ref)}.values())
-    if len(found) != 1:
-        raise NotFound(
-            f"{ref!r} names no one run that changed anything." if ref else "There is nothing to undo.",
-            "`byheart why REF` shows each change's run.",
-        )
-    return found[0]
+def _report(work: Work, changes: Sequence[Change], state: State) -> Undone:
+    reverted = [change for change in changes if change.action == "undone" and not isinstance(change.record, Judged)]
+    memories = [
+        Reversal(_view(state[Memory].get(change.record.id)), None if change.removed else _view(change.record))
+        for change in reverted
+        if isinstance(change.record, Memory)
+    ]
+    return Undone(work.run.id, work.run.actor, len(reverted), work.at, memories)
 
 
-def _was_touched(record: Record) -> bool:
-    return isinstance(record, Memory) and (record.protected or record.judge == BY_HAND)
+def _view(memory: Memory | None) -> MemoryView | None:
+    return MemoryView.of(memory) if memory else None
 
 
-def _reverted(before: Record | None, change: Change, state: State, now: datetime, reason: str) -> list[Change]:
-    after = change.record
+def _reverted(step: Step, state: State, now: datetime, reason: str) -> list[Change]:
+    before, change, after = step.before, step.change, step.change.record
     current: Record | None = state[type(after)].get(after.key)
     if isinstance(current, Memory) and current.erased:
         return []
     if current is None:
         return [Change(before, "undone", reason)] if before and change.removed else []
-    if before is None and change.action == "rejudged":  # As if it had never run, so that it can run again.
-        return [Change(current, "undone", reason, removed=True)] * (not _was_touched(current))
     if before is None:
-        if isinstance(current, Memory) and current.receipts and not change.made:
-            return [
-                Change(retired(current, now), "undone", reason)
-            ] * current.live  # Kept, or a reset would learn it again.
-        return [Change(current, "undone", reason, removed=True)] * (not isinstance(current, Project | Setting))
+        return _unmade(current, change, now, reason)
     old, new = asdict(before), asdict(after)
-    restored = replace(current, **{name: old[name] for name in old if old[name] != new[name] == getattr(current, name)})
-    changes = [Change(restored, "undone", reason)] * (restored != current)
+    untouched = [name for name in old if old[name] != new[name] and new[name] == getattr(current, name)]
+    changes = (
+        [Change(replace(current, **{name: old[name] for name in untouched}), "undone", reason)] if untouched else []
+    )
     if isinstance(after, Memory) and after.superseded_by and change.action in ("merged", "superseded"):
         changes.append(Change(Link(after.superseded_by, after.id, "distinct", "their merging was undone", 0), "linked"))
     return changes
+
+
+def _unmade(current: Record, change: Change, now: datetime, reason: str) -> list[Change]:
+    """For a record that the run had made."""
+    removal = [Change(current, "undone", reason, removed=True)]
+    if change.action == "rejudged":  # As if it had never run, so that it can run again.
+        was_touched = isinstance(current, Memory) and (current.protected or current.judge == BY_HAND)
+        return [] if was_touched else removal
+    if isinstance(current, Memory) and current.receipts and not change.made:  # Kept, or a reset would learn it again.
+        return [Change(retired(current, now), "undone", reason)] if current.live else []
+    return [] if isinstance(current, Project | Setting) else removal

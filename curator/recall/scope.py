@@ -50,7 +50,8 @@ class Sight:
 
     def recalls(self, memory: Memory) -> bool:
         """Whether it may be given unasked. A fact about unmerged code stays with its branch."""
-        return memory.recallable and self.sees(memory) and memory.branch in (None, self.branch)
+        holds_here = memory.branch in (None, self.branch) and self.branch not in memory.retired_on
+        return memory.recallable and self.sees(memory) and holds_here
 
     def shelves(self, state: State) -> list[list[Memory]]:
         """The state's own lists, for which vectors stay cached. They hold more than `sees` allows."""

@@ -18,7 +18,7 @@ from curator.model import Batch, Change, Entry, Run
 from curator.store import lance
 from curator.store.codec import Codec, Corrupt
 from curator.store.ledger import Ledger
-from curator.store.locks import locked
+from curator.store.locks import Busy, locked
 from curator.store.sealing import Locked, Sealing, new_sealing
 from curator.store.state import State
 from curator.store.vault import Label, Vault
@@ -45,6 +45,7 @@ class Store:
         self.home = home
         self.vault = Vault(home.store, ask_key)
         self.label: Label | None = None
+        self._tidied: Label | None = None
         self.frozen = False
         self.resident = False  # In the server, slow upkeep is left to the background.
         self.encrypt_new = encrypt_new
@@ -60,7 +61,12 @@ class Store:
 
     def read(self) -> State:
         """The state as of the last commit by any process. With a fresh snapshot this does not load LanceDB."""
-        return self._state if self.frozen else self.patiently(self._refresh)
+        if self.frozen:
+            return self._state
+        state = self.patiently(self._refresh)
+        if self.label != self._tidied and not getattr(self._holding, "lock", False):
+            self._finish_rewrite()
+        return state
 
     def pull(self) -> None:
         """Fetch what other machines have written, where `read` does not wait for that."""
@@ -157,13 +163,13 @@ class Store:
                 ) from error
 
     @contextmanager
-    def exclusive(self) -> Iterator[None]:
+    def exclusive(self, timeout: float = LOCK_SECONDS) -> Iterator[None]:
         """Keep this machine's other writers out."""
         if getattr(self._holding, "lock", False):
             yield
             return
         self.home.prepare()
-        with locked(self.home.run / "store.lock", LOCK_SECONDS):
+        with locked(self.home.run / "store.lock", timeout):
             self._holding.lock = True
             try:
                 yield
@@ -181,6 +187,19 @@ class Store:
                 data = self.codec.pack(_Snapshot(self._history(label), stamp, state.seq, state.pack()), compress=False)
                 write_atomically(self.home.cache / "state", data, durable=False)
                 self._saved_stamp = stamp
+
+    def _finish_rewrite(self) -> None:
+        """A kill just after the swap leaves the old history on the disk. If the lock is taken, the next read tries."""
+        with suppress(Busy, OSError):
+            if self.label and self.vault.leftovers():
+                with self.exclusive(timeout=0):
+                    current = self._follow_label()
+                    (self.home.cache / "state").unlink(missing_ok=True)
+                    for folder in self.home.cache.glob("*-*"):
+                        if current and not folder.name.endswith(current.id):
+                            shutil.rmtree(folder, ignore_errors=True)
+                    self.vault.sweep()
+            self._tidied = self.label
 
     def _journal(self, label: Label) -> Ledger:
         return self.vault.ledger(label.journal)

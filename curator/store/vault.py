@@ -110,11 +110,14 @@ class Vault:
             write_atomically(folder / "store.json", msgspec.json.encode(label))
         self.sweep()
 
+    def leftovers(self) -> list[Path]:
+        """The ledgers that a rewrite has left behind, or is still writing. None in a store that has lost its own."""
+        label, tables = self.label(), {table.stem: table for table in self.folder.glob("*.lance")}
+        if label is None or not {label.journal, label.archive} <= tables.keys():
+            return []
+        return [table for name, table in tables.items() if name not in (label.journal, label.archive)]
+
     def sweep(self) -> None:
-        """Delete the ledgers that a rewrite has left behind. The caller holds the store's lock."""
-        if (label := self.label()) and all(
-            (self.folder / f"{n}.lance").exists() for n in (label.journal, label.archive)
-        ):
-            for table in self.folder.glob("*.lance"):
-                if table.stem not in (label.journal, label.archive):
-                    shutil.rmtree(table)
+        """The caller holds the store's lock."""
+        for table in self.leftovers():
+            shutil.rmtree(table)

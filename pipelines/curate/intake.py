@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from curator.curator import Curator
 from curator.judge.remarks import Remark
+from curator.lifecycle.erasing import erased_sources
 from curator.model import Change, Passage, Recap, Run, Setback, Speaker
 from curator.store.archive import is_kept
 from curator.turns import Excerpt
@@ -64,7 +65,8 @@ class Intake:
         curator = self._curator
         if curator.config.archive.enabled and not curator.rehearsal:
             cutoff = curator.archive.cutoff(curator.clock())
-            self._passages += [passage for passage in passages if is_kept(passage, cutoff)]
+            erased = erased_sources(curator.store.read())
+            self._passages += [passage for passage in passages if is_kept(passage, cutoff) and passage.id not in erased]
 
     def _recap(self, stretch: Stretch, excerpt: Excerpt) -> list[Change]:
         # A subagent's transcript carries its parent's session id.

@@ -11,7 +11,7 @@ from curator.errors import CapReached
 from curator.files import write_atomically
 from curator.home import Home
 from curator.redact import redact
-from curator.text import one_line, printable, shorten
+from curator.text import digest, one_line, printable, shorten
 from pipelines.curate.report import Report
 
 
@@ -49,19 +49,32 @@ def record_failure(home: Home, error: str) -> None:
 
 def untold_trouble(home: Home) -> str | None:
     """One line, once for each spell of failures and once for each day on which the cap is hit."""
-    outcome, told = last_outcome(home), home.run / "told"
-    if outcome is None or not (outcome.error or outcome.capped):
+    outcome = last_outcome(home) or Outcome(now(), None)
+    if error := _write_error(home) or outcome.error:
+        spell = f"failing since {outcome.last_success}"
+        line = f"capture is failing. {shorten(error, 200)} See `byheart doctor`."
+    elif outcome.capped:
+        spell, line = f"capped on {outcome.at.date()}", outcome.capped
+    else:
         return None
-    spell = f"failing since {outcome.last_success}" if outcome.error else f"capped on {outcome.at.date()}"
+    told = home.run / f"told-{digest(spell)}"  # Empty, since on a full disk only its name can be written.
+    if told.exists():
+        return None
+    with suppress(OSError):
+        for earlier in home.run.glob("told*"):
+            earlier.unlink()
+        told.touch()
+    return printable(one_line(line))
+
+
+def _write_error(home: Home) -> str | None:
+    """On a full disk no run can record that it failed."""
     try:
-        if told.exists() and told.read_text() == spell:
-            return None
-        told.write_text(spell)
-    except OSError:
-        return None
-    return printable(
-        one_line(outcome.capped or f"capture is failing. {shorten(outcome.error or '', 200)} See `byheart doctor`.")
-    )
+        if home.run.exists():
+            write_atomically(home.run / "probe", b"\n", durable=False)
+    except OSError as error:
+        return f"{home.root} cannot be written: {error.strerror}."
+    return None
 
 
 def _write(home: Home, outcome: Outcome) -> None:

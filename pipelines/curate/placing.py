@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from curator import privacy, projects
 from curator.curator import Curator
-from curator.lifecycle.memories import erased_turns
-from curator.model import Memory, Project, Run, Source, Speaker
+from curator.lifecycle.erasing import erased_sources
+from curator.model import Project, Run, Source, Speaker
 from curator.repository import find_repository
 from curator.turns import Excerpt, Turn
 from pipelines.curate.stretches import Stretch
@@ -27,7 +27,6 @@ class Placing:
         self._run = run
         self._forced = project
         self._names: dict[str, str] = {}
-        self._off_record: set[str] = set()  # A rehearsal leaves no mark.
 
     def excerpts(self, stretch: Stretch, origin: str) -> Iterator[Excerpt]:
         turns, start, source = self._dated(stretch.turns), stretch.start, stretch.source
@@ -35,7 +34,7 @@ class Placing:
             return
         config = self._curator.config
         hidden = {cwd for cwd in {turn.cwd for turn in turns} if privacy.is_excluded(config, cwd)}
-        if (erased := self._curator.store.read().derive(Memory, erased_turns)) or hidden:
+        if (erased := erased_sources(self._curator.store.read())) or hidden:
             allowed = [turn.cwd not in hidden and turn.id not in erased for turn in turns]
             start, turns = sum(allowed[:start]), tuple(compress(turns, allowed))
         home = next((turn.cwd for turn in turns if turn.cwd), "") or str(Path(origin).parent)
@@ -53,12 +52,11 @@ class Placing:
         return tuple(replace(turn, at=now, undated=True) if turn.at > latest else turn for turn in turns)
 
     def _is_off_record(self, turns: tuple[Turn, ...], source: Source) -> bool:
-        curator = self._curator
-        if not any(privacy.asks_for_privacy(curator.config, t.text) for t in turns if t.speaker is Speaker.PERSON):
-            return source.session in self._off_record or privacy.is_off_record(curator.home, source.session)
-        self._off_record.update(filter(None, [source.session]))
-        if source.session and not curator.rehearsal:
-            privacy.mark_off_record(curator.home, source.session)
+        store, config = self._curator.store, self._curator.config
+        asks = any(privacy.asks_for_privacy(config, turn.text) for turn in turns if turn.speaker is Speaker.PERSON)
+        if not (asks or privacy.is_off_record(store.read(), store.home, source.session)):
+            return False
+        privacy.commit_off_record(store, self._run, [source.session] if source.session else [])
         return True
 
     def _project(self, folder: str, home: str) -> str:

@@ -13,8 +13,8 @@ from curator.curator import Curator
 from curator.errors import BadUsage, ByheartError
 from curator.lifecycle.category import guess
 from curator.lifecycle.memories import new_memory, with_free_slug
+from curator.lifecycle.runs import IMPORTED
 from curator.lifecycle.saving import clean_tags
-from curator.lifecycle.undo import IMPORTED
 from curator.model import (
     Category,
     Change,

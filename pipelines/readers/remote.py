@@ -31,6 +31,4 @@ def download(uri: str) -> BinaryIO:
 def _files() -> Any:
     from pyarrow.fs import S3FileSystem
 
-    return S3FileSystem(
-        endpoint_override=os.environ.get("AWS_ENDPOINT_URL"), region=os.environ.get("AWS_REGION") or "us-east-1"
-    )
+    return S3FileSystem(endpoint_override=os.environ.get("AWS_ENDPOINT_URL"))

@@ -158,3 +158,21 @@ def test_switched_off_hooks_do_nothing(box):
     for event in {*QUESTIONS, *MILESTONES}:
         assert box.hook(event, env={"BYHEART_OFF": "1"}) == {}
     assert not box.home.exists()
+
+
+def test_what_the_worker_fails_on_waits_with_a_traceback(box):
+    box.json("save", "Invoices are numbered per country.")
+    label = (box.home / "store/store.json").read_bytes()
+    (box.home / "store/store.json").write_text("{")
+    box.hook("SessionEnd", session_id="ended-meanwhile")
+    eventually(lambda: "Traceback" in "".join(path.read_text() for path in box.home.glob("logs/byheart.log")))
+    (box.home / "store/store.json").write_bytes(label)
+    eventually(lambda: box.hook("Stop") == {} and "ended-meanwhile" in box.text("session", "list", "--json"))
+
+
+def test_a_disk_that_takes_no_byte_is_told_of_once(box):
+    box.json("save", "Invoices are numbered per country.")
+    command = ["sh", "-c", "trap '' XFSZ; ulimit -f 0; exec byheart-hook UserPromptSubmit"]
+    payload = json.dumps({"session_id": "s1", "cwd": str(box.cwd), "prompt": "hello there"})
+    answers = [subprocess.run(command, input=payload, env=box.env, capture_output=True, text=True) for _ in "12"]
+    assert ["capture is failing" in answer.stdout for answer in answers] == [True, False]

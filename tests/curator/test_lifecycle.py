@@ -1,11 +1,9 @@
 import json
 import tempfile
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import get_args
 
-import lancedb
 import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
@@ -23,10 +21,7 @@ from curator.model import Category, Change, Memory, Record, Status
 from curator.store.state import State
 from pipelines.consolidate.evolve import evolve
 from tests.support.model_server import Reply
-
-
-def ago(days):
-    return datetime.now(UTC) - timedelta(days=days)
+from tests.support.transcripts import days_ago
 
 
 def save(box, *texts):
@@ -97,7 +92,9 @@ def test_review_offers_the_ten_best_guesses_however_old_and_the_next_moves_up(bo
     curator = Curator(Home(box.home), Config())
     guesses = [
         replace(
-            new_memory(f"Guess {n}.", Category.PREFERENCE, "app", ago(400)), status=Status.CANDIDATE, confidence=n / 20
+            new_memory(f"Guess {n}.", Category.PREFERENCE, "app", days_ago(400)),
+            status=Status.CANDIDATE,
+            confidence=n / 20,
         )
         for n in range(12)
     ]
@@ -118,7 +115,7 @@ def test_a_correction_names_the_rival_once(box):
 def test_an_unused_event_fades_and_a_preference_does_not(box):
     for text, category in (("We had an outage.", "event"), ("Never use tabs.", "preference")):
         box.json("save", text, "--category", category)
-    evolve(Curator(Home(box.home), Config(), clock=lambda: ago(-400)), None)
+    evolve(Curator(Home(box.home), Config(), clock=lambda: days_ago(-400)), None)
     assert box.texts() == ["Never use tabs."]
 
 
@@ -153,6 +150,25 @@ def test_a_fact_stays_with_its_branch_until_a_squash_merge(box):
     commit(box, {})
     box.git("branch", "-D", "feature")
     assert len(box.json("context")["memories"]) == 2
+
+
+def test_a_branchs_fact_replaces_the_older_one_elsewhere_only_once_it_is_merged(box):
+    def given():
+        return [memory["text"] for memory in box.json("context")["memories"]]
+
+    commit(box, {"limits.py": "UPLOAD = 20"})
+    box.talk(start=days_ago(2)).user("Remember: the upload service is on port 7001, see limits.py.")
+    box.curate()
+    box.git("checkout", "-qb", "feature")
+    commit(box, {"limits.py": "UPLOAD = 50"})
+    box.talk(branch="feature").user("Remember: the upload service moved to port 7002, see limits.py.")
+    box.curate()
+    [newer] = given()
+    box.git("checkout", "-q", "main")
+    [older] = given()
+    assert ("7001" in older, "7002" in newer, box.json("review")) == (True, True, [])
+    box.git("merge", "feature")
+    assert given() == box.texts() == [newer]
 
 
 def test_rules_come_first_and_block_only_when_asked(box):
@@ -210,45 +226,15 @@ def test_only_group_scope_leaves_a_project(box):
 
 
 def test_a_forgotten_memory_stays_gone_until_it_is_said_anew(box):
-    box.talk(start=ago(1)).user("Never commit directly to main.")
+    box.talk(start=days_ago(1)).user("Never commit directly to main.")
     box.curate()
     assert "--yes" in box.fails("forget", "--project", "app", "--all", status=2)
     box.json("forget", "--project", "app", "--all", "--yes")
-    box.talk(start=ago(2)).user("never commit directly to main")
+    box.talk(start=days_ago(2)).user("never commit directly to main")
     box.curate("--reset-watermark")
     assert box.texts() == []
-    box.talk(start=ago(0)).user("Never commit directly to main.")
+    box.talk(start=days_ago(0)).user("Never commit directly to main.")
     assert box.curate()["added"] == 1
-
-
-def everything_on_disk(box):
-    """Raw files, and every version of every table, with the ledgers' rows unpacked."""
-    found = [path.read_bytes().decode("latin-1") for path in box.home.rglob("*") if path.is_file()]
-    for folder in {path.parent for path in box.home.rglob("*.lance") if path.is_dir()}:
-        for name in (path.stem for path in folder.glob("*.lance")):
-            table = lancedb.connect(folder).open_table(name)
-            for version in table.list_versions():
-                table.checkout(version["version"])
-                found.append(str(table.to_arrow().to_pylist()))
-    return " ".join(found).lower()
-
-
-def test_erase_leaves_the_words_nowhere(box):
-    talk = (
-        box.talk()
-        .user("Remember that the Zanzibar acquisition closes in March.")
-        .assistant("Noted: Zanzibar acquisition, closing in March.")
-    )
-    talk.user("Never commit directly to main.").run("make")
-    [memory] = [memory for memory in box.curate()["memories"] if "Zanzibar" in memory["text"]]
-    box.json("edit", memory["id"], "The Zanzibar acquisition closes in April.")
-    box.json("search", "zanzibar", "--in", "all")
-    assert "zanzibar" in everything_on_disk(box)
-    box.json("forget", memory["id"], "--erase", "--yes")
-    box.curate("--reset-watermark")
-    box.json("search", "main", "--in", "all")
-    assert "zanzibar" not in everything_on_disk(box) + box.text("export", "--all-projects").lower()
-    assert box.texts() == ["Never commit directly to main."]
 
 
 class Lifecycle(RuleBasedStateMachine):
@@ -289,7 +275,7 @@ class Lifecycle(RuleBasedStateMachine):
             else:
                 relations.supersede(self.curator, self.pick(a), self.pick(b))
         if b % 2 and self.curator.store.read().seq != before.seq:
-            undo.undo(self.curator, None)
+            undo.undo(self.curator, undo.choose(self.curator.store, None))
             assert self.curator.store.read()[Memory] == before[Memory]
 
     @rule()
@@ -299,7 +285,7 @@ class Lifecycle(RuleBasedStateMachine):
     @rule()
     def undo(self):
         with suppress(NotFound):
-            undo.undo(self.curator, None)
+            undo.undo(self.curator, undo.choose(self.curator.store, None))
 
     @invariant()
     def the_projection_is_a_replay(self):

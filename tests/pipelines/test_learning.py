@@ -1,7 +1,5 @@
 """What the local judge keeps, and what it must never lose."""
 
-from datetime import UTC, datetime, timedelta
-
 import pytest
 
 from curator.config import Config
@@ -13,6 +11,7 @@ from pipelines.curate.rounds import rounds
 from pipelines.curate.sources import from_files
 from pipelines.curate.stages import Stages
 from pipelines.readers.discovery import Transcript, named
+from tests.support.transcripts import days_ago
 
 HABIT = (
     "the login redirect is wrong. please make a new branch and fix it there",
@@ -23,13 +22,9 @@ GUIDE = "Always use yarn in this repo, never npm. Yarn is faster.\nRemember to c
 HOW_THEY_ARRIVE = pytest.mark.parametrize("arrival", ["at once", "one by one", "newest first"])
 
 
-def ago(days):
-    return datetime.now(UTC) - timedelta(days=days)
-
-
 def say(box, arrival, *messages):
     """Each in a session of its own, a day apart."""
-    talks = [box.talk(start=ago(len(messages) - day)).user(message) for day, message in enumerate(messages)]
+    talks = [box.talk(start=days_ago(len(messages) - day)).user(message) for day, message in enumerate(messages)]
     for talk in {"at once": [], "one by one": talks, "newest first": talks[::-1]}[arrival]:
         box.json("curate", "--file", talk.path)
     box.curate()
@@ -107,7 +102,7 @@ def test_an_angry_repeat_counts_and_does_not_take_the_place_of_the_rule(box, arr
 @pytest.mark.parametrize("order", [(0, 1), (1, 0), ()])
 def test_a_stamp_from_the_future_outranks_nothing(box, order):
     talks = [
-        box.talk(start=ago(-365)).user("Remember: the staging database is on port 5432."),
+        box.talk(start=days_ago(-365)).user("Remember: the staging database is on port 5432."),
         box.talk().user("Remember: the staging database moved to port 6432."),
     ]
     for index in order:
@@ -174,16 +169,16 @@ def test_a_remark_that_breaks_the_judge_is_set_aside_alone(box):
 
 def test_the_newest_conversation_is_judged_before_a_large_backlog_is_read():
     def written(name, days):
-        return Transcript(name, "", 40 << 20, int(ago(days).timestamp() * 1e9))
+        return Transcript(name, "", 40 << 20, int(days_ago(days).timestamp() * 1e9))
 
-    found = rounds([written("old", 9), written("now", 0), written("older", 10), written("morning", 0.3)], ago(0))
+    found = rounds([written("old", 9), written("now", 0), written("older", 10), written("morning", 0.3)], days_ago(0))
     assert [[t.path for t in part] for part in found if part] == [["now"], ["morning"], ["old", "older"]]
 
 
 def test_the_first_run_ends_with_what_it_found(box):
     for day, message in enumerate(HABIT):
-        box.talk(start=ago(90 - day)).user(message)
-    box.talk(start=ago(80)).user("before you push, run the linter and the tests")
+        box.talk(start=days_ago(90 - day)).user(message)
+    box.talk(start=days_ago(80)).user("before you push, run the linter and the tests")
     printed = box.text("curate", "--auto")
     assert all(part in printed for part in ("What you repeated most", "3×", "byheart review", "--judge claude"))
     assert box.json("status")["memories"]["forgotten"] == 0
@@ -199,7 +194,7 @@ def test_the_brief_starts_with_what_was_repeated_and_dates_facts(box):
     lines = [line for line in box.json("context")["text"].splitlines() if line.startswith("- ")]
     assert "new branch" in lines[0]
     assert "as of" not in lines[0]
-    assert lines[-1].endswith(f"(as of {ago(0).date()})")
+    assert lines[-1].endswith(f"(as of {days_ago(0).date()})")
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pytest
 from benchmarks.faults import DAMAGES, KEY, damage, fill, killed_conversions
 from benchmarks.redaction import measure
 from curator.store.vault import FORMAT
-from tests.curator.test_lifecycle import everything_on_disk
+from tests.curator.test_erasing import everything_on_disk
 
 
 def test_an_encrypted_store_gives_nothing_away_and_works_as_before(box):

@@ -6,6 +6,10 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 
+def days_ago(days):
+    return datetime.now(UTC) - timedelta(days=days)
+
+
 class Conversation:
     """Appends to one transcript. Each method returns the conversation, so calls chain."""
 

@@ -1,0 +1,172 @@
+"""forget."""
+
+import shutil
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+import click
+from msgspec.structs import replace
+
+from byheart.cli import options
+from byheart.cli.command import Command
+from byheart.cli.memory_lines import cards, passage_heading
+from byheart.cli.output import aside, notice, show
+from curator import projects
+from curator.clock import parse_moment
+from curator.curator import Curator
+from curator.errors import BadUsage
+from curator.lifecycle import correcting, erasing, lookup
+from curator.lifecycle.runs import find_work, works
+from curator.lifecycle.selecting import Selection
+from curator.lifecycle.traces import ERASED, Traces
+from curator.model import Handoff, Memory, Passage, Session
+from curator.recall.query import parse
+from curator.recall.scope import Sight
+from curator.text import one_line, plural, shorten
+from curator.views import MemoryView, PassageView
+
+_MOST_SHOWN = 30
+
+
+@click.command("forget", cls=Command)
+@click.argument("refs", nargs=-1)
+@click.option("--query", metavar="WORDS", help="Those that hold all of these words.")
+@click.option("--session", metavar="ID", help="Those that came from this session alone.")
+@click.option("--run", metavar="RUN", help="Those that this run added. `byheart log` lists the runs.")
+@click.option("--since", metavar="WHEN", help="Those first said since a date, or an age such as 7d.")
+@click.option("--all", "everything", is_flag=True, help="All of the project's memories.")
+@options.project_option
+@options.all_projects_option
+@click.option("--erase", is_flag=True, help="Remove the words from the disk for good. A REF may be a passage's id.")
+@options.dry_run_option
+@options.yes_option
+def forget_command(
+    refs: tuple[str, ...],
+    everything: bool,
+    project: str | None,
+    all_projects: bool,
+    erase: bool,
+    dry_run: bool,
+    yes: bool,
+    **conditions: str | None,
+) -> None:
+    """Forget memories. They stay gone unless you say them anew."""
+    is_a_selection = any(value is not None for value in conditions.values())
+    if bool(refs) + everything + is_a_selection != 1:
+        raise BadUsage(
+            "forget needs either references, or --all, or any of --query, --session, --run and --since.",
+            "For example: byheart forget 3fa1c2e9",
+        )
+    curator = options.open_curator()
+    state, passages = curator.store.read(), []
+    if refs:
+        named = [lookup.memory_or_passage(curator, ref) for ref in dict.fromkeys(refs)]
+        memories, passages = [m for m in named if isinstance(m, Memory)], [p for p in named if isinstance(p, Passage)]
+    elif everything:
+        if all_projects:
+            raise BadUsage("--all is for one project.", "Name it with --project.")
+        owner = projects.existing(state, project) if project else projects.choose(state, None, options.here().folder)
+        memories = [memory for memory in state.memories_of(owner.name) if memory.live or erase]
+    else:
+        memories, passages = _selected(curator, project, all_projects, erase=erase, **conditions)
+
+    if not (memories or passages):
+        show([], lambda _: ["Nothing matches."])
+    elif erase:
+        _erase(curator, memories, passages, dry_run=dry_run, yes=yes)
+    elif passages:
+        raise BadUsage(f"{passages[0].id[:8]} is a passage of the archive.", "Add --erase to remove it for good.")
+    elif dry_run:
+        _show(memories, [], f"Dry run: this would forget {plural(len(memories), 'memory')}.")
+    else:
+        if not (refs or yes):
+            aside(_listed(memories))
+            options.confirm(f"Forget: {plural(len(memories), 'memory')}.")
+        _show(correcting.forget(curator, [memory.id for memory in memories]), [], "`byheart undo` takes it back.")
+
+
+def _selected(
+    curator: Curator,
+    project: str | None,
+    all_projects: bool,
+    *,
+    erase: bool,
+    query: str | None = None,
+    session: str | None = None,
+    run: str | None = None,
+    since: str | None = None,
+) -> tuple[list[Memory], list[Passage]]:
+    """A session or a run is looked for in every project, unless one is named."""
+    state = curator.store.read()
+    moment: datetime | None = None if since is None else parse_moment(since, curator.clock())
+    selection = Selection(
+        query=None if query is None else parse(query),
+        session=None if session is None else lookup.session_id(state, session),
+        work=None if run is None else find_work(works(curator.store.entries()), run),
+        since=moment,
+    )
+    everywhere = all_projects or (project is None and bool(session or run))
+    sight = Sight.of(state, options.here(project and projects.existing(state, project).name, everywhere))
+    owned = (m for m in sight.memories(state) if everywhere or m.project in (sight.project, None))
+    found = [memory for memory in selection.among(owned) if memory.live or erase]
+    if spared := [memory.id[:8] for memory in found if memory.protected]:
+        notice(f"Pinned, shared or a rule, so left unless you name it: {' '.join(spared)}")
+    passages = []
+    if erase and selection == Selection(session=selection.session):
+        passages = curator.archive.where(lambda col, lit: col("session") == lit(selection.session))
+    return [m for m in found if not m.protected], [p for p in passages if everywhere or p.project == sight.project]
+
+
+def _erase(
+    curator: Curator, memories: Sequence[Memory], passages: Sequence[Passage], *, dry_run: bool, yes: bool
+) -> None:
+    ids = [memory.id for memory in memories]
+    traces = erasing.traces_of(curator.store, ids, passages)
+    amount = f"{plural(len(traces.memories), 'memory')} and {plural(len(traces.passages), 'passage')}"
+    if dry_run:
+        _show(traces.memories, passages, f"Dry run: this would erase {amount}.")
+        aside([*_copy_lines(traces), *_other_lines(traces)])
+        return
+    if not yes:
+        aside(_listed([*traces.memories, *traces.passages]))
+        options.confirm(f"Erase for good: {amount}.")
+    aside(_copy_lines(traces))
+    copies = bool(traces.copies) and (yes or click.confirm("Erase the words there too?", default=True, err=True))
+    stones = erasing.erase(curator.store, curator.run("erase"), curator.clock(), ids, passages, copies=copies)
+    also = f", and the words in {plural(len(traces.copies), 'other place')}" if copies else ""
+    _show(stones, [replace(passage, text=ERASED) for passage in passages], f"Erased {amount}{also}.")
+    aside(_other_lines(traces))
+    if any((folder := curator.home.replaced).glob("*")):
+        notice(f"The old stores in {folder}, from a restore or a repair, may still hold the words.")
+        if not yes and click.confirm("Delete them?", err=True):
+            shutil.rmtree(folder)
+
+
+def _show(memories: Sequence[Memory], passages: Sequence[Passage], ending: str) -> None:
+    views = [MemoryView.of(memory) for memory in memories]
+    lines = [*(cards(views, "") if views else ()), *_listed(passages), ending]
+    show([*views, *map(PassageView.of, passages)], lambda _: lines)
+
+
+def _copy_lines(traces: Traces) -> list[str]:
+    return ["These repeat the words:", *_listed(traces.copies)] if traces.copies else []
+
+
+def _other_lines(traces: Traces) -> list[str]:
+    heading = "These may hold the words too, and stay unless you erase them by their ids:"
+    return [heading, *_listed(traces.others)] if traces.others else []
+
+
+def _listed(places: Sequence[Memory | Passage | Handoff | Session]) -> Iterator[str]:
+    for place in places[:_MOST_SHOWN]:
+        if isinstance(place, Memory):
+            yield from cards([MemoryView.of(place)], "")
+        elif isinstance(place, Passage):
+            yield passage_heading(PassageView.of(place))
+            yield f"  {shorten(one_line(place.text), 100)}"
+        elif isinstance(place, Handoff):
+            yield f"handoff {place.version} of {place.project}"
+        else:
+            yield f"the notes of session {place.id}"
+    if len(places) > _MOST_SHOWN:
+        yield f"and {len(places) - _MOST_SHOWN:,} more"

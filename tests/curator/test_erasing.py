@@ -1,0 +1,116 @@
+"""Erasing removes the words and their sources, and nothing else."""
+
+import shutil
+
+import lancedb
+import pytest
+
+from tests.support.model_server import judging, operation
+
+SECRET = "the vault opens with Zanzibar4911xq"
+
+
+def everything_on_disk(box):
+    """Raw files, and every version of every table."""
+    found = [path.read_bytes().decode("latin-1") for path in box.home.rglob("*") if path.is_file()]
+    for folder in {path.parent for path in box.home.rglob("*.lance") if path.is_dir()}:
+        for name in (path.stem for path in folder.glob("*.lance")):
+            table = lancedb.connect(folder).open_table(name)
+            for version in table.list_versions():
+                table.checkout(version["version"])
+                found.append(str(table.to_arrow().to_pylist()))
+    return " ".join(found).lower()
+
+
+def passages(box, query):
+    return box.json("search", query, "--in", "archive", "--mode", "text", "--all-projects")
+
+
+def test_the_words_are_left_nowhere(box):
+    talk = box.talk().user("Remember that the Zanzibar acquisition closes in March.")
+    talk.assistant("Noted: Zanzibar acquisition, closing in March.").user("Never commit directly to main.").run("make")
+    [memory] = [memory for memory in box.curate()["memories"] if "Zanzibar" in memory["text"]]
+    box.json("edit", memory["id"], "The Zanzibar acquisition closes in April.")
+    box.json("handoff", "set", "--next", "Tell nobody that the Zanzibar acquisition closes in April, and ship it.")
+    assert passages(box, "zanzibar")
+    box.json("forget", memory["id"], "--erase", "--yes")
+    box.curate("--reset-watermark")
+    assert passages(box, "main")
+    assert "zanzibar" not in everything_on_disk(box) + box.text("export", "--all-projects").lower()
+    assert box.texts() == ["Never commit directly to main."]
+    assert "Tell nobody that [erased], and ship it." in box.text("handoff", "show")
+
+
+def test_a_common_word_in_the_quote_takes_nothing_else_with_it(box, model):
+    box.talk().user("where do we cache?").assistant("I'd put the session cache in Redis.").user("sure")
+    box.talk().user("my blood pressure is fine, I am sure of it")
+    model.script = judging(operation("sure", "The session cache is in Redis.", category="decision"))
+    [memory] = box.curate("--judge", "anthropic")["memories"]
+    others = ["Ensure invoices are numbered per country.", "Make sure the backups run before any migration."]
+    for text in others:
+        box.json("pin", box.json("save", text)["id"])
+    box.json("forget", memory["id"], "--erase", "--yes")
+    assert box.texts() == others
+    assert len(passages(box, "blood pressure")) == 1
+    assert passages(box, "redis") == []
+    assert box.json("status")["last_success"]
+
+
+def test_another_memory_with_the_same_words_is_listed_and_stays(box):
+    text = "Invoices are numbered per country."
+    mine, theirs = box.json("save", text), box.json("save", text, "--project", "other")
+    done = box.invoke("forget", mine["id"], "--erase", "--yes")
+    assert theirs["id"][:8] in done.stderr
+    assert box.texts() == [text]
+
+
+@pytest.mark.parametrize("by", ["passage", "session"])
+def test_a_secret_that_is_only_in_the_archive_goes_with_its_summary(box, by):
+    talk = box.talk().user(f"try the import again, {SECRET}").run("make import").assistant("The import is done now.")
+    box.talk().user("try the export again, with the new columns").run("make export")
+    box.curate()
+    [passage] = passages(box, "vault")
+    assert "Zanzibar" in box.text("session", "list", "--json")
+    assert "--erase" in box.fails("forget", passage["id"], status=2)
+    box.json("forget", *([passage["id"][:8]] if by == "passage" else ["--session", talk.session]), "--erase", "--yes")
+    box.curate("--reset-watermark")
+    assert "zanzibar" not in everything_on_disk(box) + box.text("session", "list", "--json").lower()
+    assert "the new columns" in box.text("session", "list", "--json")
+    assert len(passages(box, "columns")) == 1
+
+
+def test_a_dry_run_or_no_consent_erases_nothing(box):
+    memory = box.json("save", SECRET)
+    assert [m["id"] for m in box.json("forget", memory["id"], "--erase", "--dry-run")] == [memory["id"]]
+    assert "--yes" in box.fails("forget", memory["id"], "--erase", status=2)
+    assert box.texts() == [SECRET]
+
+
+def test_a_derived_note_goes_only_if_it_has_a_word_of_the_memory_alone(box):
+    saved = [box.json("save", f"The billing export skips {what}.") for what in ("drafts", "refunds", "tests", "gifts")]
+    box.json("evolve")
+    [note] = [memory for memory in box.json("list") if memory["derived"]]
+    box.json("forget", saved[0]["id"], "--erase", "--yes")
+    assert box.json("get", note["id"])["text"] == note["text"]
+    box.json("forget", *(memory["id"] for memory in saved[1:]), "--erase", "--yes")
+    assert "billing" not in everything_on_disk(box)
+
+
+def test_a_store_that_a_restore_set_aside_is_named_and_kept(box, tmp_path):
+    memory = box.json("save", SECRET)
+    box.json("backup", tmp_path / "backup.zip")
+    box.json("restore", tmp_path / "backup.zip", "--yes")
+    assert "replaced" in box.invoke("forget", memory["id"], "--erase", "--yes").stderr
+    assert list((box.home / "replaced").iterdir())
+
+
+def test_after_a_kill_at_the_swap_any_command_finishes_it(box, tmp_path):
+    memory = box.json("save", SECRET)
+    box.json("search", "vault")
+    shutil.copytree(box.home, tmp_path / "before")
+    box.json("forget", memory["id"], "--erase", "--yes")
+    for old in (*tmp_path.glob("before/store/*.lance"), *tmp_path.glob("before/cache/index-*")):
+        shutil.copytree(old, box.home / old.relative_to(tmp_path / "before"))
+    assert "zanzibar" in everything_on_disk(box)
+    box.json("list")
+    assert "zanzibar" not in everything_on_disk(box)
