@@ -9,15 +9,15 @@ from statistics import mean, median
 
 import numpy as np
 
-from benchmarks.workload import ERRANDS
+from byheart.opening import assemble
 from curator.config import Config
-from curator.curator import Curator
 from curator.home import Home
+from curator.index.embedder import normalised
 from curator.model import Source, Speaker
-from curator.recall.embedder import normalised
+from curator.model.requests import Scope, SearchRequest
 from curator.recall.search import search
-from curator.requests import Scope, SearchRequest
 from pipelines.passages import passage
+from tests.support.workload import ERRANDS
 
 rng = np.random.default_rng(0)
 WORDS = np.array(["".join(rng.choice(list("bcdfghklmnprtaeiou"), 6)) for _ in range(50_000)])
@@ -39,10 +39,9 @@ def milliseconds(work, items):
 
 def main(count=100_000):
     with tempfile.TemporaryDirectory() as scratch:
-        curator, now = Curator(Home(Path(scratch)), Config()), datetime.now(UTC)
-        curator.store.resident = True
+        parts, now = assemble(Home(Path(scratch)), Config()), datetime.now(UTC)
         # Vectors scattered around those of real sentences, so that they cluster as real ones do.
-        centres = curator.embedder.embed(ERRANDS)
+        centres = parts.indexes.embedder.embed(ERRANDS)
 
         def vectors(size):
             mixed = (
@@ -52,22 +51,23 @@ def main(count=100_000):
 
         for start in range(0, count, STEP):
             texts = range(start, start + STEP)
-            curator.archive.add(
+            parts.indexes.archive.add(
                 [passage(words(50), f"p{i // 50 % 4}", now, Source("x", str(i // 50)), Speaker.PERSON) for i in texts]
             )
-        for batch in curator.store.batches():
-            curator.passage_vectors.add(list(batch.passages), vectors(len(batch.passages)))
-        curator.archive.sync()
-        curator.passage_vectors.tidy(now=True)
+        for batch in parts.store.folder.batches():
+            parts.indexes.passage_vectors.add(list(batch.passages), vectors(len(batch.passages)))
+        parts.indexes.archive.sync()
+        parts.indexes.passage_vectors.tidy(now=True)
         questions = [" ".join(rng.choice(WORDS[20:5000], 5)) for _ in range(200)]
         hybrid = milliseconds(
-            lambda q: search(curator, SearchRequest(q, Scope("/", "p1"), within="archive")), questions
+            lambda q: search(parts.store, parts.indexes, SearchRequest(q, Scope("/", "p1"), within="archive")),
+            questions,
         )
-        table = curator.shelf.open(curator.passage_vectors.table)
+        table = parts.indexes.tables.open(parts.indexes.passage_vectors.table)
         bare = milliseconds(
             lambda v: table.search(v).distance_type("dot").select(["n", "_distance"]).limit(10).to_arrow(), vectors(100)
         )
-        near = curator.passage_vectors.near
+        near = parts.indexes.passage_vectors.near
         recall = mean(len(near(v, None, 10).keys() & near(v, None, 10, exact=True).keys()) / 10 for v in vectors(30))
         print(
             f"{count:,} passages: hybrid {hybrid:.1f} ms, bare vector query {bare:.1f} ms, recall at 10 against exact {recall:.0%}"

@@ -5,8 +5,8 @@ import shutil
 import time
 
 from benchmarks.measuring import scratch
-from benchmarks.workload import write_history
 from curator.store.lance import stamp
+from tests.support.workload import write_history
 
 
 def outcome(box):

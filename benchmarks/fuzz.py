@@ -12,9 +12,9 @@ with atheris.instrument_imports(include=["curator", "pipelines"]):
     from curator.errors import ByheartError
     from curator.judge.choose import free_judge
     from curator.judge.judge import Gathered
+    from curator.language.query import parse
     from curator.model import Source
-    from curator.recall.query import parse
-    from curator.turns import Excerpt
+    from curator.model.turns import Excerpt
     from pipelines.curate.gather import gather
     from pipelines.imports import records
     from pipelines.imports.item import Fields, Skip

@@ -13,15 +13,15 @@ from datetime import UTC, datetime
 from pathlib import Path
 from statistics import mean
 
+from byheart.opening import assemble
 from curator.config import Config
-from curator.curator import Curator
 from curator.home import Home
+from curator.index.indexing import index
+from curator.language.query import parse
 from curator.model import Source, Speaker
-from curator.recall.indexing import index
+from curator.model.requests import Scope, SearchRequest
 from curator.recall.passage_search import Weights, search_passages
-from curator.recall.query import parse
 from curator.recall.search import search
-from curator.requests import Scope, SearchRequest
 from pipelines.passages import passage
 
 WHOLE = Weights()
@@ -29,7 +29,7 @@ VARIANTS = {"everything": WHOLE, "no neighbours": replace(WHOLE, neighbours=())}
 VARIANTS |= {f"no {part}": replace(WHOLE, **{part: 0}) for part in ("text", "vector", "date", "speaker")}
 
 
-def load(curator, data):
+def load(parts, data):
     texts, passages = {}, []
     for name in (key for key in data if re.fullmatch(r"session_\d+", key)):
         at = datetime.strptime(data[f"{name}_date_time"], "%I:%M %p on %d %B, %Y").replace(tzinfo=UTC)
@@ -39,8 +39,8 @@ def load(curator, data):
             passages.append(
                 passage(f"{turn['speaker']}: {turn['text']}{shown}", "chat", at, Source("chat", name), Speaker.PERSON)
             )
-    curator.archive.add(passages)
-    index(curator)
+    parts.indexes.archive.add(passages)
+    index(parts.store, parts.indexes)
     asked = (
         (qa, [texts[key] for key in re.findall(r"D\d+:\d+", str(qa["evidence"])) if key in texts]) for qa in data["qa"]
     )
@@ -56,19 +56,33 @@ def main(folder, rerank):
 
     for path in sorted(Path(folder).glob("*.json")):
         with tempfile.TemporaryDirectory() as scratch:
-            curator = Curator(Home(Path(scratch)), Config())
-            for i, (question, evidence) in enumerate(load(curator, json.loads(path.read_text()))):
+            parts = assemble(Home(Path(scratch)), Config())
+            for i, (question, evidence) in enumerate(load(parts, json.loads(path.read_text()))):
                 request = SearchRequest(question, Scope("/", "chat"), 50, within="archive")
                 if not rerank:
                     for name, weights in VARIANTS.items():
                         found = search_passages(
-                            curator, request, "chat", parse(question), curator.vectors.embed([question])[0], weights
+                            parts.store,
+                            parts.indexes,
+                            request,
+                            project="chat",
+                            query=parse(question),
+                            vector=parts.indexes.vectors.embed([question])[0],
+                            weights=weights,
                         )
                         count(name, [item.passage.text for item in found], evidence)
                 elif i % 8 == 0:
-                    count("an eighth of the questions", [hit.text for hit in search(curator, request)], evidence)
+                    count(
+                        "an eighth of the questions",
+                        [hit.text for hit in search(parts.store, parts.indexes, request)],
+                        evidence,
+                    )
                     start = time.perf_counter()
-                    hits = search(curator, SearchRequest(question, request.scope, 50, within="archive", rerank=True))
+                    hits = search(
+                        parts.store,
+                        parts.indexes,
+                        SearchRequest(question, request.scope, 50, within="archive", rerank=True),
+                    )
                     seconds.append(time.perf_counter() - start)
                     count("the same, reranked", [hit.text for hit in hits], evidence)
     print(

@@ -8,15 +8,15 @@ from statistics import median
 
 import numpy as np
 
-from benchmarks.faults import KEY
 from benchmarks.measuring import cost, scratch
-from benchmarks.workload import ERRANDS, LESSONS, WORDS
+from byheart.opening import assemble
 from curator.config import Config
-from curator.curator import Curator
 from curator.home import Home
+from curator.index.embedder import normalised
+from curator.index.onnx_embedder import MINILM
 from curator.model import Memory
-from curator.recall.embedder import normalised
-from curator.recall.onnx_embedder import MINILM
+from tests.support.damage import KEY
+from tests.support.workload import ERRANDS, LESSONS, WORDS
 
 # With more than this, real vectors take minutes to make, so generated ones stand in.
 REAL_VECTORS = 10_000
@@ -65,10 +65,10 @@ def main(count=10_000):
         imported = cost(box, "byheart", "import", write_export(box, count))
         print(f"import of {count:,}: {imported.wall:.1f} s, peak {imported.peak_mb:.0f} MB")
         if count > REAL_VECTORS:
-            curator = Curator(Home(box.home), Config())
-            curator.embedder = Scattered(curator.embedder)
-            curator.vectors.fill(list(curator.store.read()[Memory].values()), count)
-            curator.close()
+            parts = assemble(Home(box.home), Config())
+            parts.indexes.embedder = Scattered(parts.indexes.embedder)
+            parts.indexes.vectors.fill(list(parts.store.read()[Memory].values()), count)
+            parts.close()
         cost(box, "byheart", "index")
         print(f"evolve: {cost(box, 'byheart', 'evolve').wall:.1f} s")
         if count <= REAL_VECTORS:

@@ -6,12 +6,12 @@ import time
 import msgspec
 
 from benchmarks.measuring import cost, scratch
-from benchmarks.workload import write_history
-from curator.turns import Excerpt
+from curator.model.turns import Excerpt
 from pipelines.curate.gather import gather
 from pipelines.curate.stretches import stretches
 from pipelines.readers.claude import _Line
 from pipelines.readers.discovery import named
+from tests.support.workload import write_history
 
 
 def decode(transcripts):

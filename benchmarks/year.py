@@ -5,18 +5,17 @@ import re
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from benchmarks.curation import THINGS
 from benchmarks.measuring import scratch
-from benchmarks.workload import ERRANDS
+from byheart.opening import assemble
 from curator.config import Config
-from curator.curator import Curator
 from curator.home import Home
 from curator.model import Memory
+from curator.model.requests import ContextRequest, Scope
 from curator.recall.context import context
-from curator.requests import ContextRequest, Scope
 from pipelines.curate.curate import curate
 from pipelines.curate.report import Options
 from pipelines.readers.discovery import named
+from tests.support.workload import ERRANDS, THINGS
 
 # For each kind of fact: how to tell it, its values, ways to state it, and ways to change it.
 KINDS = (
@@ -83,7 +82,7 @@ def main():
     rng, truth, months, files, renamed = random.Random(0), {}, [], [], set()
     start = now = datetime.now(UTC) - timedelta(days=366)
     with scratch() as box:
-        curator = Curator(Home(box.home), Config(), clock=lambda: now)
+        parts = assemble(Home(box.home), Config(), clock=lambda: now)
         for n in range(500):
             now = start + timedelta(days=365 * n / 500)
             talk = box.talk(start=now - timedelta(minutes=5)).user(rng.choice(ERRANDS)).run("make test")
@@ -102,26 +101,25 @@ def main():
                 talk.user(rng.choice(changes).format(thing, truth[thing, word], before))
             elif rng.random() < 0.7:
                 talk.user(rng.choice(statements).format(thing, truth.setdefault((thing, word), rng.choice(values))))
-            curate(curator, list(named([talk.path])), Options())
+            curate(parts.store, parts.indexes, parts.config, transcripts=list(named([talk.path])), options=Options())
             if (n + 1) * 12 // 500 > len(months):
-                active = [m for m in curator.store.read().visible_in("app") if m.recallable]
+                active = [m for m in parts.store.read()[Memory].values() if m.recallable]
                 months.append(score(active, truth))
                 print(
                     f"month {len(months)}: {len(active)} active; true facts held, reversed, duplicates, other:",
                     *(f"{x:.1%}" for x in months[-1]),
                 )
-        for memory in curator.store.read().visible_in("app"):
+        for memory in parts.store.read()[Memory].values():
             if memory.superseded_by and key_of(memory, truth) != key_of(
-                new := curator.store.read()[Memory][memory.superseded_by], truth
+                new := parts.store.read()[Memory][memory.superseded_by], truth
             ):
                 print("wrongly replaced:", memory.text, "by:", new.text)
         print(
             "reversed, yet active:", [m.text for m in active if (key := key_of(m, truth)) and truth[key] not in m.text]
         )
         gone = [m for m in active if any(name in m.text for name in renamed)]
-        print(
-            f"marked stale: {sum(bool(m.stale) for m in gone)} of {len(gone)}; brief: {context(curator, ContextRequest(Scope(str(box.cwd)))).tokens} tokens"
-        )
+        brief = context(parts.store, parts.indexes, parts.config, request=ContextRequest(Scope(str(box.cwd))))
+        print(f"marked stale: {sum(bool(m.stale) for m in gone)} of {len(gone)}; brief: {brief.tokens} tokens")
     plot(months)
 
 

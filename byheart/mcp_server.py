@@ -9,22 +9,23 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 
 from byheart import __version__
+from byheart.opening import Parts
 from byheart.server.client import ask
-from curator import privacy
-from curator.curator import Curator
 from curator.errors import BadUsage, ByheartError, as_byheart_error
-from curator.lifecycle import correcting, handoff, lookup, saving, sessions
+from curator.language.text import shorten
+from curator.lifecycle import correcting, handoff, lookup, privacy, saving
 from curator.model import Category, Source
+from curator.model.requests import Scope, SearchRequest
+from curator.model.views import MemoryView
+from curator.recall import handoffs
 from curator.recall.fence import fenced
 from curator.recall.scope import project_of
-from curator.requests import Scope, SearchRequest
-from curator.text import shorten
-from curator.views import MemoryView
+from curator.recall.sessions import last_worked
 
 Kind = Literal["preference", "entity", "decision", "event", "case", "pattern"]
 
 
-def build(curator: Curator) -> MCPServer:
+def build(parts: Parts) -> MCPServer:
     server = MCPServer("byheart", version=__version__, log_level="WARNING")
     scope = Scope(os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd())
 
@@ -36,29 +37,27 @@ def build(curator: Curator) -> MCPServer:
             except (ByheartError, OSError) as error:
                 raise ToolError(str(as_byheart_error(error))) from error
             finally:
-                curator.store.checkpoint()
+                parts.store.checkpoint()
 
         return server.tool(structured_output=False)(guarded)
 
     @tool
     def search(query: str, limit: int = 8, archive: bool = False) -> str:
         """Search what earlier sessions learned. Gives short results with ids. archive: also what was said verbatim."""
-        hits = ask(
-            curator, SearchRequest(query, scope, max(1, min(limit, 50)), within="all" if archive else "memories")
-        )
+        hits = ask(parts, SearchRequest(query, scope, max(1, min(limit, 50)), within="all" if archive else "memories"))
         return fenced(f"- [{hit.id[:8]}] {shorten(hit.text, 200)}" for hit in hits) or "Nothing found."
 
     @tool
     def get(ids: list[str]) -> str:
         """Read results in full, with the quote behind each."""
-        return fenced(line for ref in ids[:20] for line in _in_full(lookup.get(curator, ref)))
+        return fenced(line for ref in ids[:20] for line in _in_full(lookup.get(parts.store, parts.indexes, ref)))
 
     @tool
     def save(text: str, category: Kind | None = None, everywhere: bool = False) -> str:
         """Remember one lasting fact, worded to make sense alone. everywhere: it holds in all projects."""
-        privacy.refuse_off_record(curator.config, scope.folder)
+        privacy.refuse_off_record(parts.config.privacy, scope.folder)
         note = saving.Note(text, Category(category) if category else None, source=Source("mcp"))
-        return f"Saved as {saving.save(curator, note, None if everywhere else scope, 'mcp').id[:8]}."
+        return f"Saved as {saving.save(parts.store, note, None if everywhere else scope, 'mcp').id[:8]}."
 
     @tool
     def correct(id: str, text: str = "", forget: bool = False) -> str:
@@ -66,17 +65,17 @@ def build(curator: Curator) -> MCPServer:
         if forget == bool(text):
             raise BadUsage("Nothing was changed.", "Give either text or forget.")
         if forget:
-            return f"Forgot {correcting.forget(curator, [id])[0].id[:8]}."
-        privacy.refuse_off_record(curator.config, scope.folder)
-        return f"Corrected {correcting.edit(curator, id, saving.Note(text)).id[:8]}."
+            return f"Forgot {correcting.forget(parts.store, [id])[0].id[:8]}."
+        privacy.refuse_off_record(parts.config.privacy, scope.folder)
+        return f"Corrected {correcting.edit(parts.store, id, saving.Note(text)).id[:8]}."
 
     def handoff_tool(sections: dict[str, str] | None = None) -> str:
         """Read the note for the next session, or rewrite the given sections of it (goal, done, next, blockers)."""
         if sections:
-            privacy.refuse_off_record(curator.config, scope.folder)
-            return f"Saved as version {handoff.write(curator, scope, sections).version}."
-        state = curator.store.read()
-        note, last = handoff.current(state, project := project_of(state, scope)), sessions.last_worked(state, project)
+            privacy.refuse_off_record(parts.config.privacy, scope.folder)
+            return f"Saved as version {handoff.write(parts.store, scope, sections).version}."
+        state = parts.store.read()
+        note, last = handoffs.current(state, project := project_of(state, scope)), last_worked(state, project)
         lines = [f"{name}: {text}" for name, text in (note.sections if note else {}).items()]
         return (
             fenced(lines + ([f"Last session: {last.summary}", last.working_state] if last else []))

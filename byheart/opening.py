@@ -1,19 +1,65 @@
-"""Finding the key, and opening the memory where nobody can be asked anything."""
+"""Putting the parts together, and finding the key."""
 
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 
+from byheart import config_file
 from byheart.server import wire
-from curator import config_file
-from curator.curator import Curator
+from curator.clock import Clock, now
+from curator.config import Config
 from curator.home import Home
+from curator.index.indexes import Indexes
+from curator.index.tables import IndexTables
+from curator.store.folder import StoreFolder
+from curator.store.folder_journal import FolderJournal
+from curator.store.journal import Journal
+from curator.store.store import Store
 
 _SERVICE = "byheart"
 
 
-def open_unattended(home: Home, notify: Callable[[str], None] = lambda _: None) -> Curator:
-    return Curator(home, config_file.load(home.config), notify=notify, ask_key=lambda: known_key(home))
+@dataclass(frozen=True)
+class Parts:
+    """What a door holds. It hands each function the ones that it needs. `notify` takes what is not a result."""
+
+    home: Home
+    config: Config
+    store: Store
+    indexes: Indexes
+    notify: Callable[[str], None]
+
+    def close(self) -> None:
+        """Leave the caches fresh for the next process."""
+        self.indexes.save()
+        self.store.checkpoint()
+
+
+def assemble(
+    home: Home,
+    config: Config,
+    *,
+    notify: Callable[[str], None] = lambda _: None,
+    ask_key: Callable[[], str | None] = lambda: None,
+    clock: Clock = now,
+    patience: float | None = None,
+) -> Parts:
+    """Nothing is read yet. `patience` is for how many seconds a read may do without asking the bucket."""
+    folder = StoreFolder(home, ask_key, seal_new=config.store.encrypt)
+    journal: Journal = FolderJournal(folder)
+    if config.store.uri:
+        from curator.store.bucket_journal import BucketJournal
+
+        journal = BucketJournal(folder, config.store)
+    store = Store(folder, journal, clock, notify=notify, patience=patience if config.store.uri else None)
+    return Parts(home, config, store, Indexes(folder, IndexTables(home, folder), config, notify), notify)
+
+
+def open_unattended(home: Home, notify: Callable[[str], None] = lambda _: None, patience: float | None = None) -> Parts:
+    """Where nobody can be asked anything."""
+    config = config_file.load(home.config)
+    return assemble(home, config, notify=notify, ask_key=lambda: known_key(home), patience=patience)
 
 
 def known_key(home: Home) -> str | None:

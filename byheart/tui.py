@@ -10,17 +10,18 @@ from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 from textual.widgets import Footer, Input, OptionList, Static
 
+from byheart.opening import Parts
 from byheart.server.client import ask
-from curator.curator import Curator
 from curator.errors import ByheartError
-from curator.lifecycle import correcting, history, lookup, review, sessions, undo
+from curator.language.text import one_line, plural, printable
+from curator.lifecycle import correcting, history, lookup, review, undo
 from curator.lifecycle.saving import Note
 from curator.model import Memory, Project, Status
+from curator.model.requests import Scope, SearchRequest
+from curator.model.views import MemoryView
 from curator.recall.listing import listing
-from curator.recall.scope import Sight
-from curator.requests import Scope, SearchRequest
-from curator.text import one_line, plural, printable
-from curator.views import MemoryView
+from curator.recall.scope import Visibility
+from curator.recall.sessions import SessionView, sessions_of
 
 PANES = ("Memories", "Review", "Sessions", "Projects")
 _EMPTY = {
@@ -33,7 +34,7 @@ _EMPTY = {
 _PAGE = 200
 _PAUSE_SECONDS = 0.12
 
-Row = Memory | review.Item | sessions.SessionView | lookup.ProjectView | None
+Row = Memory | review.Item | SessionView | lookup.ProjectView | None
 
 
 class Dashboard(App[None]):
@@ -62,10 +63,10 @@ class Dashboard(App[None]):
         Binding("q", "quit", "quit"),
     ]
 
-    def __init__(self, curator: Curator, project: str | None) -> None:
+    def __init__(self, parts: Parts, project: str | None) -> None:
         super().__init__()
         self.pane = PANES[0]
-        self._curator = curator
+        self._parts = parts
         self._project = project
         self._query = ""
         self._editing: str | None = None
@@ -119,24 +120,26 @@ class Dashboard(App[None]):
         if (memory := self._memory()) is not None:
             key, pinned = memory.id, not memory.pinned
             self._change(
-                "Pinned." if pinned else "Unpinned.", lambda: correcting.pin(self._curator, key, pinned=pinned)
+                "Pinned." if pinned else "Unpinned.", lambda: correcting.pin(self._parts.store, key, pinned=pinned)
             )
 
     def action_forget(self) -> None:
         if (memory := self._memory()) is not None:
             ids = [memory.id]
-            self._change("Forgotten. u brings it back.", lambda: correcting.forget(self._curator, ids))
+            self._change("Forgotten. u brings it back.", lambda: correcting.forget(self._parts.store, ids))
 
     def action_settle(self, accept: bool) -> None:
         if isinstance(row := self._row(), review.Item):
             key, kind = row.id, row.kind
             self._change(
                 "Accepted." if accept else "Rejected.",
-                lambda: review.settle(self._curator, [key], accept=accept, kind=kind),
+                lambda: review.settle(self._parts.store, [key], accept=accept, kind=kind),
             )
 
     def action_undo(self) -> None:
-        self._change("Undone.", lambda: undo.undo(self._curator, undo.choose(self._curator.store, None)))
+        self._change(
+            "Undone.", lambda: undo.undo(self._parts.store, self._parts.indexes, undo.choose(self._parts.store, None))
+        )
 
     @on(Input.Changed)
     def _typed(self, event: Input.Changed) -> None:
@@ -148,7 +151,7 @@ class Dashboard(App[None]):
     def _submitted(self, event: Input.Submitted) -> None:
         if key := self._editing:
             self.action_close_input()
-            self._change("Saved.", lambda: correcting.edit(self._curator, key, Note(event.value)))
+            self._change("Saved.", lambda: correcting.edit(self._parts.store, key, Note(event.value)))
         self._list.focus()
 
     @on(OptionList.OptionSelected)
@@ -171,7 +174,7 @@ class Dashboard(App[None]):
 
         if self._row() is row and (memory := self._memory()):
             key = memory.id
-            self._in_background(lambda: self.call_from_thread(show, history.why(self._curator, key)))
+            self._in_background(lambda: self.call_from_thread(show, history.why(self._parts.store, key)))
 
     def _open_input(self, value: str, editing: str | None) -> None:
         self._editing, self._input.display, self._input.value = editing, True, value
@@ -206,17 +209,17 @@ class Dashboard(App[None]):
         self._in_background(lambda: self.call_from_thread(show, self._load(*asked)))
 
     def _load(self, pane: str, project: str | None, query: str) -> Sequence[Row]:
-        state, scope = self._curator.store.read(), Scope("/", project, project is None)
+        state, scope = self._parts.store.read(), Scope("/", project, project is None)
         if pane == "Projects":
             return [None, *(lookup.project_view(state, known) for _, known in sorted(state[Project].items()))]
         if pane == "Sessions":
-            return sessions.sessions_of(state, project)
+            return sessions_of(state, project)
         if pane == "Review":
-            return review.queue(state, Sight.of(state, scope))
+            return review.queue(state, Visibility.of(state, scope))
         if (found := listing(state, scope, None, Status.ACTIVE, query)) or not query:
             return found
         return [
-            state[Memory][hit.id] for hit in ask(self._curator, SearchRequest(query, scope)) if hit.id in state[Memory]
+            state[Memory][hit.id] for hit in ask(self._parts, SearchRequest(query, scope)) if hit.id in state[Memory]
         ]
 
     def _in_background(self, work: Callable[[], object]) -> None:
@@ -247,7 +250,7 @@ def _label(row: Row) -> Text:
             kind, text = ("rule" if row.rule else row.category.value) + "*" * row.pinned, row.text
         case review.Item():
             kind, text = row.kind, row.memory.text
-        case sessions.SessionView():
+        case SessionView():
             kind, text = row.agent, f"{row.last_active:%m-%d %H:%M}  {row.intent or row.summary}"
         case lookup.ProjectView():
             kind, text = plural(row.memories, "memory"), row.name
@@ -257,7 +260,7 @@ def _label(row: Row) -> Text:
 
 
 def _detail(row: Row, why: history.Why | None = None) -> Text:
-    if isinstance(row, sessions.SessionView):
+    if isinstance(row, SessionView):
         lines = [
             _text(f"{row.id} · {row.project} · {row.status}", "dim"),
             _text(row.summary, "bold"),

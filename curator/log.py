@@ -2,18 +2,19 @@
 
 from contextlib import suppress
 from functools import cached_property
-from pathlib import Path
 from typing import Any
+
+from curator.home import Home
 
 MAX_BYTES = 1 << 20
 BACKUPS = 2
 
 
 class Log:
-    """Writes nothing when it has no file. What it needs takes 0.1 s to import, so that loads with the first line."""
+    """What it needs takes 0.1 s to import, so that loads with the first line."""
 
-    def __init__(self, path: Path | None) -> None:
-        self._path = path
+    def __init__(self, home: Home) -> None:
+        self._path = home.logs / "byheart.log"
 
     def info(self, event: str, **fields: object) -> None:
         self._write("info", event, fields)
@@ -28,9 +29,9 @@ class Log:
         self._write("error", event, {"traceback": traceback.format_exc()})
 
     def _write(self, level: str, event: str, fields: dict[str, object]) -> None:
-        from curator.redact import redact
+        from curator.language.redaction import redact
 
-        if self._path and self._path.parent.exists():
+        if self._path.parent.exists():
             with suppress(OSError):
                 getattr(self._logger, level)(
                     event, **{k: redact(v) if isinstance(v, str) else v for k, v in fields.items()}

@@ -10,25 +10,25 @@ from pathlib import Path
 
 from curator.errors import ByheartError
 from curator.judge.models.prices import price
-from curator.redact import redact
-from curator.text import head_and_tail, one_line, shorten
-from curator.turns import Turn
+from curator.language.redaction import redact
+from curator.language.text import head_and_tail, one_line, shorten
+from curator.model.turns import Turn
 from orchestrator.gate import Gate
 from orchestrator.learning import gate_turns
 from orchestrator.process import Ending, Limits, run_process
 from orchestrator.prompt import prompt_for
 from orchestrator.runs import RunRecord
-from orchestrator.site import Site
 from orchestrator.trust import Task, Unfit
 from orchestrator.workers import worker_for
 from orchestrator.workers.worker import Progress
+from orchestrator.workspace import Workspace
 from orchestrator.worktree import Worktree
 
 _LONGEST_FAILURE = 8000
 
 
-def agent_command(site: Site, gate: Gate, budget_usd: float) -> list[str]:
-    config, worker = site.config, worker_for(site.curator.config)
+def agent_command(workspace: Workspace, gate: Gate, budget_usd: float) -> list[str]:
+    config, worker = workspace.config, worker_for(workspace.settings)
     program = os.path.expanduser(config.agent_command or worker.program)
     if not (found := shutil.which(program)):
         raise ByheartError(
@@ -46,7 +46,7 @@ def agent_command(site: Site, gate: Gate, budget_usd: float) -> list[str]:
 class Attempts:
     def __init__(
         self,
-        site: Site,
+        workspace: Workspace,
         tree: Worktree,
         gate: Gate,
         record: RunRecord,
@@ -55,7 +55,7 @@ class Attempts:
     ) -> None:
         """`report` takes the run's new state, and saves the record."""
         self.lessons: list[Turn] = []
-        self._site = site
+        self._workspace = workspace
         self._tree = tree
         self._gate = gate
         self._record = record
@@ -78,27 +78,29 @@ class Attempts:
                 self._check(since)
             except Unfit as error:
                 failure = error
-                if record.round_cost_usd >= self._site.config.max_cost_usd:
+                if record.round_cost_usd >= self._workspace.config.max_cost_usd:
                     raise Unfit(
-                        f"The cost limit of ${self._site.config.max_cost_usd:.2f} was reached. {error.reason}",
+                        f"The cost limit of ${self._workspace.config.max_cost_usd:.2f} was reached. {error.reason}",
                         error.log,
                     ) from None
                 continue
             if earlier and earlier.log:
-                edited, now = tree.changed_since(before), self._site.curator.clock()
-                self.lessons = gate_turns(gate.command, earlier.log, edited, record.summary, str(self._site.clone), now)
+                edited, now = tree.changed_since(before), self._workspace.store.clock()
+                self.lessons = gate_turns(
+                    gate.command, earlier.log, edited, record.summary, str(self._workspace.clone), now
+                )
             return
         last = failure or Unfit("")
         raise Unfit(f"It did not pass in {record.round_attempts} attempts. {last.reason}", last.log)
 
     def _work(self, task: Task, prompt: str) -> None:
-        site, record, progress = self._site, self._record, Progress(model=self._site.config.model)
-        config, worker = site.config, worker_for(site.curator.config)
+        workspace, record, progress = self._workspace, self._record, Progress(model=self._workspace.config.model)
+        config, worker = workspace.config, worker_for(workspace.settings)
         budget = config.max_cost_usd - record.round_cost_usd
 
         def cost() -> float:
             counted = sum(
-                price(site.curator.config.judge, progress.model, *tokens) for tokens in progress.tokens.values()
+                price(workspace.settings.judge, progress.model, *tokens) for tokens in progress.tokens.values()
             )
             return counted if progress.cost_usd is None else progress.cost_usd
 
@@ -107,13 +109,13 @@ class Attempts:
                 worker.read(json.loads(line), progress)
             return "it passed the cost limit" if cost() > budget else ""
 
-        command = agent_command(site, self._gate, budget)
+        command = agent_command(workspace, self._gate, budget)
         record.attempts += 1
         self._report("agent")
         self._tree.reset_settings()
         limits = Limits(config.timeout_minutes * 60, config.stall_minutes * 60)
         # Without the variable, an @path in an issue would make Claude Code read that file and send it.
-        env = site.env | {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"}
+        env = workspace.env | {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"}
         try:
             ending = run_process(command, self._tree.path, env, self._log, limits, self._stop, prompt, watch)
         finally:
@@ -152,11 +154,11 @@ class Attempts:
             raise failure
 
     def _shell(self, command: str) -> Ending:
-        seconds = self._site.config.timeout_minutes * 60
+        seconds = self._workspace.config.timeout_minutes * 60
         return run_process(
             ["sh", "-c", command],
             self._tree.path,
-            self._site.env | {"CI": "true"},
+            self._workspace.env | {"CI": "true"},
             self._log,
             Limits(seconds, seconds),
             self._stop,
@@ -164,5 +166,5 @@ class Attempts:
 
     @property
     def _log(self) -> Path | None:
-        label = self._site.curator.store.vault.label()
-        return None if label and label.sealing else Path(self._record.log)  # A log would give away what is sealed.
+        header = self._workspace.store.folder.header()
+        return None if header and header.sealing else Path(self._record.log)  # A log would give away what is sealed.

@@ -8,7 +8,7 @@ from datetime import datetime
 import msgspec
 from msgspec.structs import replace
 
-from orchestrator.git import GitFailed, Hub
+from orchestrator.git import BareClone, GitFailed
 from orchestrator.github import Stopped
 from orchestrator.model import branch_of
 
@@ -24,16 +24,16 @@ class Claim(msgspec.Struct, frozen=True):
 
 
 class Claims:
-    def __init__(self, hub: Hub, owner: str, seconds: float) -> None:
-        self.hub = hub
+    def __init__(self, bare: BareClone, owner: str, seconds: float) -> None:
+        self.bare = bare
         self.owner = owner
         self.seconds = seconds
 
     def read(self) -> dict[int, tuple[str, Claim]]:
         """Each claim on the remote, with its commit."""
-        self.hub.fetch(self.hub.url, "+refs/claims/*:refs/claims/*")
+        self.bare.fetch(self.bare.url, "+refs/claims/*:refs/claims/*")
         found = {}
-        for line in self.hub.git(
+        for line in self.bare.git(
             "for-each-ref", "--format=%(refname:lstrip=2) %(objectname) %(subject)", "refs/claims"
         ).splitlines():
             name, commit, message = line.split(" ", 2) if line.count(" ") > 1 else (*line.split(), "")
@@ -75,7 +75,7 @@ class Held:
 
     def update(self, *, publishing: str | None = None, **fields: object) -> None:
         """Renew it. With `publishing`, that commit becomes the issue's branch in the same atomic push."""
-        hub = self._claims.hub
+        bare = self._claims.bare
         with self._lock:
             if self.released:
                 return
@@ -85,7 +85,7 @@ class Held:
                 "nonce": secrets.token_hex(8),
             }
             claim = replace(self.claim, **(renewed | fields))
-            commit = hub.git("commit-tree", hub.git("mktree"), stdin=msgspec.json.encode(claim).decode())
+            commit = bare.git("commit-tree", bare.git("mktree"), stdin=msgspec.json.encode(claim).decode())
             self._swap(commit, *([f"{publishing}:refs/heads/{branch_of(self._number)}"] if publishing else []))
             self.claim = claim
 
@@ -96,20 +96,20 @@ class Held:
                 self.released = True
 
     def _swap(self, commit: str, *others: str) -> None:
-        hub = self._claims.hub
+        bare = self._claims.bare
         try:
-            hub.git(
+            bare.git(
                 "push",
                 "-q",
                 "--atomic",
                 f"--force-with-lease={self._ref}:{self._commit}",
                 "--",
-                hub.url,
+                bare.url,
                 f"{commit}:{self._ref}",
                 *others,
             )
         except GitFailed:
-            standing = hub.git("ls-remote", "--", hub.url, self._ref).partition("\t")[0]
+            standing = bare.git("ls-remote", "--", bare.url, self._ref).partition("\t")[0]
             if standing == self._commit:
                 raise
             if standing != commit:  # Otherwise the push went through and only its reply was lost.

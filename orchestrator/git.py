@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from curator.errors import ByheartError
-from curator.redact import redact
+from curator.language.redaction import redact
 from curator.store.locks import locked
 
 _SAFE = (
@@ -67,7 +67,7 @@ def git(folder: Path, env: Mapping[str, str], *arguments: str, stdin: str = "") 
     return done.stdout.strip()
 
 
-class Hub:
+class BareClone:
     """A bare repository that no agent is pointed to, so its config can be trusted with the token."""
 
     def __init__(self, folder: Path, url: str, token: str) -> None:

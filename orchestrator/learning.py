@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from curator.curator import Curator
+from curator.config import Config
+from curator.index.indexes import Indexes
+from curator.language.text import digest
 from curator.model import Source, Speaker
+from curator.model.requests import ContextRequest, Scope
+from curator.model.turns import EDIT, SHELL, Turn
+from curator.model.views import Context
 from curator.recall.context import context
-from curator.requests import ContextRequest, Scope
-from curator.text import digest
-from curator.turns import EDIT, SHELL, Turn
-from curator.views import Context
+from curator.store.store import Store
 from orchestrator.model import Comment
 from orchestrator.trust import Task
 from pipelines.curate.curate import curate, curate_turns
@@ -18,10 +20,15 @@ from pipelines.readers.discovery import discover
 from pipelines.readers.speech import LONGEST_ERROR, spoken, typed
 
 
-def memories_for(curator: Curator, folder: str, task: Task) -> Context:
+def memories_for(store: Store, indexes: Indexes, config: Config, *, folder: str, task: Task) -> Context:
     """The rules and the essentials, then what bears on the issue."""
-    budget = curator.config.context.budget + curator.config.context.prompt_budget
-    return context(curator, ContextRequest(Scope(folder), f"{task.title}\n{task.text}", budget, layered=True))
+    budget = config.context.budget + config.context.prompt_budget
+    return context(
+        store,
+        indexes,
+        config,
+        request=ContextRequest(Scope(folder), f"{task.title}\n{task.text}", budget, layered=True),
+    )
 
 
 def gate_turns(gate: str, failure: str, edited: Sequence[str], reply: str, folder: str, at: datetime) -> list[Turn]:
@@ -35,16 +42,23 @@ def gate_turns(gate: str, failure: str, edited: Sequence[str], reply: str, folde
     ]
 
 
-def learn_from_run(curator: Curator, sessions: Sequence[str], turns: Sequence[Turn], url: str) -> None:
+def learn_from_run(
+    store: Store, indexes: Indexes, config: Config, *, sessions: Sequence[str], turns: Sequence[Turn], url: str
+) -> None:
     # Gemini CLI names a file after the first eight characters of its session.
     own = [t for t in discover() if any(s in t.path or f"-{s[:8]}.json" in t.path for s in sessions if s)]
-    curate(curator, own, Options(origin=url))
+    curate(store, indexes, config, transcripts=own, options=Options(origin=url))
     if turns:
-        curate_turns(curator, turns, Source("orchestrator", url), Options(origin=url))
+        curate_turns(
+            store, indexes, config, turns=turns, source=Source("orchestrator", url), options=Options(origin=url)
+        )
 
 
-def learn_from_remark(curator: Curator, remark: Comment, folder: str, url: str) -> bool:
+def learn_from_remark(
+    store: Store, indexes: Indexes, config: Config, *, remark: Comment, folder: str, url: str
+) -> bool:
     """Says whether it was judged."""
     turns = [Turn(f"{remark.id}:file", Speaker.TOOL, "", remark.at, folder, "", EDIT, remark.path)] * bool(remark.path)
     turns.append(Turn(remark.id, Speaker.PERSON, typed(remark.body), remark.at, folder))
-    return not curate_turns(curator, turns, Source("github", url), Options(origin=remark.url or url)).errors
+    source, options = Source("github", url), Options(origin=remark.url or url)
+    return not curate_turns(store, indexes, config, turns=turns, source=source, options=options).errors

@@ -13,7 +13,7 @@ from orchestrator.model import Column, PullRequest
 from orchestrator.plan import Action, plan
 from orchestrator.run import IssueRun
 from orchestrator.runs import RunRecord
-from orchestrator.site import Site
+from orchestrator.workspace import Workspace
 
 _FIRST_BACKOFF, _LONGEST_BACKOFF = 10, 300
 
@@ -27,9 +27,9 @@ class LoopReport:
 
 
 class Loop:
-    def __init__(self, site: Site, concurrency: int, retries: int) -> None:
+    def __init__(self, workspace: Workspace, concurrency: int, retries: int) -> None:
         self.report = LoopReport()
-        self._site = site
+        self._workspace = workspace
         self._concurrency = concurrency
         self._retries = retries
         self._running: dict[int, tuple[IssueRun, threading.Thread]] = {}
@@ -38,17 +38,17 @@ class Loop:
         self._learned: set[str] = set()
 
     def run(self, poll_seconds: float, *, once: bool) -> LoopReport:
-        """Until the site is told to stop. With `once`, until what the first tick found has been worked through."""
+        """Until the workspace is told to stop. With `once`, until what the first tick found has been worked through."""
         next_tick = 0.0
         try:
-            while not self._site.stopping.is_set():
+            while not self._workspace.stopping.is_set():
                 if time.monotonic() >= next_tick:
                     self._tick(dispatch=not (once and self.report.ticks))
                     next_tick = time.monotonic() + poll_seconds
                 self._fill_slots()
                 if once and not self._running:
                     break
-                self._site.stopping.wait(0.1)
+                self._workspace.stopping.wait(0.1)
         except Stopped:
             pass
         finally:
@@ -59,18 +59,18 @@ class Loop:
         return self.report
 
     def _tick(self, *, dispatch: bool) -> None:
-        site = self._site
+        workspace = self._workspace
         self.report.ticks += 1
         try:
-            cards = site.board.cards()
-            pulls = site.tracker.pulls(
+            cards = workspace.board.cards()
+            pulls = workspace.tracker.pulls(
                 [card.number for card in cards if card.column in (Column.REVIEW, Column.APPROVED)]
             )
-            free = {number: site.claims.is_free(claim) for number, (_, claim) in site.claims.read().items()}
+            free = {number: workspace.claims.is_free(claim) for number, (_, claim) in workspace.claims.read().items()}
             for pull in pulls.values():
                 self._learn(pull)
             actions = plan(
-                cards, pulls, free, self._running, lambda pull: bool(trust.feedback(pull, site.github.can_write))
+                cards, pulls, free, self._running, lambda pull: bool(trust.feedback(pull, workspace.github.can_write))
             )
         except ByheartError as error:
             return self._note(error)
@@ -96,31 +96,38 @@ class Loop:
 
     def _is_ready(self, number: int) -> bool:
         with suppress(ByheartError):
-            return self._site.board.column(self._site.tracker.issue(number)) is Column.READY
+            return self._workspace.board.column(self._workspace.tracker.issue(number)) is Column.READY
         return False
 
     def _act(self, action: Action, number: int, pulls: dict[int, PullRequest]) -> None:
         if action is Action.STOP:
             self._running[number][0].stop.set()
         elif action is Action.TIDY:
-            landing.drop_claim(self._site, number)
+            landing.drop_claim(self._workspace, number)
         elif action is Action.FINISH:
-            landing.finish(self._site, number, pulls[number])
-        elif action is Action.MERGE and landing.merge(self._site, number, pulls[number]):
+            landing.finish(self._workspace, number, pulls[number])
+        elif action is Action.MERGE and landing.merge(self._workspace, number, pulls[number]):
             self.report.merged.append(number)
 
     def _learn(self, pull: PullRequest) -> None:
-        site = self._site
-        for remark in trust.remarks(pull, site.github.can_write):
+        workspace = self._workspace
+        for remark in trust.remarks(pull, workspace.github.can_write):
             if remark.id not in self._learned:
                 with suppress(ByheartError):  # It is tried again on the next tick.
-                    if learning.learn_from_remark(site.curator, remark, str(site.clone), pull.url):
+                    if learning.learn_from_remark(
+                        workspace.store,
+                        workspace.indexes,
+                        workspace.settings,
+                        remark=remark,
+                        folder=str(workspace.clone),
+                        url=pull.url,
+                    ):
                         self._learned.add(remark.id)
 
     def _fill_slots(self) -> None:
         self._running = {number: pair for number, pair in self._running.items() if pair[1].is_alive()}
         while self._queue and len(self._running) < self._concurrency:
-            run = IssueRun(self._site, number := self._queue.popleft(), self._retries, queued=True)
+            run = IssueRun(self._workspace, number := self._queue.popleft(), self._retries, queued=True)
             self._running[number] = (run, thread := threading.Thread(target=self._work, args=(run,)))
             thread.start()
 
@@ -139,4 +146,4 @@ class Loop:
 
     def _note(self, error: ByheartError) -> None:
         self.report.errors = [*self.report.errors[-99:], str(error)]
-        self._site.curator.notify(str(error))
+        self._workspace.notify(str(error))

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
-from curator.redact import redact
-from curator.text import head_and_tail, one_line, without_escapes
+from curator.language.redaction import redact
+from curator.language.text import head_and_tail, one_line, without_escapes
 from orchestrator.model import Comment
 
 _MARK = re.compile(r"^<!-- byheart (\S+) -->$", re.M)

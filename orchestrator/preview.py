@@ -8,7 +8,7 @@ from orchestrator.attempts import agent_command
 from orchestrator.model import branch_of
 from orchestrator.prompt import prompt_for
 from orchestrator.run import NO_GATE
-from orchestrator.site import Site
+from orchestrator.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -22,20 +22,29 @@ class Preview:
     prompt: str
 
 
-def preview(site: Site, number: int) -> Preview:
+def preview(workspace: Workspace, number: int) -> Preview:
     try:
-        issue, now = site.tracker.issue(number), site.curator.clock()
-        task = trust.task_of(issue, now, site.github.can_write, trust_queued=site.config.trust_queued_issues)
+        issue, now = workspace.tracker.issue(number), workspace.store.clock()
+        task = trust.task_of(issue, now, workspace.github.can_write, trust_queued=workspace.config.trust_queued_issues)
     except trust.Unfit as unfit:
         raise ByheartError(f"Issue {number} would be parked.", unfit.reason) from None
-    site.hub.git("fetch", "-q", "--depth=1", "--", site.hub.url, f"+refs/heads/{site.repo.default_branch}:refs/base")
-    if not (gate := site.gate("refs/base")):
-        raise ByheartError(f"Issue {number} would be parked.", NO_GATE)
-    prompt = prompt_for(task, gate.command, learning.memories_for(site.curator, str(site.clone), task).text, ())
-    worktree = runs.folder_of(site.curator.home, site.name) / site.worktree(number).path.relative_to(
-        site.clone.parents[1]
+    workspace.bare.git(
+        "fetch", "-q", "--depth=1", "--", workspace.bare.url, f"+refs/heads/{workspace.repo.default_branch}:refs/base"
     )
-    command = agent_command(site, gate, site.config.max_cost_usd)
+    if not (gate := workspace.gate("refs/base")):
+        raise ByheartError(f"Issue {number} would be parked.", NO_GATE)
+    prompt = prompt_for(
+        task,
+        gate.command,
+        learning.memories_for(
+            workspace.store, workspace.indexes, workspace.settings, folder=str(workspace.clone), task=task
+        ).text,
+        (),
+    )
+    worktree = runs.folder_of(workspace.store.home, workspace.name) / workspace.worktree(number).path.relative_to(
+        workspace.clone.parents[1]
+    )
+    command = agent_command(workspace, gate, workspace.config.max_cost_usd)
     return Preview(
-        branch_of(number), site.repo.default_branch, str(worktree), gate.setup, gate.command, command, prompt
+        branch_of(number), workspace.repo.default_branch, str(worktree), gate.setup, gate.command, command, prompt
     )

@@ -13,7 +13,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from curator.redact import redact
+from curator.language.redaction import redact
 from orchestrator.github import Stopped
 
 # Waits for our end of a pipe to close, so the group ends even if we are killed outright.

@@ -6,17 +6,17 @@ from contextlib import contextmanager, suppress
 from datetime import datetime
 
 from curator.errors import ByheartError, as_byheart_error
-from curator.redact import redact
+from curator.language.redaction import redact
+from curator.language.text import digest, one_line, shorten
+from curator.model.turns import Turn
 from curator.store.locks import Busy, locked
-from curator.text import digest, one_line, shorten
-from curator.turns import Turn
 from orchestrator import learning, messages, runs, trust
 from orchestrator.attempts import Attempts
 from orchestrator.claims import Held
 from orchestrator.github import Stopped
 from orchestrator.model import Column, Issue, PullRequest
-from orchestrator.site import Site
 from orchestrator.trust import Unfit
+from orchestrator.workspace import Workspace
 
 NO_GATE = "No quality gate was found for this repository. Set orchestrator.gate."
 # Faults of the machine or the network in a row, as opposed to the agent's.
@@ -24,23 +24,23 @@ MOST_FAILURES = 5
 
 
 class IssueRun:
-    def __init__(self, site: Site, number: int, retries: int, *, queued: bool) -> None:
+    def __init__(self, workspace: Workspace, number: int, retries: int, *, queued: bool) -> None:
         """A `queued` run came from the board; otherwise a person asked for this very issue."""
         self.stop = threading.Event()
-        self.record = runs.load(site.curator.home, site.name, number, site.curator.clock())
-        self._site = site
+        self.record = runs.load(workspace.store.home, workspace.name, number, workspace.store.clock())
+        self._workspace = workspace
         self._number = number
         self._retries = retries
         self._queued = queued
-        self._tree = site.worktree(number)
+        self._tree = workspace.worktree(number)
         self._lessons: list[Turn] = []
 
     def go(self) -> bool:
         """False if another run has the issue. How it went is in the record."""
-        site = self._site
-        with suppress(Busy), locked(runs.lock_of(site.curator.home, site.name, self._number), 0):
-            if held := site.claims.take(self._number):
-                self.record = runs.load(site.curator.home, site.name, self._number, site.curator.clock())
+        workspace = self._workspace
+        with suppress(Busy), locked(runs.lock_of(workspace.store.home, workspace.name, self._number), 0):
+            if held := workspace.claims.take(self._number):
+                self.record = runs.load(workspace.store.home, workspace.name, self._number, workspace.store.clock())
                 with self._renewing(held):
                     self._guarded(held)
                 return True
@@ -63,11 +63,11 @@ class IssueRun:
             self._step_back(held, "failed", str(as_byheart_error(error)))
 
     def _work(self, held: Held) -> None:
-        site = self._site
-        issue = site.tracker.issue(self._number)
-        column, pull = site.board.column(issue), site.tracker.pull(self._number)
+        workspace = self._workspace
+        issue = workspace.tracker.issue(self._number)
+        column, pull = workspace.board.column(issue), workspace.tracker.pull(self._number)
         pull = pull if pull and pull.state == "OPEN" else None
-        notes = trust.feedback(pull, site.github.can_write) if pull else []
+        notes = trust.feedback(pull, workspace.github.can_write) if pull else []
         # The board may have moved on since it was read, for instance because another loop has just finished.
         wanted = (
             column is Column.READY
@@ -84,10 +84,10 @@ class IssueRun:
         if column is Column.READY or not held.claim.queued_at:
             held.update(queued_at=self._queued_at(issue, column, pull), announcement="")
         if column is not Column.IN_PROGRESS:
-            site.board.move(issue, Column.IN_PROGRESS)
+            workspace.board.move(issue, Column.IN_PROGRESS)
         assert held.claim.queued_at
         task = trust.task_of(
-            issue, held.claim.queued_at, site.github.can_write, trust_queued=site.config.trust_queued_issues
+            issue, held.claim.queued_at, workspace.github.can_write, trust_queued=workspace.config.trust_queued_issues
         )
         if not held.claim.announcement and (notes or not pull):
             self._produce(held, task, pull, notes)
@@ -95,34 +95,36 @@ class IssueRun:
 
     def _queued_at(self, issue: Issue, column: Column | None, pull: PullRequest | None) -> datetime:
         if self._queued and column is Column.READY:
-            arrival = self._site.board.arrival(issue)
-            if not (arrival and self._site.github.can_write(arrival.actor)):
+            arrival = self._workspace.board.arrival(issue)
+            if not (arrival and self._workspace.github.can_write(arrival.actor)):
                 raise Unfit("It was not queued by someone with write access.")
             return arrival.at
         if self._queued and pull:
-            queuing = self._site.names.last_move(issue, Column.READY)
+            queuing = self._workspace.names.last_move(issue, Column.READY)
             return min(queuing.at, pull.text.at) if queuing else pull.text.at
-        return self._site.curator.clock()
+        return self._workspace.store.clock()
 
     def _produce(self, held: Held, task: trust.Task, pull: PullRequest | None, feedback: list[trust.Feedback]) -> None:
-        site, tree, record = self._site, self._tree, self.record
-        if pull and trust.rounds_used(pull) >= site.config.max_rounds:
-            raise Unfit(f"The pull request was sent back {site.config.max_rounds} times already.")
-        tree.open(site.repo.default_branch)
-        if not (gate := site.gate(tree.base)):
+        workspace, tree, record = self._workspace, self._tree, self.record
+        if pull and trust.rounds_used(pull) >= workspace.config.max_rounds:
+            raise Unfit(f"The pull request was sent back {workspace.config.max_rounds} times already.")
+        tree.open(workspace.repo.default_branch)
+        if not (gate := workspace.gate(tree.base)):
             raise Unfit(NO_GATE)
         notes = [item.text for item in feedback]
         if pull and pull.conflicting:
             if conflicts := tree.merge(tree.base):
                 notes.append("Resolve the conflict markers in: " + ", ".join(conflicts))
-        given = learning.memories_for(site.curator, str(site.clone), task)
-        attempts = Attempts(site, tree, gate, record, self._report, self.stop)
+        given = learning.memories_for(
+            workspace.store, workspace.indexes, workspace.settings, folder=str(workspace.clone), task=task
+        )
+        attempts = Attempts(workspace, tree, gate, record, self._report, self.stop)
         attempts.make(task, given.text, notes, self._retries, since=pull.head if pull else tree.base)
         self._lessons = attempts.lessons
 
         self._report("publishing")
-        now = site.tracker.issue(self._number)
-        if not now.is_open or (self._queued and site.board.column(now) is not Column.IN_PROGRESS):
+        now = workspace.tracker.issue(self._number)
+        if not now.is_open or (self._queued and workspace.board.column(now) is not Column.IN_PROGRESS):
             raise Stopped
         head = tree.export()
         memories = [f"[{memory.id[:8]}] {one_line(memory.text)}" for memory in given.memories]
@@ -135,33 +137,42 @@ class IssueRun:
         held.update(publishing=head, announcement=messages.marked(f"{opening}\n\n{account}", f"head:{head}", *keys))
 
     def _announce(self, held: Held, task: trust.Task) -> None:
-        site, text = self._site, held.claim.announcement
-        pull = site.tracker.open_pull(site.repo, self._number, redact(shorten(one_line(task.title), 200)), text)
+        workspace, text = self._workspace, held.claim.announcement
+        pull = workspace.tracker.open_pull(
+            workspace.repo, self._number, redact(shorten(one_line(task.title), 200)), text
+        )
         if any(mark.startswith("round:") for mark in messages.marks_in(text)):
-            site.tracker.comment(self._number, text, on_pull=True)
+            workspace.tracker.comment(self._number, text, on_pull=True)
         self.record.pull_request = pull.url
         self._finish(held, Column.REVIEW, "", pull.url)
 
     def _park(self, held: Held, unfit: Unfit) -> None:
-        site = self._site
+        workspace = self._workspace
         text = f"byheart parked this issue. {unfit.reason}"
-        pull = site.tracker.pull(self._number)
+        pull = workspace.tracker.pull(self._number)
         has_pull = pull is not None and pull.state == "OPEN"
         kept_here = bool(self._tree.base and self._tree.changed_since(self._tree.published or self._tree.base))
         if kept_here and not has_pull:  # Work that fails the gate does not go onto an open pull request.
             held.update(publishing=self._tree.export())
             text, kept_here = f"{text} The work so far is on the issue's branch.", False
         text += f"\n\n{messages.verbatim(unfit.log)}" if unfit.log.strip() else ""
-        text += f"\n\nMove it to {site.names.of[Column.READY]} to try again."
-        issue = site.tracker.issue(self._number)
-        occasion = digest(held.claim.queued_at or site.board.arrival(issue), pull and pull.head)
-        site.tracker.comment(self._number, messages.marked(text, f"parked:{occasion}"), on_pull=has_pull)
+        text += f"\n\nMove it to {workspace.names.of[Column.READY]} to try again."
+        issue = workspace.tracker.issue(self._number)
+        occasion = digest(held.claim.queued_at or workspace.board.arrival(issue), pull and pull.head)
+        workspace.tracker.comment(self._number, messages.marked(text, f"parked:{occasion}"), on_pull=has_pull)
         self._finish(held, Column.PARKED, unfit.reason, issue.text.url, keep_tree=kept_here or not self._tree.base)
 
     def _finish(self, held: Held, column: Column, reason: str, url: str, *, keep_tree: bool = False) -> None:
-        site, record = self._site, self.record
+        workspace, record = self._workspace, self.record
         with suppress(ByheartError):  # A lesson that is lost must not hold up the pull request.
-            learning.learn_from_run(site.curator, record.sessions, self._lessons, url)
+            learning.learn_from_run(
+                workspace.store,
+                workspace.indexes,
+                workspace.settings,
+                sessions=record.sessions,
+                turns=self._lessons,
+                url=url,
+            )
         record.round_attempts, record.round_cost_usd, record.awaits_gate, record.sessions, record.failures = (
             0,
             0,
@@ -172,7 +183,7 @@ class IssueRun:
         if not keep_tree:
             self._tree.remove()
         self._report(column.value, reason)
-        site.board.move(site.tracker.issue(self._number), column)
+        workspace.board.move(workspace.tracker.issue(self._number), column)
         held.release()
 
     def _step_back(self, held: Held, state: str, reason: str) -> None:
@@ -182,10 +193,10 @@ class IssueRun:
             held.update(expires=0)
 
     def _report(self, state: str, reason: str = "") -> None:
-        record, curator = self.record, self._site.curator
-        record.state, record.reason, record.updated_at = state, redact(reason), curator.clock()
-        runs.save(curator.home, record)
-        curator.notify(
+        record, store = self.record, self._workspace.store
+        record.state, record.reason, record.updated_at = state, redact(reason), store.clock()
+        runs.save(store.home, record)
+        self._workspace.notify(
             f"#{self._number} {state}{f' (attempt {record.attempts})' * (state in ('agent', 'gate'))} {record.reason}".strip()
         )
 
@@ -194,7 +205,7 @@ class IssueRun:
         done = threading.Event()
 
         def renew() -> None:
-            while not done.wait(self._site.claims.seconds / 4):
+            while not done.wait(self._workspace.claims.seconds / 4):
                 try:
                     with suppress(ByheartError):  # It lasts through a few missed renewals.
                         held.update() if held.claim.expires else None

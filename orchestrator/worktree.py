@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from curator.store.locks import locked
-from orchestrator.git import GitFailed, Hub, git
+from orchestrator.git import BareClone, GitFailed, git
 from orchestrator.model import branch_of
 
 AGENT_SETTINGS = (".claude", ".codex", ".gemini", ".mcp.json")
@@ -29,12 +29,12 @@ def prepare_clone(clone: Path, url: str, env: Mapping[str, str]) -> None:
 
 
 class Worktree:
-    def __init__(self, clone: Path, hub: Hub, number: int, env: Mapping[str, str]) -> None:
+    def __init__(self, clone: Path, bare: BareClone, number: int, env: Mapping[str, str]) -> None:
         self.path = clone / ".agents/worktrees" / f"issue-{number}"
         self.base = ""
         self.published = ""
         self._clone = clone
-        self._hub = hub
+        self._bare = bare
         self._branch = branch_of(number)
         self._env = env
         self._records = clone / ".git/worktrees" / self.path.name
@@ -42,12 +42,12 @@ class Worktree:
 
     def open(self, default_branch: str) -> None:
         """Go on with what an earlier run left here or on the remote, or else start from the fresh default branch."""
-        hub = self._hub
-        hub.fetch(hub.url, f"+refs/heads/{default_branch}:refs/base", "+refs/heads/byheart/*:refs/heads/byheart/*")
-        self.base = hub.commit_of("refs/base") or ""
-        self.published = hub.commit_of(f"refs/heads/{self._branch}") or ""
+        bare = self._bare
+        bare.fetch(bare.url, f"+refs/heads/{default_branch}:refs/base", "+refs/heads/byheart/*:refs/heads/byheart/*")
+        self.base = bare.commit_of("refs/base") or ""
+        self.published = bare.commit_of(f"refs/heads/{self._branch}") or ""
         with self._exclusive():
-            git(self._clone, self._env, "fetch", "-q", "--no-tags", str(hub.folder), "+refs/*:refs/hub/*")
+            git(self._clone, self._env, "fetch", "-q", "--no-tags", str(bare.folder), "+refs/*:refs/bare/*")
             for stale in (*self._records.glob("*.lock"), self._clone / f".git/refs/heads/{self._branch}.lock"):
                 stale.unlink(missing_ok=True)
             if not (self._records / "ready").exists() or not (self.path / ".git").exists():
@@ -121,10 +121,10 @@ class Worktree:
             self._discard_changes()
 
     def export(self) -> str:
-        """Copy the head commit to the hub, from where it can be pushed."""
+        """Copy the head commit to the bare, from where it can be pushed."""
         head = self.head()
         self.git("update-ref", f"refs/export/{self._branch}", head)
-        self._hub.fetch(str(self._clone), f"+refs/export/{self._branch}:refs/work/{self._branch}")
+        self._bare.fetch(str(self._clone), f"+refs/export/{self._branch}:refs/work/{self._branch}")
         return head
 
     def remove(self) -> None:

@@ -5,9 +5,9 @@ from datetime import date, timedelta
 
 from msgspec import Struct
 
-from curator.curator import Curator
 from curator.model import Call, Memory
 from curator.recall import injections
+from curator.store.store import Store
 
 
 class Day(Struct, frozen=True):
@@ -17,14 +17,14 @@ class Day(Struct, frozen=True):
     cost_usd: float
 
 
-def activity(curator: Curator, days: int) -> list[Day]:
+def activity(store: Store, days: int) -> list[Day]:
     """A memory counts on the day it was said, so that a backlog shows as the history that it is."""
-    state, today = curator.store.read(), curator.clock().date()
+    state, today = store.read(), store.clock().date()
     learned = Counter(
         memory.said_at.date() for memory in state[Memory].values() if memory.recallable or memory.superseded_by
     )
     tokens: Counter[date] = Counter()
-    for injection in injections.everything(curator.home):
+    for injection in injections.everything(store.home):
         tokens[injection.at.date()] += injection.tokens
     recent = (today - timedelta(days=back) for back in reversed(range(days)))
     return [

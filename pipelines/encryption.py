@@ -2,26 +2,20 @@
 
 import shutil
 
-from curator.curator import Curator
-from curator.store.sealing import new_sealing
+from curator.store.store import Store
 
 
-def convert(curator: Curator, key: str | None) -> bool:
+def convert(store: Store, key: str | None) -> bool:
     """Encrypt under the key, or with None decrypt. Says whether the store had to be rewritten."""
-    store = curator.store
-    store.require_local("Encrypting")
-    store.encrypt_new = False
-    with store.writing():
-        store.read()
-        needed = bool(store.create().sealing) != bool(key)
+    with store.journal.writing():
+        store.folder.create()
+        needed = bool(store.contents().sealing) != bool(key)
         if needed:
-            sealing = None
-            if key:
-                store.vault.use_key(sealing := new_sealing(key), key)
-            store.rewrite(sealing, store.entries(), store.batches())
-        store.vault.sweep()
+            sealing = store.folder.seal_with(key) if key else None
+            store.rewrite(lambda contents, _: contents._replace(sealing=sealing))
+        store.folder.sweep()
         if key:
-            shutil.rmtree(curator.home.replaced, ignore_errors=True)
-            for path in curator.home.plain_notes():
+            shutil.rmtree(store.home.replaced, ignore_errors=True)
+            for path in store.home.plain_notes():
                 path.unlink(missing_ok=True)
     return needed

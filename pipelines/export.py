@@ -9,16 +9,16 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from curator.curator import Curator
 from curator.errors import ByheartError
 from curator.files import encoding_of, write_atomically
+from curator.language.text import count_tokens, one_line
 from curator.model import REPOSITORY, Change, Handoff, Link, Made, Memory, Passage, Project, Recap, Session
+from curator.model.views import MemoryView
 from curator.recall.brief import standing
-from curator.recall.scope import Sight
-from curator.recall.uses import uses
+from curator.recall.scope import Visibility
 from curator.store.archive import standing as standing_passages
-from curator.text import count_tokens, one_line
-from curator.views import MemoryView
+from curator.store.store import Store
+from curator.store.uses import uses
 
 VERSION = 1
 START, END = "<!-- byheart:start -->", "<!-- byheart:end -->"
@@ -34,9 +34,9 @@ class Export(Struct, frozen=True):
     passages: list[Passage]
 
 
-def as_json(curator: Curator, project: str | None) -> Export:
+def as_json(store: Store, project: str | None) -> Export:
     """With no project, everything. A project's export holds nothing of any other, and nothing global."""
-    state = curator.store.read()
+    state = store.read()
     memories = {key: memory for key, memory in state[Memory].items() if project in (None, memory.project)}
 
     def belongs(record: object) -> bool:
@@ -52,12 +52,9 @@ def as_json(curator: Curator, project: str | None) -> Export:
         return False
 
     history = [
-        replace(c, made=c.made or Made(e.at, e.run))
-        for e in curator.store.entries()
-        for c in e.changes
-        if belongs(c.record)
+        replace(c, made=c.made or Made(e.at, e.run)) for e in store.entries() for c in e.changes if belongs(c.record)
     ]
-    passages = [replace(p, n=0) for p in standing_passages(curator.store.batches()) if project in (None, p.project)]
+    passages = [replace(p, n=0) for p in standing_passages(store.folder.batches()) if project in (None, p.project)]
     passages = [replace(p, origin="") if p.origin.startswith("import:") else p for p in passages]
     views = [MemoryView.of(memory) for _, memory in sorted(memories.items()) if not memory.is_withdrawal]
     return Export("byheart", VERSION, views, history, passages)
@@ -78,13 +75,13 @@ def as_markdown(memories: Sequence[Memory]) -> str:
     return "\n".join(lines)
 
 
-def write_agents_file(curator: Curator, sight: Sight, path: Path, budget: int) -> int:
+def write_agents_file(store: Store, visible: Visibility, path: Path, budget: int) -> int:
     """Rewrite only our own block. Global memories are the person's, not the repository's. Returns how many it holds."""
-    state, used, now = curator.store.read(), uses(curator.home), curator.clock()
+    state, used, now = store.read(), uses(store.home), store.clock()
     own = [
         m
-        for m in state.memories_of(sight.project)
-        if sight.recalls(m) and not (m.stale or m.branch or m.source.agent == REPOSITORY)
+        for m in state.memories_of(visible.project)
+        if visible.recalls(m) and not (m.stale or m.branch or m.source.agent == REPOSITORY)
     ]
     lines = [START, "## Project memory", "Written by `byheart export`. Edits inside this block are overwritten.", ""]
     room, first = budget - count_tokens("\n".join([*lines, END])), len(lines)

@@ -8,13 +8,15 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from curator import projects
-from curator.curator import Curator
+from curator.config import ArchiveConfig, Config
 from curator.errors import ByheartError, as_byheart_error
 from curator.files import read_text
-from curator.model import Passage, Source, Speaker
-from curator.requests import Scope
-from curator.text import well_formed
+from curator.index.indexes import Indexes
+from curator.language.text import well_formed
+from curator.model import Passage, Run, Source, Speaker
+from curator.model.requests import Scope
+from curator.store import projects
+from curator.store.store import Store
 from pipelines.passages import passage, pieces
 from pipelines.readers.speech import spoken
 
@@ -31,12 +33,12 @@ class Ingested(Struct):
     errors: list[str] = []
 
 
-def ingest(curator: Curator, paths: Sequence[Path], scope: Scope | None) -> Ingested:
+def ingest(store: Store, indexes: Indexes, config: Config, *, paths: Sequence[Path], scope: Scope | None) -> Ingested:
     """A file that has changed replaces its passages. A bad file is reported, and the rest go on."""
-    require_archive(curator)
-    report, state = Ingested(), curator.store.read()
+    require_archive(config.archive)
+    report, state = Ingested(), store.read()
     project = projects.choose(state, scope.project, scope.folder) if scope else None
-    curator.store.commit(curator.run("ingest"), lambda state: projects.enrol(state, project))
+    store.commit(Run.new("ingest"), lambda state: projects.enrol(state, project))
     for path in _files(paths):
         try:
             fresh = _passages(path, project.name if project else None)
@@ -44,19 +46,19 @@ def ingest(curator: Curator, paths: Sequence[Path], scope: Scope | None) -> Inge
             report.errors.append(str(as_byheart_error(error)))
             continue
         origin = well_formed(str(path))
-        old = curator.archive.where(lambda col, lit, origin=origin: col("origin") == lit(origin))  # type: ignore[misc]
+        old = indexes.archive.where(lambda col, lit, origin=origin: col("origin") == lit(origin))  # type: ignore[misc]
         report.files += 1
         if {p.id for p in old} == {p.id for p in fresh}:
             report.unchanged += 1
         else:
-            report.passages += curator.archive.add(fresh, [origin])
+            report.passages += indexes.archive.add(fresh, [origin])
             report.replaced += len(old)
-    curator.archive.sync()
+    indexes.archive.sync()
     return report
 
 
-def require_archive(curator: Curator) -> None:
-    if not curator.config.archive.enabled:
+def require_archive(config: ArchiveConfig) -> None:
+    if not config.enabled:
         raise ByheartError("The archive is switched off.", "Run `byheart config set archive.enabled true`.")
 
 

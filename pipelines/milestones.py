@@ -11,14 +11,17 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from curator import privacy, projects
-from curator.curator import Curator
+from curator.config import Config
 from curator.home import Home
+from curator.index.indexes import Indexes
 from curator.judge.choose import is_paid
+from curator.lifecycle import privacy
 from curator.lifecycle.sessions import waiting_transfer
-from curator.model import Change, Entry, Run, Session, SessionStatus
+from curator.model import Action, Change, Entry, Run, Session, SessionStatus
 from curator.recall import injections
+from curator.store import projects
 from curator.store.state import State
+from curator.store.store import Store
 from pipelines.curate.curate import curate
 from pipelines.curate.report import Options
 from pipelines.readers import discovery
@@ -41,14 +44,14 @@ def waiting(home: Home) -> list[Path]:
     return sorted((home.run / "milestones").glob("*.json"))
 
 
-def catch_up(curator: Curator, files: Sequence[Path]) -> None:
+def catch_up(store: Store, indexes: Indexes, config: Config, *, files: Sequence[Path]) -> None:
     """Track the sessions, then curate all that is new, whichever session it came from."""
-    milestones = track(curator, files)
-    ready = partial(_ready, milestones, paid=is_paid(curator.config.judge.name))
+    milestones = track(store, config, files)
+    ready = partial(_ready, milestones, paid=is_paid(config.judge.name))
     for folder in {milestone.cwd for milestone in milestones if milestone.cwd}:
-        follow(curator, folder)
-    curate(curator, ready(), Options(look_again=ready))
-    injections.expire(curator.home)
+        follow(store, config, folder)
+    curate(store, indexes, config, transcripts=ready(), options=Options(look_again=ready))
+    injections.expire(store.home)
 
 
 def _ready(milestones: Sequence[Milestone], *, paid: bool) -> list[discovery.Transcript]:
@@ -62,7 +65,7 @@ def _ready(milestones: Sequence[Milestone], *, paid: bool) -> list[discovery.Tra
     return [t for t in transcripts if t.modified < settled or t.path in done or any(s in t.path for s in closed)]
 
 
-def track(curator: Curator, files: Sequence[Path]) -> list[Milestone]:
+def track(store: Store, config: Config, files: Sequence[Path]) -> list[Milestone]:
     """Bring the sessions up to date. Doing it twice for the same files changes nothing."""
     milestones = []
     for file in files:
@@ -74,13 +77,13 @@ def track(curator: Curator, files: Sequence[Path]) -> list[Milestone]:
         for milestone in milestones
         if milestone.session and milestone.cwd
         if not (
-            privacy.is_off_record(curator.store.read(), curator.home, milestone.session)
-            or privacy.is_excluded(curator.config, milestone.cwd)
+            privacy.is_off_record(store.read(), store.home, milestone.session)
+            or privacy.is_excluded(config.privacy, milestone.cwd)
         )
     ]
-    run = curator.run("hook")
-    if _changes(curator.store.read(), kept, run):
-        curator.store.commit(run, lambda state: _changes(state, kept, run))
+    run = Run.new("hook")
+    if _changes(store.read(), kept, run):
+        store.commit(run, lambda state: _changes(state, kept, run))
     return milestones
 
 
@@ -105,4 +108,4 @@ def _step(state: State, milestone: Milestone, at: datetime) -> list[Change]:
         session = replace(session, status=SessionStatus.ENDED, ended_at=at)
     elif milestone.event == "SessionStart" and session.status is SessionStatus.ENDED:
         session = replace(session, status=SessionStatus.ACTIVE)
-    return [] if session == before else [*projects.enrol(state, project), Change(session, session.status.value)]
+    return [] if session == before else [*projects.enrol(state, project), Change(session, Action(session.status))]

@@ -6,9 +6,9 @@ from datetime import datetime
 from msgspec.structs import replace
 
 from curator.language.commands import only_looks
+from curator.language.text import digest, head_and_tail
 from curator.model import Passage, Source, Speaker
-from curator.text import digest, head_and_tail
-from curator.turns import SHELL, Excerpt, Turn
+from curator.model.turns import SHELL, Excerpt, Turn
 
 SIZE = 800
 OVERLAP = 100

@@ -6,30 +6,45 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from curator import projects
-from curator.curator import Curator
 from curator.errors import BadUsage, ByheartError
 from curator.files import read_text, write_atomically
+from curator.language.redaction import redact
+from curator.language.text import digest, slugify, well_formed
 from curator.lifecycle import handoff
 from curator.lifecycle.correcting import revise
-from curator.lifecycle.memories import find, new_memory, retired, with_free_slug
-from curator.model import REPOSITORY, Category, Change, Handoff, Memory, Project, Setting, Source, Status
-from curator.redact import redact
-from curator.repository import find_repository
+from curator.model import (
+    REPOSITORY,
+    TEAM,
+    Action,
+    Category,
+    Change,
+    Handoff,
+    Memory,
+    Project,
+    Run,
+    Setting,
+    Source,
+    Status,
+)
+from curator.model.making import new_memory, retired
+from curator.recall import handoffs
+from curator.repository import SHARED, find_repository
+from curator.store import projects
+from curator.store.finding import find, with_free_slug
 from curator.store.state import State
-from curator.text import digest, slugify, well_formed
+from curator.store.store import Store
+from curator.store.table import Index
 from pipelines import front_matter
-from pipelines.upkeep import SHARED
 
 LARGEST_FILE = 1 << 20
 MOST_FILES = 5000
-TEAM = "team"
+_SHARED_BY_PROJECT = Index(Memory, lambda memory: [memory.project] if memory.shared_file else ())
 _SHARED_HANDOFF = "from a file in the repository, not from the user"
 
 
-def share(curator: Curator, ref: str, folder: str | None = None) -> Path:
+def share(store: Store, ref: str, folder: str | None = None) -> Path:
     """Without its quotes and its session. The id in the name keeps two people's additions apart."""
-    memory = find(state := curator.store.read(), ref)
+    memory = find(state := store.read(), ref)
     if not memory.recallable or memory.project is None:
         raise BadUsage(
             f"{memory.id[:8]} is {'global' if memory.live else memory.status}, so it is not shared.",
@@ -48,37 +63,39 @@ def share(curator: Curator, ref: str, folder: str | None = None) -> Path:
         "\n\n".join(filter(None, (" ".join(memory.text.split()), memory.detail))),
     )
     path = _write(_checkout(state, memory.project, folder), f"memory/{name}", text)
-    revise(curator, [memory.id], "shared", lambda memory: replace(memory, shared_file=name, shared_digest=digest(text)))
+    revise(
+        store, [memory.id], Action.SHARED, lambda memory: replace(memory, shared_file=name, shared_digest=digest(text))
+    )
     return path
 
 
-def share_handoff(curator: Curator, project: str, folder: str) -> Path:
-    if not (note := handoff.current(state := curator.store.read(), project)):
+def share_handoff(store: Store, project: str, folder: str) -> Path:
+    if not (note := handoffs.current(state := store.read(), project)):
         raise BadUsage("There is no handoff to share.", "Write one with `byheart handoff set`.")
     text = handoff.as_markdown({name: text for name, text in note.sections.items() if name != _SHARED_HANDOFF}) + "\n"
-    curator.store.commit(curator.run("upkeep"), lambda _: [Change(Setting(f"handoff:{project}", digest(text)))])
+    store.commit(Run.new("upkeep"), lambda _: [Change(Setting(f"handoff:{project}", digest(text)))])
     return _write(_checkout(state, project, folder), "handoff.md", text)
 
 
-def take_in(curator: Curator, project: Project, root: Path) -> None:
+def take_in(store: Store, project: Project, root: Path) -> None:
     files = {
         well_formed(path.name): text
         for path in sorted(root.glob(f"{SHARED}/memory/*.md"))[:MOST_FILES]
         if (text := _read(root, path))
     }
-    note, now = _read(root, root / SHARED / "handoff.md"), curator.clock()
+    note, now = _read(root, root / SHARED / "handoff.md"), store.clock()
 
     def decide(state: State) -> list[Change]:
         current = state[Project].get(project.name, project)
         changes = _memory_changes(state, current, files, now) + _handoff_changes(state, current, note, now)
         return changes and projects.enrol(state, current) + changes
 
-    if decide(curator.store.read()):
-        curator.store.commit(curator.run("upkeep"), decide)
+    if decide(store.read()):
+        store.commit(Run.new("upkeep"), decide)
 
 
 def _memory_changes(state: State, project: Project, files: dict[str, str], now: datetime) -> list[Change]:
-    known = {memory.shared_file: memory for memory in state.memories_of(project.name) if memory.shared_file}
+    known = {memory.shared_file: memory for memory in state.find(_SHARED_BY_PROJECT, project.name)}
     agent, changes = TEAM if project.trusted else REPOSITORY, []
     for name, text in files.items():
         before = known.get(name)
@@ -103,14 +120,15 @@ def _memory_changes(state: State, project: Project, files: dict[str, str], now: 
                 changes.append(
                     Change(
                         with_free_slug(replace(memory, source=Source(agent)), state),
-                        "edited" if before else "added",
+                        Action.EDITED if before else Action.ADDED,
                         f"from {SHARED}/memory/{name}",
                     )
                 )
     # One's own memory stays when its file is missing, as it is on any branch that does not have it yet.
     gone = [m for name, m in known.items() if name not in files and m.live and m.source.agent in (TEAM, REPOSITORY)]
     return changes + [
-        Change(replace(retired(memory, now), shared_digest=""), "forgotten", "its file was deleted") for memory in gone
+        Change(replace(retired(memory, now), shared_digest=""), Action.FORGOTTEN, "its file was deleted")
+        for memory in gone
     ]
 
 
@@ -134,7 +152,7 @@ def _parsed(text: str, name: str, project: Project, now: datetime) -> Memory:
 def _handoff_changes(state: State, project: Project, text: str | None, now: datetime) -> list[Change]:
     mark, before = (
         Setting(f"handoff:{project.name}", digest(text) if text else ""),
-        handoff.current(state, project.name),
+        handoffs.current(state, project.name),
     )
     if state[Setting].get(mark.name, Setting(mark.name, "")) == mark:
         return []
@@ -146,7 +164,10 @@ def _handoff_changes(state: State, project: Project, text: str | None, now: date
             if project.trusted
             else {_SHARED_HANDOFF: text}
         )
-    return [Change(mark), Change(Handoff(project.name, before.version + 1 if before else 1, now, sections), "written")]
+    return [
+        Change(mark),
+        Change(Handoff(project.name, before.version + 1 if before else 1, now, sections), Action.WRITTEN),
+    ]
 
 
 def _checkout(state: State, project: str, folder: str | None) -> Path:

@@ -5,15 +5,16 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from curator.curator import Curator
+from curator.config import Config
 from curator.judge.choose import is_paid, version_of
 from curator.lifecycle.decay import is_at_risk
 from curator.lifecycle.rejudging import worth_rejudging
-from curator.model import Category, Link, Memory, Project, Setback, Status, Watermark
-from curator.recall.uses import uses
-from curator.store.vault import FORMAT
-from curator.usage import Spend, calls_on, spend
-from curator.views import MemoryView
+from curator.model import Category, FailedStretch, Link, Memory, Project, Relation, Status, Watermark
+from curator.model.views import MemoryView
+from curator.store.folder import FORMAT
+from curator.store.store import Store
+from curator.store.usage import Spend, calls_on, spend
+from curator.store.uses import uses
 from pipelines.curate.backlog import backlog, unread_bytes
 from pipelines.curate.outcome import last_outcome
 from pipelines.readers.discovery import discover
@@ -43,7 +44,7 @@ class Overview(Struct, frozen=True):
     pending: int
     pending_bytes: int
     capped: str | None
-    set_aside: list[Setback]
+    set_aside: list[FailedStretch]
     today: Spend
     daily_usd: float
     daily_calls: int
@@ -53,14 +54,14 @@ class Overview(Struct, frozen=True):
     worth_rejudging: int
 
 
-def overview(curator: Curator) -> Overview:
-    state, judge, now = curator.store.read(), curator.config.judge, curator.clock()
+def overview(store: Store, config: Config) -> Overview:
+    state, judge, now = store.read(), config.judge, store.clock()
     memories = [memory for memory in state[Memory].values() if not memory.is_withdrawal]
     statuses = Counter(memory.status for memory in memories)
-    waiting, outcome = backlog(state, discover()), last_outcome(curator.home)
+    waiting, outcome = backlog(state, discover()), last_outcome(store.home)
     marks = sorted((mark.read_at, mark.agent) for mark in state[Watermark].values() if mark.read_at)
     return Overview(
-        home=str(curator.home.root),
+        home=str(store.home.root),
         format=FORMAT,
         judge=judge.name,
         judge_is_paid=is_paid(judge.name),
@@ -74,33 +75,33 @@ def overview(curator: Curator) -> Overview:
         pending=len(waiting),
         pending_bytes=sum(unread_bytes(state, transcript) for transcript in waiting),
         capped=outcome.capped if outcome and outcome.at.date() == now.date() else None,
-        set_aside=[setback for setback in state[Setback].values() if setback.set_aside],
+        set_aside=[failure for failure in state[FailedStretch].values() if failure.set_aside],
         today=spend(calls_on(state, now.date())),
         daily_usd=judge.daily_usd,
         daily_calls=judge.daily_calls,
-        encrypted=bool(curator.store.label and curator.store.label.sealing),
-        health=_health(curator),
+        encrypted=store.folder.sealing() is not None,
+        health=_health(store),
         worth_rejudging=worth_rejudging(state, version_of(judge.name), paid=is_paid(judge.name)),
     )
 
 
-def profile(curator: Curator) -> list[MemoryView]:
+def profile(store: Store) -> list[MemoryView]:
     """The user's preferences: the global ones, then those said most often."""
-    wanted = [m for m in curator.store.read()[Memory].values() if m.recallable and m.category is Category.PREFERENCE]
+    wanted = [m for m in store.read()[Memory].values() if m.recallable and m.category is Category.PREFERENCE]
     wanted.sort(
         key=lambda memory: (memory.project is None, memory.rule, memory.times_said, memory.importance), reverse=True
     )
     return [MemoryView.of(memory) for memory in wanted[:_PROFILE]]
 
 
-def _health(curator: Curator) -> Health:
-    state, used, now = curator.store.read(), uses(curator.home), curator.clock()
+def _health(store: Store) -> Health:
+    state, used, now = store.read(), uses(store.home), store.clock()
     live = {key: memory for key, memory in state[Memory].items() if memory.live}
     return Health(
         sum(bool(memory.stale) for memory in live.values()),
         sum(is_at_risk(memory, used, now) for memory in live.values()),
         sum(
-            link.relation == "contradicts" and link.source in live and link.target in live
+            link.relation is Relation.CONTRADICTS and link.source in live and link.target in live
             for link in state[Link].values()
         ),
         sum(memory.pinned for memory in live.values()),

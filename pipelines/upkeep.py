@@ -1,73 +1,94 @@
 """Keeping memories in step with time and with the repositories. When nothing has changed it costs a few stat calls."""
 
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
 
-from curator import projects
-from curator.curator import Curator
+from curator.config import Config
 from curator.errors import ByheartError
 from curator.files import write_atomically
-from curator.model import Project
-from curator.repository import find_repository
-from curator.text import digest
+from curator.index.indexes import Indexes
+from curator.language.text import digest
+from curator.log import Log
+from curator.model import Memory, Project
+from curator.repository import SHARED, find_repository
+from curator.store import projects
+from curator.store.store import Store
 
-SHARED = ".byheart"
 _GIT_FILES = ("logs/HEAD", "HEAD", "FETCH_HEAD", "packed-refs", "refs/heads")
 
 
-def after_curating(curator: Curator, *, learned: bool) -> None:
+class _Mark(msgspec.Struct, frozen=True):
+    """The repository and the store, as they were at the last check."""
+
+    signature: str = ""
+    history: str = ""
+    seq: int = 0
+
+
+def after_curating(store: Store, indexes: Indexes, config: Config) -> None:
     """None of this may fail the run that it follows."""
-    try:
-        for project in curator.store.read()[Project].values():
+    from pipelines.consolidate.evolve import evolve, is_due
+
+    follow_all(store, config, with_news=True)
+    with _logging_failure(store):
+        if is_due(store, config.consolidation):
+            evolve(store, indexes, config, projects=None)
+
+
+def follow_all(store: Store, config: Config, *, with_news: bool = False) -> None:
+    with _logging_failure(store):
+        for project in store.read()[Project].values():
             if folder := next((path for path in (*project.paths, *project.roots) if os.path.isdir(path)), None):
-                follow(curator, folder, regardless=learned)
-        if learned:
-            from pipelines.consolidate.evolve import due, evolve
-
-            if due(curator).due:
-                evolve(curator, None)
-    except (ByheartError, OSError) as error:
-        curator.log.warning("upkeep failed", cause=str(error))
+                follow(store, config, folder, with_news=with_news)
 
 
-def follow(curator: Curator, folder: str, *, regardless: bool = False) -> None:
-    """Take in the repository's shared files, and check the memories against its code."""
+def follow(store: Store, config: Config, folder: str, *, with_news: bool = False) -> None:
+    """If the repository has changed, take in its shared files, and check the memories against its code.
+
+    `with_news`, the store is read even if it has not, and what has changed there is checked.
+    """
     repository = find_repository(Path(folder))
-    if (
-        repository is None
-        or curator.store.frozen
-        or not (curator.store.vault.label() or (repository.root / SHARED).is_dir())
-    ):
+    if repository is None or not (store.folder.header() or (repository.root / SHARED).is_dir()):
         return
-    mark, signature = curator.home.cache / "repositories" / digest(repository.root), _signature(repository.root)
-    with suppress(OSError):
-        if not regardless and mark.read_bytes() == signature:
-            return
+    path, signature = store.home.cache / "repositories" / digest(repository.root), _signature(repository.root)
+    mark = _Mark()
+    with suppress(OSError, msgspec.DecodeError):
+        mark = msgspec.json.decode(path.read_bytes(), type=_Mark)
+    if mark.signature == signature and not with_news:
+        return
     from curator.lifecycle.anchors import check_anchors
-    from curator.privacy import is_excluded
+    from curator.lifecycle.privacy import is_excluded
     from pipelines.sharing import take_in
 
-    if is_excluded(curator.config, folder):
+    if is_excluded(config.privacy, folder):
         return
-    project = projects.locate(curator.store.read()[Project], folder)
-    take_in(curator, project, repository.root)
-    check_anchors(curator, project.name, repository.root)
-    if not curator.rehearsal and curator.home.cache.exists():
+    project = projects.locate(store.read()[Project], folder)
+    take_in(store, project, repository.root)
+    state = store.read()
+    if (mark.signature, mark.history) == (signature, state.history):
+        changed = (state[Memory].get(key) for key in sorted(state.memories_changed(mark.seq)))
+        memories = [memory for memory in changed if memory and memory.project == project.name]
+    else:
+        memories = state.memories_of(project.name)
+    check_anchors(store, memories, repository.root)
+    if state.history and store.home.cache.exists():
         with suppress(OSError):
-            write_atomically(mark, signature, durable=False)
+            write_atomically(path, msgspec.json.encode(_Mark(signature, state.history, state.seq)), durable=False)
 
 
-def _signature(root: Path) -> bytes:
-    paths = [
-        *(root / ".git" / name for name in _GIT_FILES),
-        *(root / SHARED).glob("*.md"),
-        *(root / SHARED).glob("memory/*.md"),
-    ]
-    return digest(
-        msgspec.json.encode(
-            [(str(path.name).encode(errors="replace"), path.lstat().st_mtime_ns) for path in paths if path.exists()]
-        )
-    ).encode()
+@contextmanager
+def _logging_failure(store: Store) -> Iterator[None]:
+    try:
+        yield
+    except (ByheartError, OSError) as error:
+        Log(store.home).warning("upkeep failed", cause=str(error))
+
+
+def _signature(root: Path) -> str:
+    shared = (*(root / SHARED).glob("*.md"), *(root / SHARED).glob("memory/*.md"))
+    paths = (*(root / ".git" / name for name in _GIT_FILES), *shared)
+    return digest(*(f"{path.name}:{path.lstat().st_mtime_ns}" for path in paths if path.exists()))

@@ -1,8 +1,8 @@
 import re
 import shlex
 
+from byheart.config_file import settings
 from curator.config import Config
-from curator.config_file import settings
 from scripts.cli_reference import PATH, reference
 from tests.support.sandbox import ROOT
 

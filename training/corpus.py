@@ -14,7 +14,7 @@ from curator.judge.local.drafts import Draft, Form, indirect
 from curator.judge.local.spans import Span, whole_sentences
 from curator.judge.remarks import Kind, Remark
 from curator.model import Source
-from curator.turns import Excerpt
+from curator.model.turns import Excerpt
 from pipelines.curate.gather import gather
 from pipelines.curate.stretches import stretches
 from pipelines.readers.discovery import CLAUDE, CODEX, Transcript

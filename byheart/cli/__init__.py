@@ -105,7 +105,7 @@ class _Root(click.Group):
         except (click.ClickException, click.Abort, click.exceptions.Exit, BrokenPipeError):
             raise
         except Exception as error:
-            from curator.text import printable
+            from curator.language.text import printable
 
             if ctx.meta.get("verbose"):
                 import traceback

@@ -9,9 +9,9 @@ from byheart.cli import options
 from byheart.cli.command import Command
 from byheart.cli.output import dim, fields, notice, progress_bar, show
 from curator.errors import ByheartError
+from curator.index.indexing import index
+from curator.language.text import plural
 from curator.recall.evaluation import Hygiene, RecallCheck, hygiene, recall_check
-from curator.recall.indexing import index
-from curator.text import plural
 from pipelines.ingest import ingest
 
 
@@ -21,7 +21,8 @@ from pipelines.ingest import ingest
 @options.global_option
 def ingest_command(paths: tuple[Path, ...], project: str | None, everywhere: bool) -> None:
     """Add documents, or folders of them, to the archive. A changed file replaces its passages."""
-    report = ingest(options.open_curator(), paths, options.here_or_global(project, everywhere))
+    parts, scope = options.open_parts(), options.here_or_global(project, everywhere)
+    report = ingest(parts.store, parts.indexes, parts.config, paths=paths, scope=scope)
     show(
         report,
         lambda r: [
@@ -37,8 +38,9 @@ def ingest_command(paths: tuple[Path, ...], project: str | None, everywhere: boo
 @click.command("index", cls=Command)
 def index_command() -> None:
     """Make the vectors that are still missing now, in place of waiting for the background. It can be interrupted."""
+    parts = options.open_parts()
     with progress_bar("Embedding") as progress:
-        done = index(options.open_curator(), progress=progress)
+        done = index(parts.store, parts.indexes, progress=progress)
     show(
         done,
         lambda _: [
@@ -62,11 +64,11 @@ def index_command() -> None:
 )
 def eval_command(what: str, project: str | None, k: int, samples: int) -> None:
     """Check the store's hygiene, or with `recall` how well search finds what is in it. Default: every project."""
-    curator, scope = options.open_curator(), options.here(project, project is None)
+    parts, scope = options.open_parts(), options.here(project, project is None)
     if what == "recall":
-        show(recall_check(curator, scope, k, samples), _recall_lines)
+        show(recall_check(parts.store, parts.indexes, scope, k=k, samples=samples), _recall_lines)
     else:
-        show(hygiene(curator, scope), _hygiene_lines)
+        show(hygiene(parts.store, scope), _hygiene_lines)
 
 
 def _hygiene_lines(found: Hygiene) -> Iterator[str]:

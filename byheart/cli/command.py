@@ -26,7 +26,7 @@ class Command(click.Command):
         self.params += SHARED_OPTIONS
 
     def invoke(self, ctx: click.Context) -> Any:
-        from curator.text import well_formed
+        from curator.language.text import well_formed
 
         # An argument that is not UTF-8 arrives with lone surrogates.
         ctx.params = {name: well_formed(v) if isinstance(v, str) else v for name, v in ctx.params.items()}

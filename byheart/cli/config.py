@@ -6,9 +6,9 @@ from collections.abc import Iterator
 import click
 from click.shell_completion import get_completion_class
 
+from byheart import config_file
 from byheart.cli.command import Command, Group
 from byheart.cli.output import show
-from curator import config_file
 from curator.home import Home
 
 

@@ -6,21 +6,21 @@ from dataclasses import dataclass
 
 import click
 
+from byheart import config_file
 from byheart.cli import options
 from byheart.cli.command import Command, Group
 from byheart.cli.output import dim, line, show, styled, wants_json
+from byheart.opening import Parts
 from byheart.server import client
 from byheart.server.questions import ServerStatus
 from byheart.setup import agents, schedule
 from byheart.setup.doctor import Finding, examine
 from byheart.setup.offer import Offer, offer, recommended
 from byheart.setup.plan import Edit, edit_settings
-from curator import config_file
 from curator.clock import now
-from curator.curator import Curator
 from curator.errors import ByheartError
 from curator.home import Home
-from curator.text import plural
+from curator.language.text import plural
 from pipelines.readers.discovery import CODEX
 from pipelines.repair import Repaired, repair
 
@@ -47,18 +47,18 @@ class SetupReport:
 @options.yes_option
 def setup_command(apply: bool, remove: bool, timer: bool, only: tuple[str, ...], judge: str | None, yes: bool) -> None:
     """Show, or with --apply make, the changes that put byheart into Claude Code, Codex and Gemini CLI."""
-    curator = options.open_curator()
-    current, offered = curator.config.judge.name, None
-    if not remove and (better := _worth_offering(curator, judge)):
-        offered = offer(curator, better)
+    parts = options.open_parts()
+    current, offered = parts.config.judge.name, None
+    if not remove and (better := _worth_offering(parts, judge)):
+        offered = offer(parts, better)
     if asks := bool(apply and offered and not (judge or yes or wants_json()) and sys.stdin.isatty()):
         click.echo("\n".join(_offer_lines(offered)))
         judge = better if click.confirm(f"Let {better} judge?", default=False) else None
     if switched := bool(apply and judge and judge != current):
-        curator.home.prepare()
-        config_file.assign(curator.home.config, "judge.name", judge or current)
+        parts.home.prepare()
+        config_file.assign(parts.home.config, "judge.name", judge or current)
         if current != "local" and {judge, current} != {"claude", "anthropic"}:
-            config_file.assign(curator.home.config, "judge.model", None)  # Another maker has no model of that name.
+            config_file.assign(parts.home.config, "judge.model", None)  # Another maker has no model of that name.
     edits = edit_settings(only or agents.found_agents(), wanted=not remove, apply=apply or remove, now=now())
     if remove and not only:
         schedule.remove()
@@ -69,11 +69,11 @@ def setup_command(apply: bool, remove: bool, timer: bool, only: tuple[str, ...],
         raise click.exceptions.Exit(1)
 
 
-def _worth_offering(curator: Curator, chosen: str | None) -> str | None:
+def _worth_offering(parts: Parts, chosen: str | None) -> str | None:
     """The model judge that was named, or else the user's own agent, unless a model judges already."""
     from curator.judge.choose import is_paid
 
-    current = curator.config.judge
+    current = parts.config.judge
     if chosen:
         return chosen if chosen != current.name and is_paid(chosen) else None
     return None if is_paid(current.name) else recommended(current)
@@ -130,8 +130,8 @@ def _setup_lines(report: SetupReport, removed: bool) -> Iterator[str]:
 )
 def doctor_command(mend: bool) -> None:
     """Check everything from the config to the agents' hooks, and name each fix."""
-    repaired = repair(options.open_curator()) if mend else None
-    findings = examine(options.open_curator)
+    repaired = repair(options.open_store()) if mend else None
+    findings = examine(options.open_parts)
     healthy = all(finding.result != "failed" for finding in findings)
     show(
         {"ok": healthy, "checks": findings, "repair": repaired},
@@ -172,7 +172,7 @@ def server_command() -> None:
 @server_command.command()
 def start() -> None:
     """Start it, unless it runs."""
-    show(client.require(options.open_curator()), _server_lines)
+    show(client.require(options.open_parts()), _server_lines)
 
 
 @server_command.command()

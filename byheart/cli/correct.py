@@ -8,13 +8,14 @@ from byheart.cli import options
 from byheart.cli.command import Command
 from byheart.cli.memory_lines import card
 from byheart.cli.output import show
-from curator import projects
 from curator.errors import BadUsage
 from curator.lifecycle import across, correcting, relations
 from curator.lifecycle.correcting import Move
-from curator.lifecycle.memories import find
 from curator.lifecycle.saving import Note
-from curator.views import MemoryView
+from curator.model import Relation
+from curator.model.views import MemoryView
+from curator.store import projects
+from curator.store.finding import find
 
 
 @click.command("edit", cls=Command)
@@ -40,17 +41,17 @@ def edit_command(
     **fields: Any,
 ) -> None:
     """Change a memory. With nothing given, its text opens in your editor."""
-    curator, text = options.open_curator(), text or new_text
+    parts, text = options.open_parts(), text or new_text
     owner = options.here_or_global(project, everywhere)
     if not everywhere and all(value is None for value in (text, tags, scope, project, *fields.values())):
         if not options.is_interactive():
             raise BadUsage("There is nothing to change.", "Give the new text, or an option such as --importance.")
-        text = click.edit(find(curator.store.read(), ref).text)
+        text = click.edit(find(parts.store.read(), ref).text)
     note = Note(
         text or "", tags=options.comma_list(tags), in_group=None if scope is None else scope == "group", **fields
     )
     move = Move(owner.project if owner else None) if everywhere or project is not None else None
-    show(MemoryView.of(correcting.edit(curator, ref, note, retag=tags is not None, move=move)), card)
+    show(MemoryView.of(correcting.edit(parts.store, ref, note, retag=tags is not None, move=move)), card)
 
 
 @click.command("supersede", cls=Command)
@@ -58,7 +59,7 @@ def edit_command(
 @click.option("--new", required=True, metavar="REF")
 def supersede_command(old: str, new: str) -> None:
     """Replace one memory with another. The old one stays in the history."""
-    show(MemoryView.of(relations.supersede(options.open_curator(), old, new)), card)
+    show(MemoryView.of(relations.supersede(options.open_store(), old, new)), card)
 
 
 @click.command("relate", cls=Command)
@@ -79,10 +80,10 @@ def relate_command(
     source: str | None, target: str | None, relation: str, reason: str, weight: float, auto: bool, project: str | None
 ) -> None:
     """Link two memories, also across projects."""
-    curator = options.open_curator()
+    parts = options.open_parts()
     if auto:
         found = across.suggest_links(
-            curator, projects.choose(curator.store.read(), project, options.here().folder).name
+            parts.store, parts.indexes, projects.choose(parts.store.read(), project, options.here().folder).name
         )
         rows = [
             f"byheart relate --source {s.source.id[:8]} --target {s.target.id[:8]} --weight {s.weight}  # {s.target.project}: {s.target.name}"
@@ -90,7 +91,7 @@ def relate_command(
         ]
         show(found, lambda _: rows or ["Nothing in other projects is close enough."])
     elif source and target:
-        link = relations.relate(curator, source, target, relation, reason, weight)
+        link = relations.relate(parts.store, source, target, relation=Relation(relation), reason=reason, weight=weight)
         show(link, lambda _: [f"{link.source[:8]} {link.relation} {link.target[:8]}"])
     else:
         raise BadUsage("relate needs two memories.", "Give --source and --target, or --auto.")
@@ -100,11 +101,11 @@ def relate_command(
 @click.argument("ref")
 def pin_command(ref: str) -> None:
     """Keep a memory first in the brief, and safe from every automatic change."""
-    show(MemoryView.of(correcting.pin(options.open_curator(), ref, pinned=True)), card)
+    show(MemoryView.of(correcting.pin(options.open_store(), ref, pinned=True)), card)
 
 
 @click.command("unpin", cls=Command)
 @click.argument("ref")
 def unpin_command(ref: str) -> None:
     """Treat a pinned memory as any other again."""
-    show(MemoryView.of(correcting.pin(options.open_curator(), ref, pinned=False)), card)
+    show(MemoryView.of(correcting.pin(options.open_store(), ref, pinned=False)), card)

@@ -7,6 +7,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -14,11 +15,13 @@ from byheart.cli import options
 from byheart.cli.command import Command
 from byheart.cli.output import dim, fields, line, show, styled
 from curator.clock import ago, now
-from curator.curator import Curator
 from curator.errors import ByheartError
 from curator.home import Home
-from curator.text import plural, printable
+from curator.language.text import plural, printable
 from orchestrator import runs
+
+if TYPE_CHECKING:
+    from orchestrator.workspace import Workspace
 
 repo_option = click.option("--repo", required=True, metavar="OWNER/NAME")
 retries_option = click.option(
@@ -40,10 +43,13 @@ def _stopped_by_signals(*events: threading.Event) -> Iterator[None]:
             signal.signal(number, handler)
 
 
-def _open() -> Curator:
-    curator = options.open_curator()
-    curator.notify = lambda text: click.echo(printable(f"{now():%H:%M:%S} {text}"), err=True)
-    return curator
+def _workspace(repo: str, stopping: threading.Event, folder: Path | None = None) -> "Workspace":
+    from orchestrator.workspace import Workspace
+
+    parts = options.open_parts(notify=lambda text: click.echo(printable(f"{now():%H:%M:%S} {text}"), err=True))
+    return Workspace(
+        parts.store, parts.indexes, parts.config, name=repo, stopping=stopping, notify=parts.notify, folder=folder
+    )
 
 
 @click.command("agent-run", cls=Command)
@@ -55,12 +61,11 @@ def agent_run_command(repo: str, issue: int, retries: int, dry_run: bool) -> Non
     """Take one GitHub issue to a pull request that passes the project's tests."""
     from orchestrator.preview import preview
     from orchestrator.run import IssueRun
-    from orchestrator.site import Site
 
     stopping = threading.Event()
     if dry_run:
         with tempfile.TemporaryDirectory() as scratch:
-            plan = preview(Site(options.open_curator(rehearsal=True), repo, stopping, Path(scratch)), issue)
+            plan = preview(_workspace(repo, stopping, Path(scratch)), issue)
         rows = (
             ("branch", f"{plan.branch}, from {plan.base}"),
             ("worktree", plan.worktree),
@@ -68,9 +73,9 @@ def agent_run_command(repo: str, issue: int, retries: int, dry_run: bool) -> Non
             ("gate", plan.gate),
         )
         return show(plan, lambda _: [*fields(*rows, ("agent", shlex.join(plan.command))), "", plan.prompt])
-    site = Site(_open(), repo, stopping)
-    site.tracker.issue(issue)  # So that a wrong number claims nothing.
-    run = IssueRun(site, issue, retries, queued=False)
+    workspace = _workspace(repo, stopping)
+    workspace.tracker.issue(issue)  # So that a wrong number claims nothing.
+    run = IssueRun(workspace, issue, retries, queued=False)
     with _stopped_by_signals(stopping, run.stop):
         if not run.go():
             raise ByheartError(f"Another run has claimed issue {issue}.", "Wait for it, or for its claim to expire.")
@@ -91,11 +96,10 @@ def agent_run_command(repo: str, issue: int, retries: int, dry_run: bool) -> Non
 def agent_loop_command(repo: str, poll: float, once: bool, concurrency: int | None, retries: int) -> None:
     """Watch a board: run agents on ready issues, rework what review sends back, and merge what is approved."""
     from orchestrator.loop import Loop
-    from orchestrator.site import Site
 
-    site = Site(_open(), repo, threading.Event())
-    with _stopped_by_signals(site.stopping):
-        report = Loop(site, concurrency or site.config.concurrency, retries).run(poll, once=once)
+    workspace = _workspace(repo, threading.Event())
+    with _stopped_by_signals(workspace.stopping):
+        report = Loop(workspace, concurrency or workspace.config.concurrency, retries).run(poll, once=once)
     show(report, lambda _: [f"{plural(len(report.runs), 'run')}, {len(report.merged)} merged."])
     if once and (report.errors or any(record.state == "failed" for record in report.runs)):
         raise click.exceptions.Exit(1)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from byheart.cli.memory_lines import card
 from byheart.cli.output import dim, line, styled
-from curator.text import one_line, plural, shorten
+from curator.language.text import one_line, plural, shorten
 from pipelines.curate.report import Report
 
 _MOST_SHOWN = 15

@@ -11,19 +11,19 @@ from byheart.cli import options
 from byheart.cli.command import Command
 from byheart.cli.memory_lines import cards, passage_heading
 from byheart.cli.output import aside, notice, show
-from curator import projects
+from byheart.opening import Parts
 from curator.clock import parse_moment
-from curator.curator import Curator
 from curator.errors import BadUsage
+from curator.language.query import parse
+from curator.language.text import one_line, plural, shorten
 from curator.lifecycle import correcting, erasing, lookup
-from curator.lifecycle.runs import find_work, works
+from curator.lifecycle.runs import work_of
 from curator.lifecycle.selecting import Selection
 from curator.lifecycle.traces import ERASED, Traces
 from curator.model import Handoff, Memory, Passage, Session
-from curator.recall.query import parse
-from curator.recall.scope import Sight
-from curator.text import one_line, plural, shorten
-from curator.views import MemoryView, PassageView
+from curator.model.views import MemoryView, PassageView
+from curator.recall.scope import Visibility
+from curator.store import projects
 
 _MOST_SHOWN = 30
 
@@ -57,10 +57,10 @@ def forget_command(
             "forget needs either references, or --all, or any of --query, --session, --run and --since.",
             "For example: byheart forget 3fa1c2e9",
         )
-    curator = options.open_curator()
-    state, passages = curator.store.read(), []
+    parts = options.open_parts()
+    state, passages = parts.store.read(), []
     if refs:
-        named = [lookup.memory_or_passage(curator, ref) for ref in dict.fromkeys(refs)]
+        named = [lookup.memory_or_passage(parts.store, parts.indexes, ref) for ref in dict.fromkeys(refs)]
         memories, passages = [m for m in named if isinstance(m, Memory)], [p for p in named if isinstance(p, Passage)]
     elif everything:
         if all_projects:
@@ -68,12 +68,12 @@ def forget_command(
         owner = projects.existing(state, project) if project else projects.choose(state, None, options.here().folder)
         memories = [memory for memory in state.memories_of(owner.name) if memory.live or erase]
     else:
-        memories, passages = _selected(curator, project, all_projects, erase=erase, **conditions)
+        memories, passages = _selected(parts, project, all_projects, erase=erase, **conditions)
 
     if not (memories or passages):
         show([], lambda _: ["Nothing matches."])
     elif erase:
-        _erase(curator, memories, passages, dry_run=dry_run, yes=yes)
+        _erase(parts, memories, passages, dry_run=dry_run, yes=yes)
     elif passages:
         raise BadUsage(f"{passages[0].id[:8]} is a passage of the archive.", "Add --erase to remove it for good.")
     elif dry_run:
@@ -82,11 +82,11 @@ def forget_command(
         if not (refs or yes):
             aside(_listed(memories))
             options.confirm(f"Forget: {plural(len(memories), 'memory')}.")
-        _show(correcting.forget(curator, [memory.id for memory in memories]), [], "`byheart undo` takes it back.")
+        _show(correcting.forget(parts.store, [memory.id for memory in memories]), [], "`byheart undo` takes it back.")
 
 
 def _selected(
-    curator: Curator,
+    parts: Parts,
     project: str | None,
     all_projects: bool,
     *,
@@ -97,31 +97,29 @@ def _selected(
     since: str | None = None,
 ) -> tuple[list[Memory], list[Passage]]:
     """A session or a run is looked for in every project, unless one is named."""
-    state = curator.store.read()
-    moment: datetime | None = None if since is None else parse_moment(since, curator.clock())
+    state = parts.store.read()
+    moment: datetime | None = None if since is None else parse_moment(since, parts.store.clock())
     selection = Selection(
         query=None if query is None else parse(query),
         session=None if session is None else lookup.session_id(state, session),
-        work=None if run is None else find_work(works(curator.store.entries()), run),
+        work=None if run is None else work_of(parts.store, run),
         since=moment,
     )
     everywhere = all_projects or (project is None and bool(session or run))
-    sight = Sight.of(state, options.here(project and projects.existing(state, project).name, everywhere))
-    owned = (m for m in sight.memories(state) if everywhere or m.project in (sight.project, None))
+    visible = Visibility.of(state, options.here(project and projects.existing(state, project).name, everywhere))
+    owned = (m for m in visible.memories(state) if everywhere or m.project in (visible.project, None))
     found = [memory for memory in selection.among(owned) if memory.live or erase]
     if spared := [memory.id[:8] for memory in found if memory.protected]:
         notice(f"Pinned, shared or a rule, so left unless you name it: {' '.join(spared)}")
     passages = []
     if erase and selection == Selection(session=selection.session):
-        passages = curator.archive.where(lambda col, lit: col("session") == lit(selection.session))
-    return [m for m in found if not m.protected], [p for p in passages if everywhere or p.project == sight.project]
+        passages = parts.indexes.archive.where(lambda col, lit: col("session") == lit(selection.session))
+    return [m for m in found if not m.protected], [p for p in passages if everywhere or p.project == visible.project]
 
 
-def _erase(
-    curator: Curator, memories: Sequence[Memory], passages: Sequence[Passage], *, dry_run: bool, yes: bool
-) -> None:
+def _erase(parts: Parts, memories: Sequence[Memory], passages: Sequence[Passage], *, dry_run: bool, yes: bool) -> None:
     ids = [memory.id for memory in memories]
-    traces = erasing.traces_of(curator.store, ids, passages)
+    traces = erasing.traces_of(parts.store, ids, passages)
     amount = f"{plural(len(traces.memories), 'memory')} and {plural(len(traces.passages), 'passage')}"
     if dry_run:
         _show(traces.memories, passages, f"Dry run: this would erase {amount}.")
@@ -132,11 +130,11 @@ def _erase(
         options.confirm(f"Erase for good: {amount}.")
     aside(_copy_lines(traces))
     copies = bool(traces.copies) and (yes or click.confirm("Erase the words there too?", default=True, err=True))
-    stones = erasing.erase(curator.store, curator.run("erase"), curator.clock(), ids, passages, copies=copies)
+    stones = erasing.erase(parts.store, ids, passages, copies=copies)
     also = f", and the words in {plural(len(traces.copies), 'other place')}" if copies else ""
     _show(stones, [replace(passage, text=ERASED) for passage in passages], f"Erased {amount}{also}.")
     aside(_other_lines(traces))
-    if any((folder := curator.home.replaced).glob("*")):
+    if any((folder := parts.home.replaced).glob("*")):
         notice(f"The old stores in {folder}, from a restore or a repair, may still hold the words.")
         if not yes and click.confirm("Delete them?", err=True):
             shutil.rmtree(folder)

@@ -10,14 +10,14 @@ from byheart.cli.memory_lines import card, cards, in_full, passage_heading
 from byheart.cli.output import dim, line, show, styled
 from byheart.cli.project import project_lines
 from byheart.cli.sessions import session_lines
+from curator.language.text import one_line
 from curator.lifecycle import history, lookup
 from curator.lifecycle.decay import is_at_risk
-from curator.lifecycle.sessions import SessionView
 from curator.model import Category, Status
+from curator.model.views import MemoryView
 from curator.recall.listing import listing
-from curator.recall.uses import uses
-from curator.text import one_line
-from curator.views import MemoryView
+from curator.recall.sessions import SessionView
+from curator.store.uses import uses
 
 
 @click.command("list", cls=Command)
@@ -43,11 +43,11 @@ def list_command(
     at_risk: bool,
 ) -> None:
     """List the project's memories and the global ones, newest first."""
-    curator, wanted = options.open_in_step(), None if status == "all" or at_risk else Status(status)
-    found = listing(curator.store.read(), options.here(project, all_projects), category, wanted)
+    parts, wanted = options.open_in_step(), None if status == "all" or at_risk else Status(status)
+    found = listing(parts.store.read(), options.here(project, all_projects), category, wanted)
     if at_risk:
-        used = uses(curator.home)
-        found = [memory for memory in found if is_at_risk(memory, used, curator.clock())]
+        used = uses(parts.home)
+        found = [memory for memory in found if is_at_risk(memory, used, parts.store.clock())]
     empty = (
         "No memories. `byheart curate --auto` learns some." if all_projects else "No memories here. Try --all-projects."
     )
@@ -58,7 +58,8 @@ def list_command(
 @click.argument("ref")
 def get_command(ref: str) -> None:
     """Show what REF names, in full. REF is an id, the start of one, or a byheart:// URI."""
-    show(lookup.get(options.open_in_step(), ref), _found_lines)
+    parts = options.open_in_step()
+    show(lookup.get(parts.store, parts.indexes, ref), _found_lines)
 
 
 def _found_lines(found: object) -> Iterator[str]:
@@ -81,7 +82,7 @@ def _found_lines(found: object) -> Iterator[str]:
 @click.argument("ref")
 def why_command(ref: str) -> None:
     """Show the quote that a memory came from, and all that has happened to it since."""
-    show(history.why(options.open_curator(), ref), _why_lines)
+    show(history.why(options.open_store(), ref), _why_lines)
 
 
 def _why_lines(why: history.Why) -> Iterator[str]:

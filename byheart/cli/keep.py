@@ -12,9 +12,9 @@ from byheart.cli.output import dim, notice, show, show_json
 from byheart.opening import keep_in_keychain, known_key
 from byheart.server import client
 from curator.errors import BadUsage, ByheartError
-from curator.recall.scope import Sight
+from curator.language.text import plural
+from curator.recall.scope import Visibility
 from curator.repository import find_repository
-from curator.text import plural
 from pipelines import backup, export, sharing
 from pipelines.encryption import convert
 from pipelines.imports.importing import Imported, import_into
@@ -31,9 +31,9 @@ _SKIPS_SHOWN = 200
 @options.dry_run_option
 def import_command(path: Path, form: str, project: str | None, everywhere: bool, dry_run: bool) -> None:
     """Bring in another tool's memories, or byheart's own export. A second time adds nothing; `undo` takes it back."""
-    report = import_into(
-        options.open_curator(rehearsal=dry_run), open_path(path, form), options.here_or_global(project, everywhere)
-    )
+    parts, scope = options.open_parts(), options.here_or_global(project, everywhere)
+    store, indexes = (parts.store.scratch(), None) if dry_run else (parts.store, parts.indexes)
+    report = import_into(store, indexes, parts.config.archive, opened=open_path(path, form), scope=scope)
     show(report, lambda _: _import_lines(report, dry_run))
     for warning in report.warnings:
         notice(warning)
@@ -63,12 +63,12 @@ def _import_lines(report: Imported, dry_run: bool) -> Iterator[str]:
 )
 def export_command(form: str, project: str | None, all_projects: bool, file: Path | None, budget: int) -> None:
     """Print JSON or Markdown, or rewrite byheart's block in AGENTS.md."""
-    curator = options.open_curator()
-    sight = Sight.of(state := curator.store.read(), options.here(project, all_projects))
+    parts = options.open_parts()
+    visible = Visibility.of(state := parts.store.read(), options.here(project, all_projects))
     if form == "json":
-        show_json(export.as_json(curator, sight.project))
+        show_json(export.as_json(parts.store, visible.project))
     elif form == "markdown":
-        show(export.as_markdown(sight.memories(state)), lambda text: [text])
+        show(export.as_markdown(visible.memories(state)), lambda text: [text])
     elif all_projects:
         raise BadUsage("agents-md is written for one project.", "Leave out --all-projects.")
     else:
@@ -76,7 +76,7 @@ def export_command(form: str, project: str | None, all_projects: bool, file: Pat
         path = file or next(
             (path for name in ("AGENTS.md", "CLAUDE.md") if (path := root / name).exists()), root / "AGENTS.md"
         )
-        count = export.write_agents_file(curator, sight, path, budget)
+        count = export.write_agents_file(parts.store, visible, path, budget)
         show({"path": str(path), "memories": count}, lambda _: [f"Wrote {plural(count, 'memory')} to {path}."])
 
 
@@ -87,10 +87,12 @@ def share_command(refs: tuple[str, ...], handoff: bool) -> None:
     """Write memories, without their quotes, into the repository's .byheart/ folder for you to commit."""
     if not (refs or handoff):
         raise BadUsage("There is nothing to share.", "Give a REF, or --handoff.")
-    curator, scope = options.open_curator(), options.here()
-    paths = [sharing.share(curator, ref, scope.folder) for ref in refs]
+    parts, scope = options.open_parts(), options.here()
+    paths = [sharing.share(parts.store, ref, scope.folder) for ref in refs]
     if handoff:
-        paths.append(sharing.share_handoff(curator, Sight.of(curator.store.read(), scope).project or "", scope.folder))
+        paths.append(
+            sharing.share_handoff(parts.store, Visibility.of(parts.store.read(), scope).project or "", scope.folder)
+        )
     show({"paths": list(map(str, paths))}, lambda _: [f"Wrote {path}" for path in paths])
 
 
@@ -98,10 +100,10 @@ def share_command(refs: tuple[str, ...], handoff: bool) -> None:
 @click.argument("path", type=Path, required=False)
 def backup_command(path: Path | None) -> None:
     """Write the store to one file, by default in the current folder. Others may go on working."""
-    curator = options.open_curator()
+    parts = options.open_parts()
     path = path or Path.cwd()
     done = backup.back_up(
-        curator, (path / f"byheart-{curator.clock():%Y%m%d-%H%M%S}.zip" if path.is_dir() else path).absolute()
+        parts.store, (path / f"byheart-{parts.store.clock():%Y%m%d-%H%M%S}.zip" if path.is_dir() else path).absolute()
     )
     show(done, lambda _: [f"Wrote {done.path}{', encrypted' * done.encrypted}."])
 
@@ -110,8 +112,11 @@ def backup_command(path: Path | None) -> None:
 @click.argument("path", type=Path)
 @options.yes_option
 def restore_command(path: Path, yes: bool) -> None:
-    """Check a backup, then put it in the store's place. The store that it replaces is kept, so nothing is asked."""
-    done = backup.restore(options.open_curator(), path)
+    """Check a backup, then put it in the store's place. The store that it replaces is kept."""
+    parts = options.open_parts()
+    if parts.config.store.uri and not yes:
+        options.confirm(f"This replaces the store in {parts.config.store.uri} for everyone who uses it.")
+    done = backup.restore(parts.store, path)
     show(
         done,
         lambda _: [
@@ -126,16 +131,18 @@ def restore_command(path: Path, yes: bool) -> None:
 @options.yes_option
 def encrypt_command(passphrase: bool, yes: bool) -> None:
     """Encrypt the store. The key is BYHEART_KEY, else one kept in the system keychain, else a passphrase."""
-    curator = options.open_curator()
-    label = curator.store.vault.label()
-    key = curator.store.vault.ask_key() if label and label.sealing else None if passphrase else known_key(curator.home)
-    if not key and not passphrase and keep_in_keychain(curator.home, made := secrets.token_hex(32)):
+    parts = options.open_parts(may_seal=False)
+    folder, is_shared = parts.store.folder, bool(parts.config.store.uri)
+    parts.store.read()
+    key = folder.ask_key() if folder.sealing() else None if passphrase else known_key(parts.home)
+    # A key that stays in this machine's keychain would lock the others out.
+    if not (key or passphrase or is_shared) and keep_in_keychain(parts.home, made := secrets.token_hex(32)):
         key = made
         notice("A new key is in the system keychain, under the service byheart. Without it the store cannot be read.")
     if not (key := key or options.ask_passphrase(twice=True)):
         raise ByheartError("There is no key to encrypt with.", "Set BYHEART_KEY, or run this in a terminal.")
-    client.stop(curator.home)
-    changed = convert(curator, key)
+    client.stop(parts.home)
+    changed = convert(parts.store, key)
     show({"encrypted": True, "changed": changed}, lambda _: ["The store is encrypted."])
 
 
@@ -143,7 +150,7 @@ def encrypt_command(passphrase: bool, yes: bool) -> None:
 @options.yes_option
 def decrypt_command(yes: bool) -> None:
     """Make the store plain again."""
-    curator = options.open_curator()
-    changed = convert(curator, None)
-    client.stop(curator.home)
+    parts = options.open_parts(may_seal=False)
+    changed = convert(parts.store, None)
+    client.stop(parts.home)
     show({"encrypted": False, "changed": changed}, lambda _: ["The store is not encrypted."])

@@ -1,9 +1,9 @@
 """curate, save and extract."""
 
 import os
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import click
@@ -12,13 +12,13 @@ from byheart.cli import options
 from byheart.cli.command import Command
 from byheart.cli.findings import after_rejudging, findings, rejudging
 from byheart.cli.memory_lines import card, cards
-from byheart.cli.output import notice, progress_bar, show
+from byheart.cli.output import aside, notice, progress_bar, show
+from byheart.opening import Parts
 from curator.clock import now, parse_moment
-from curator.curator import Curator
 from curator.errors import BadUsage, ByheartError
 from curator.model import Category, Judged
-from curator.views import MemoryView
-from pipelines.curate.curate import curate, curate_text
+from curator.model.views import MemoryView
+from pipelines.curate.curate import curate, curate_turns
 from pipelines.curate.report import Options, Report
 from pipelines.readers import discovery
 
@@ -85,34 +85,55 @@ def curate_command(
     if batch and (from_stdin or sample or reset_watermark or judge not in (None, "anthropic")):
         raise BadUsage("--batch reads new transcripts with the anthropic judge.", "Use it with --auto or --file alone.")
     judge = "local" if sample else "anthropic" if batch else judge
-    curator = options.open_curator(judge=judge, rehearsal=dry_run and not rejudge)
-    chosen = Options(project, parse_moment(since, now()) if since else None, reset_watermark, engine=engine)
-    asks = options.is_interactive() and not yes
+    parts, asks = options.open_parts(judge=judge), options.is_interactive() and not yes
+    moment = parse_moment(since, now()) if since else None
+    chosen = Options(project, moment, reset_watermark, notify=notice, engine=engine)
     if from_stdin:
-        from pipelines.curate.sources import LONGEST_TEXT
-
-        report = curate_text(curator, options.standard_input(LONGEST_TEXT), os.getcwd(), chosen)
+        report = _from_standard_input(parts, chosen, keep=not dry_run, may_pay=not dry_run)
         show(report, lambda _: findings(report, dry_run=dry_run, better_judge=None))
     elif rejudge:
         transcripts = _transcripts(auto, [*files, *more])
-        report = _rejudge(curator, transcripts, chosen, dry_run=dry_run, asks=asks, auto=auto, overrule=bool(judge))
+        report = _rejudge(parts, transcripts, chosen, dry_run=dry_run, asks=asks, auto=auto, overrule=bool(judge))
     else:
-        is_first = auto and not curator.store.read()[Judged]
+        is_first = auto and not parts.store.read()[Judged]
         transcripts = _transcripts(auto, [*files, *more] or [SAMPLE])
+        job = _job(batch=batch, dry_run=dry_run, asks=asks, wait=not no_wait)
         with progress_bar("Reading transcripts", in_bytes=True) as progress:
             chosen = replace(chosen, progress=progress, look_again=discovery.discover if auto else tuple)
-            if batch:
-                from pipelines.curate.batch import curate_in_batch
-
-                approve = options.confirm if asks else notice
-                report = curate_in_batch(curator, transcripts, chosen, approve, wait=not no_wait)
-            else:
-                report = curate(curator, transcripts, chosen)
-        show(report, lambda _: findings(report, dry_run=dry_run, better_judge=_better(curator) if is_first else None))
+            report = job(parts.store, parts.indexes, parts.config, transcripts=transcripts, options=chosen)
+        show(report, lambda _: findings(report, dry_run=dry_run, better_judge=_better(parts) if is_first else None))
     for problem in report.warnings + [f"Error: {error}" for error in report.errors]:
         notice(problem)
     if report.errors:
         raise click.exceptions.Exit(1)
+
+
+def _job(*, batch: bool, dry_run: bool, asks: bool, wait: bool) -> Callable[..., Report]:
+    if batch:
+        from pipelines.curate.batch import curate_in_batch, preview_batch
+
+        return (
+            preview_batch
+            if dry_run
+            else partial(curate_in_batch, approve=options.confirm if asks else notice, wait=wait)
+        )
+    if dry_run:
+        from pipelines.curate.preview import preview_files
+
+        return preview_files
+    return curate
+
+
+def _from_standard_input(parts: Parts, chosen: Options, *, keep: bool, may_pay: bool) -> Report:
+    from pipelines.curate.preview import preview_turns
+    from pipelines.curate.sources import LONGEST_TEXT, parse_text
+
+    text = options.standard_input(LONGEST_TEXT)
+    turns, source, skipped = parse_text(text, os.getcwd(), parts.store.clock())
+    job = curate_turns if keep else partial(preview_turns, may_pay=may_pay)
+    report = job(parts.store, parts.indexes, parts.config, turns=turns, source=source, options=chosen)
+    report.bytes_read, report.lines_skipped = len(text.encode()), skipped
+    return report
 
 
 def _transcripts(auto: bool, paths: Sequence[Path | str]) -> list[discovery.Transcript]:
@@ -126,15 +147,15 @@ def _transcripts(auto: bool, paths: Sequence[Path | str]) -> list[discovery.Tran
     return found
 
 
-def _better(curator: Curator) -> str | None:
+def _better(parts: Parts) -> str | None:
     from byheart.setup.offer import recommended
     from curator.judge.choose import is_paid
 
-    return None if is_paid(curator.config.judge.name) else recommended(curator.config.judge) or "claude"
+    return None if is_paid(parts.config.judge.name) else recommended(parts.config.judge) or "claude"
 
 
 def _rejudge(
-    curator: Curator,
+    parts: Parts,
     transcripts: Sequence[discovery.Transcript],
     chosen: Options,
     *,
@@ -143,21 +164,27 @@ def _rejudge(
     auto: bool,
     overrule: bool,
 ) -> Report:
-    from pipelines.curate.rejudge import rejudge
+    from pipelines.curate.rejudge import Rejudging
 
-    with ExitStack() as reading:
-        progress = reading.enter_context(progress_bar("Judging again", in_bytes=True))
-
-        def approve(preview: Report) -> None:
-            reading.close()
-            if asks:
-                for text in rejudging(preview):
-                    click.echo(text, err=True)
-            if asks and (preview.added or preview.deleted):
-                options.confirm("`byheart undo` can take this back.")
-
+    with progress_bar("Judging again", in_bytes=True) as progress:
         chosen = replace(chosen, progress=progress, project=None, only=chosen.project)
-        report = rejudge(curator, transcripts, chosen, approve, dry_run=dry_run, with_archive=auto, overrule=overrule)
+        job = Rejudging(
+            parts.store,
+            parts.indexes,
+            parts.config,
+            transcripts=transcripts,
+            options=chosen,
+            archive=auto,
+            overrule=overrule,
+        )
+        (job.preview if dry_run else job.judge)()
+    report = job.report
+    if asks and not dry_run:
+        aside(rejudging(report))
+        if report.added or report.deleted:
+            options.confirm("`byheart undo` can take this back.")
+    if not dry_run:
+        job.commit()
     was_shown = (asks and not dry_run) or report.estimate_usd is not None
     show(report, lambda _: [*(() if was_shown else rejudging(report)), *after_rejudging(report, dry_run=dry_run)])
     return report
@@ -185,8 +212,8 @@ def save_command(
     detail: str | None,
 ) -> None:
     """Remember TEXT now. Secrets are masked, and a category is picked if you give none."""
+    from curator.lifecycle.privacy import refuse_off_record
     from curator.lifecycle.saving import Note, save
-    from curator.privacy import refuse_off_record
 
     note = Note(
         text,
@@ -197,9 +224,9 @@ def save_command(
         detail,
         in_group=None if scope is None else scope == "group",
     )
-    curator = options.open_curator()
-    refuse_off_record(curator.config, os.getcwd())
-    show(MemoryView.of(save(curator, note, options.here_or_global(project, everywhere))), card)
+    parts = options.open_parts()
+    refuse_off_record(parts.config.privacy, os.getcwd())
+    show(MemoryView.of(save(parts.store, note, options.here_or_global(project, everywhere))), card)
 
 
 @click.command("extract", cls=Command)
@@ -208,13 +235,8 @@ def save_command(
 @options.judge_option
 def extract_command(save: bool, project: str | None, judge: str | None) -> None:
     """Show the new memories that the judge finds in the text on standard input."""
-    from pipelines.curate.sources import LONGEST_TEXT
-
-    payer = options.open_curator(judge=judge)
-    curator = payer if save else options.open_curator(judge=judge, rehearsal=True)
-    report = curate_text(
-        curator, options.standard_input(LONGEST_TEXT), os.getcwd(), Options(project, reset=True), payer
-    )
+    chosen = Options(project, reset=True, notify=notice)
+    report = _from_standard_input(options.open_parts(judge=judge), chosen, keep=save, may_pay=True)
     if report.errors:
         raise ByheartError(report.errors[0], "`byheart status` shows the judge and what is left of its cap.")
     show(report.memories, lambda memories: cards(memories, "Nothing new in it is worth keeping.", quote=True))

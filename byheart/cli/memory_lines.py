@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from byheart.cli.output import dim, fields, line, styled
+from curator.language.text import one_line, shorten
 from curator.model import Status
-from curator.text import one_line, shorten
-from curator.views import MemoryView, PassageView
+from curator.model.views import MemoryView, PassageView
 
 _COLOURS = {"preference": "magenta", "decision": "blue", "case": "yellow", "entity": "cyan", "pattern": "green"}
 

@@ -2,21 +2,23 @@
 
 import os
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 
 import click
+from msgspec.structs import replace
 
+from byheart import config_file
 from byheart.cli.output import notice
-from byheart.opening import known_key
-from curator import config_file
+from byheart.opening import Parts, assemble, known_key
 from curator.config import JUDGE_NAMES
-from curator.curator import Curator
 from curator.errors import BadUsage, Unreachable
 from curator.files import check_size, decode
 from curator.home import Home
+from curator.language.text import well_formed
 from curator.model import Category
-from curator.requests import Scope
-from curator.text import well_formed
+from curator.model.requests import Scope
+from curator.store.store import Store
 from pipelines.upkeep import follow
 
 project_option = click.option("--project", metavar="NAME", help="Default: the current folder's project.")
@@ -31,26 +33,29 @@ scope_option = click.option(
 dry_run_option = click.option("--dry-run", is_flag=True, help="Show what would happen, and change nothing.")
 
 
-def open_curator(*, judge: str | None = None, rehearsal: bool = False) -> Curator:
-    """It is closed when the command ends."""
-    home = Home.from_environment()
+def open_parts(*, judge: str | None = None, may_seal: bool = True, notify: Callable[[str], None] = notice) -> Parts:
+    """They are closed when the command ends."""
+    home, context = Home.from_environment(), click.get_current_context()
     config = config_file.load(home.config)
-    config, context = config_file.with_judge(config, judge) if judge else config, click.get_current_context()
-    curator = Curator(
-        home, config, notify=notice, ask_key=lambda: known_key(home) or ask_passphrase(), rehearsal=rehearsal
-    )
-    if context.meta.get("no_encryption"):
-        curator.store.encrypt_new = False
-    context.call_on_close(curator.close)
-    return curator
+    if judge:
+        config = config_file.with_judge(config, judge)
+    if context.meta.get("no_encryption") or not may_seal:
+        config = replace(config, store=replace(config.store, encrypt=False))
+    parts = assemble(home, config, notify=notify, ask_key=lambda: known_key(home) or ask_passphrase())
+    context.call_on_close(parts.close)
+    return parts
 
 
-def open_in_step() -> Curator:
+def open_store() -> Store:
+    return open_parts().store
+
+
+def open_in_step(notify: Callable[[str], None] = notice) -> Parts:
     """After taking in what has changed in the current repository."""
-    curator = open_curator()
+    parts = open_parts(notify=notify)
     with suppress(Unreachable):
-        follow(curator, here().folder)
-    return curator
+        follow(parts.store, parts.config, here().folder)
+    return parts
 
 
 def is_interactive() -> bool:

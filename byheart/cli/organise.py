@@ -10,16 +10,16 @@ from byheart.cli import options
 from byheart.cli.command import Group
 from byheart.cli.memory_lines import card
 from byheart.cli.output import dim, line, show
-from curator import projects
+from byheart.opening import Parts
 from curator.clock import now, parse_moment
-from curator.curator import Curator
 from curator.errors import BadUsage, NotFound
 from curator.lifecycle import across, correcting, facts
-from curator.lifecycle.memories import find
 from curator.lifecycle.saving import Note, save
 from curator.model import Category, Memory
-from curator.recall.scope import Sight
-from curator.views import MemoryView
+from curator.model.views import MemoryView
+from curator.recall.scope import Visibility
+from curator.store import projects
+from curator.store.finding import find
 
 
 class FactView(Struct, frozen=True):
@@ -53,7 +53,7 @@ def add_rule(text: str, project: str | None, everywhere: bool, command: str, blo
     if block and not command.strip():
         raise BadUsage("--block needs a command to block.", "Give --command PATTERN.")
     note = Note(text, Category.PREFERENCE, 1.0, rule=True, command=command.strip(), blocks=block)
-    show(MemoryView.of(save(options.open_curator(), note, options.here_or_global(project, everywhere), "rule")), card)
+    show(MemoryView.of(save(options.open_store(), note, options.here_or_global(project, everywhere), "rule")), card)
 
 
 @rule_command.command("list")
@@ -61,10 +61,10 @@ def add_rule(text: str, project: str | None, everywhere: bool, command: str, blo
 @options.all_projects_option
 def list_rules(project: str | None, all_projects: bool) -> None:
     """List the rules."""
-    state = options.open_curator().store.read()
+    state = options.open_store().read()
     rules = [
         MemoryView.of(m)
-        for m in Sight.of(state, options.here(project, all_projects)).memories(state)
+        for m in Visibility.of(state, options.here(project, all_projects)).memories(state)
         if m.rule and m.live
     ]
     show(
@@ -77,10 +77,10 @@ def list_rules(project: str | None, all_projects: bool) -> None:
 @click.argument("ref")
 def remove_rule(ref: str) -> None:
     """Remove a rule."""
-    curator = options.open_curator()
-    if not find(curator.store.read(), ref).rule:
+    parts = options.open_parts()
+    if not find(parts.store.read(), ref).rule:
         raise NotFound(f"{ref} is not a rule.", "`byheart forget` removes a memory.")
-    show(MemoryView.of(correcting.forget(curator, [ref])[0]), card)
+    show(MemoryView.of(correcting.forget(parts.store, [ref])[0]), card)
 
 
 @click.group("fact", cls=Group)
@@ -100,7 +100,7 @@ def add_fact(
 ) -> None:
     """Add a fact, and close the one before it with this subject and predicate."""
     scope, start = options.here_or_global(project, everywhere), parse_moment(since, now()) if since else None
-    [view] = _fact_views([facts.add_fact(options.open_curator(), scope, (subject, predicate, object), start)])
+    [view] = _fact_views([facts.add_fact(options.open_store(), scope, (subject, predicate, object), start)])
     show(view, lambda _: _fact_lines([view]))
 
 
@@ -111,11 +111,11 @@ def add_fact(
 @click.option("--as-of", metavar="WHEN", help="Those that held then.")
 def list_facts(project: str | None, all_projects: bool, closed_too: bool, as_of: str | None) -> None:
     """List facts."""
-    state, moment = options.open_curator().store.read(), parse_moment(as_of, now(), end_of_day=True) if as_of else None
+    state, moment = options.open_store().read(), parse_moment(as_of, now(), end_of_day=True) if as_of else None
     show(
         _fact_views(
             facts.facts(
-                state, Sight.of(state, options.here(project, all_projects)), closed_too=closed_too, as_of=moment
+                state, Visibility.of(state, options.here(project, all_projects)), closed_too=closed_too, as_of=moment
             )
         ),
         _fact_lines,
@@ -153,7 +153,7 @@ def group_command() -> None:
 @click.argument("members", metavar="[PROJECT]...", nargs=-1)
 def join(name: str, members: tuple[str, ...]) -> None:
     """Put projects, by default the current one, into the group NAME."""
-    _set(options.open_curator(), name, members, joined=True)
+    _set(options.open_parts(), name, members, joined=True)
 
 
 @group_command.command("remove")
@@ -161,26 +161,26 @@ def join(name: str, members: tuple[str, ...]) -> None:
 @click.argument("members", metavar="[PROJECT]...", nargs=-1)
 def leave(name: str, members: tuple[str, ...]) -> None:
     """Take projects, by default the current one, out of the group."""
-    _set(options.open_curator(), name, members, joined=False)
+    _set(options.open_parts(), name, members, joined=False)
 
 
 @group_command.command("list")
 def list_groups() -> None:
     """List the groups."""
-    _show_groups(options.open_curator())
+    _show_groups(options.open_parts())
 
 
-def _set(curator: Curator, name: str, members: tuple[str, ...], *, joined: bool) -> None:
-    state = curator.store.read()
+def _set(parts: Parts, name: str, members: tuple[str, ...], *, joined: bool) -> None:
+    state = parts.store.read()
     chosen = [projects.existing(state, member) for member in members] or [
         projects.choose(state, None, options.here().folder)
     ]
-    across.set_membership(curator, name, chosen, joined=joined)
-    _show_groups(curator)
+    across.set_membership(parts.store, name, chosen, joined=joined)
+    _show_groups(parts)
 
 
-def _show_groups(curator: Curator) -> None:
-    found = across.groups(curator.store.read())
+def _show_groups(parts: Parts) -> None:
+    found = across.groups(parts.store.read())
     show(
         [{"name": n, "projects": p} for n, p in found.items()],
         lambda _: [f"{n}: {', '.join(p)}" for n, p in found.items()] or ["No groups."],

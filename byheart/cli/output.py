@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import click
 import msgspec
 
-from curator.text import printable
+from curator.language.text import printable
 
 T = TypeVar("T")
 

@@ -9,11 +9,11 @@ from msgspec.structs import replace
 from byheart.cli import options
 from byheart.cli.command import Group
 from byheart.cli.output import dim, fields, line, show, styled
-from curator import projects
+from curator.language.text import plural
 from curator.lifecycle.across import merge_projects
 from curator.lifecycle.lookup import ProjectView, project_view
-from curator.model import Change, Project
-from curator.text import plural
+from curator.model import Action, Change, Project, Run
+from curator.store import projects
 from pipelines.upkeep import follow
 
 
@@ -31,16 +31,16 @@ def project_command() -> None:
 @click.option("--stack", metavar="A,B")
 def add(name: str, path: Path, description: str | None, stack: str | None) -> None:
     """Make a folder, and all below it, the project NAME."""
-    curator, parts = options.open_curator(), options.comma_list(stack)
-    curator.store.commit(curator.run("project"), lambda state: projects.register(state, name, path, description, parts))
-    state = curator.store.read()
+    parts, tools = options.open_parts(), options.comma_list(stack)
+    parts.store.commit(Run.new("project"), lambda state: projects.register(state, name, path, description, tools))
+    state = parts.store.read()
     show(project_view(state, projects.named(state, name)), project_lines)
 
 
 @project_command.command("list")
 def list_projects() -> None:
     """List the projects."""
-    state = options.open_curator().store.read()
+    state = options.open_store().read()
     show([project_view(state, project) for _, project in sorted(state[Project].items())], _rows)
 
 
@@ -48,7 +48,7 @@ def list_projects() -> None:
 @click.argument("name", required=False)
 def show_project(name: str | None) -> None:
     """Show a project, by default the current folder's."""
-    state = options.open_curator().store.read()
+    state = options.open_store().read()
     project = projects.existing(state, name) if name else projects.choose(state, None, options.here().folder)
     show(project_view(state, project), project_lines)
 
@@ -58,9 +58,9 @@ def show_project(name: str | None) -> None:
 @click.argument("new")
 def merge(old: str, new: str) -> None:
     """Make OLD a part of NEW, after a rename or a move. If NEW does not exist, this renames OLD."""
-    curator = options.open_curator()
-    merge_projects(curator, old, new)
-    state = curator.store.read()
+    parts = options.open_parts()
+    merge_projects(parts.store, old, new)
+    state = parts.store.read()
     show(project_view(state, projects.named(state, new)), project_lines)
 
 
@@ -68,13 +68,13 @@ def merge(old: str, new: str) -> None:
 @click.option("--revoke", is_flag=True)
 def trust(revoke: bool) -> None:
     """Take this repository's shared memories as your team's: unlabelled, and able to be rules."""
-    curator, folder = options.open_curator(), options.here().folder
-    curator.store.commit(
-        curator.run("project"),
-        lambda state: [Change(replace(projects.choose(state, None, folder), trusted=not revoke), "trusted")],
+    parts, folder = options.open_parts(), options.here().folder
+    parts.store.commit(
+        Run.new("project"),
+        lambda state: [Change(replace(projects.choose(state, None, folder), trusted=not revoke), Action.TRUSTED)],
     )
-    follow(curator, folder, regardless=True)
-    state = curator.store.read()
+    follow(parts.store, parts.config, folder, with_news=True)
+    state = parts.store.read()
     show(project_view(state, projects.choose(state, None, folder)), project_lines)
 
 

@@ -15,9 +15,9 @@ from byheart.server.client import ask
 from curator.clock import now, parse_moment
 from curator.errors import BadUsage, NotFound
 from curator.files import decode
-from curator.requests import ContextRequest, SearchRequest
-from curator.text import one_line, shorten, well_formed
-from curator.views import Context, Hit, MemoryHit
+from curator.language.text import one_line, shorten, well_formed
+from curator.model.requests import ContextRequest, SearchRequest
+from curator.model.views import Context, Hit, MemoryHit
 
 _SNIPPET = 240
 
@@ -52,9 +52,9 @@ def search_command(
     for name in ("since", "until", "as_of"):
         given[name] = parse_moment(given[name], now(), end_of_day=name != "since") if given[name] else None
     given["agent"] = {"claude": "claude-code"}.get(given["agent"], given["agent"])
-    curator = options.open_in_step()
+    parts = options.open_in_step()
     for text in (decode(row).strip() for row in sys.stdin.buffer) if batch else [well_formed(" ".join(query))]:
-        hits = ask(curator, SearchRequest(text, options.here(project, all_projects), **given))
+        hits = ask(parts, SearchRequest(text, options.here(project, all_projects), **given))
         show(hits, lambda hits, text=text: _hit_lines(hits, text, form == "full"))  # type: ignore[misc]
 
 
@@ -76,7 +76,7 @@ def _hit_lines(hits: list[Hit], query: str, full: bool) -> Iterator[str]:
 
 
 def _highlighted(text: str, query: str, width: int | None) -> Styled:
-    from curator.recall.query import parse
+    from curator.language.query import parse
 
     parsed = parse(query)
     if width and len(text) > width:
@@ -123,13 +123,13 @@ def timeline_command(
 ) -> None:
     """Show what happened AROUND a memory, a passage or a date, or lately."""
     from curator.lifecycle import lookup
-    from curator.recall.scope import Sight
+    from curator.recall.scope import Visibility
     from curator.recall.timeline import timeline
 
-    curator, moment, span = options.open_in_step(), now(), 1.0 if around else 7.0
+    parts, moment, span = options.open_in_step(), now(), 1.0 if around else 7.0
     if around:
         try:
-            found = lookup.get(curator, around)
+            found = lookup.get(parts.store, parts.indexes, around)
             moment, owner = (
                 getattr(found, "said_at", None) or getattr(found, "started_at", moment),
                 getattr(found, "project", None),
@@ -137,8 +137,15 @@ def timeline_command(
             project = project or (None if all_projects else owner)
         except NotFound:
             moment = _middle_of(around)
-    sight = Sight.of(curator.store.read(), options.here(project, all_projects))
-    found_here = timeline(curator, sight, moment, timedelta(days=span if days is None else days), limit)
+    visible = Visibility.of(parts.store.read(), options.here(project, all_projects))
+    found_here = timeline(
+        parts.store,
+        parts.indexes,
+        visible,
+        around=moment,
+        span=timedelta(days=span if days is None else days),
+        limit=limit,
+    )
     rows = [
         line(dim(f"{h.at:%Y-%m-%d %H:%M}"), h.id[:8], h.kind.ljust(7), shorten(one_line(h.text), 110))
         for h in found_here

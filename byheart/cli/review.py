@@ -10,12 +10,12 @@ from byheart.cli import options
 from byheart.cli.command import Command, Group
 from byheart.cli.memory_lines import card, cards
 from byheart.cli.output import dim, line, show, styled
+from curator.language.text import one_line, shorten
 from curator.lifecycle import correcting, review
 from curator.lifecycle.saving import Note
 from curator.model import Memory
-from curator.recall.scope import Sight, project_of
-from curator.text import one_line, shorten
-from curator.views import MemoryView
+from curator.model.views import MemoryView
+from curator.recall.scope import Visibility, project_of
 from pipelines import upkeep
 from pipelines.consolidate.evolve import Evolved, due, evolve
 
@@ -31,9 +31,9 @@ kind_option = click.option(
 def review_command(ctx: click.Context, project: str | None, all_projects: bool) -> None:
     """List what waits for your word: candidates, conflicts, stale memories, and offers of a rule or a global."""
     if ctx.invoked_subcommand is None:
-        curator = options.open_in_step()
-        state = curator.store.read()
-        show(review.queue(state, Sight.of(state, options.here(project, all_projects))), _queue_lines)
+        parts = options.open_in_step()
+        state = parts.store.read()
+        show(review.queue(state, Visibility.of(state, options.here(project, all_projects))), _queue_lines)
 
 
 @review_command.command()
@@ -41,7 +41,7 @@ def review_command(ctx: click.Context, project: str | None, all_projects: bool) 
 @kind_option
 def accept(refs: tuple[str, ...], kind: str | None) -> None:
     """Say yes, to one or to several."""
-    _show_settled(refs, review.settle(options.open_curator(), refs, accept=True, kind=kind))
+    _show_settled(refs, review.settle(options.open_store(), refs, accept=True, kind=kind))
 
 
 @review_command.command()
@@ -49,7 +49,7 @@ def accept(refs: tuple[str, ...], kind: str | None) -> None:
 @kind_option
 def reject(refs: tuple[str, ...], kind: str | None) -> None:
     """Say no, to one or to several."""
-    _show_settled(refs, review.settle(options.open_curator(), refs, accept=False, kind=kind))
+    _show_settled(refs, review.settle(options.open_store(), refs, accept=False, kind=kind))
 
 
 @review_command.command()
@@ -57,7 +57,7 @@ def reject(refs: tuple[str, ...], kind: str | None) -> None:
 @click.argument("text")
 def edit(ref: str, text: str) -> None:
     """Reword it, which also accepts a candidate and clears a stale mark."""
-    show(MemoryView.of(correcting.edit(options.open_curator(), ref, Note(text))), card)
+    show(MemoryView.of(correcting.edit(options.open_store(), ref, Note(text))), card)
 
 
 def _show_settled(refs: Sequence[str], memories: list[Memory]) -> None:
@@ -80,10 +80,13 @@ def _queue_lines(items: list[review.Item]) -> Iterator[str]:
 @options.dry_run_option
 def evolve_command(project: str | None, all_projects: bool, judge: str | None, dry_run: bool) -> None:
     """Merge duplicates, retire what was reversed or has faded, and send contradictions to review."""
-    curator = options.open_curator(judge=judge, rehearsal=dry_run)
-    upkeep.follow(curator, options.here().folder, regardless=True)
-    name = project_of(curator.store.read(), options.here(project, all_projects))
-    show(evolve(curator, None if all_projects else [name, None]), lambda report: _evolved_lines(report, dry_run))
+    parts = options.open_parts(judge=judge)
+    store = parts.store.scratch() if dry_run else parts.store
+    upkeep.follow(store, parts.config, options.here().folder, with_news=True)
+    name = project_of(store.read(), options.here(project, all_projects))
+    # A dry run could not record a model's cost.
+    report = evolve(store, parts.indexes, parts.config, projects=None if all_projects else [name, None], free=dry_run)
+    show(report, lambda _: _evolved_lines(report, dry_run))
 
 
 @click.command("consolidate", cls=Command)
@@ -92,16 +95,20 @@ def evolve_command(project: str | None, all_projects: bool, judge: str | None, d
 @options.judge_option
 def consolidate_command(project: str | None, check_only: bool, judge: str | None) -> None:
     """Run evolve if it is due: after 24 hours and 5 new memories. curate does this by itself."""
-    curator = options.open_curator(judge=judge)
-    gate = due(curator)
+    parts = options.open_parts(judge=judge)
+    verdict = due(parts.store, parts.config.consolidation)
     if not check_only:
-        upkeep.follow(curator, options.here().folder, regardless=True)
-    report = evolve(curator, [project] if project else None) if gate.due and not check_only else None
+        upkeep.follow(parts.store, parts.config, options.here().folder, with_news=True)
+    report = (
+        evolve(parts.store, parts.indexes, parts.config, projects=[project] if project else None)
+        if verdict.due and not check_only
+        else None
+    )
     waiting = [
-        f"{'Due' if gate.due else 'Not due'}: {gate.hours:g} hours and {gate.new_memories} new memories since the last time."
+        f"{'Due' if verdict.due else 'Not due'}: {verdict.hours:g} hours and {verdict.new_memories} new memories since the last time."
     ]
     show(
-        msgspec.structs.asdict(gate) | {"result": report},
+        msgspec.structs.asdict(verdict) | {"result": report},
         lambda _: _evolved_lines(report, False) if report else waiting,
     )
 

@@ -8,10 +8,9 @@ from byheart.cli import options
 from byheart.cli.command import Command
 from byheart.cli.output import aside, dim, line, show, styled
 from curator.clock import ago, now
+from curator.language.text import one_line, plural, shorten
 from curator.lifecycle import undo
-from curator.lifecycle.runs import UNDONE, LogLine, log_line, works
-from curator.model import Setting
-from curator.text import one_line, plural, shorten
+from curator.lifecycle.runs import LogLine, log
 
 _MOST_SHOWN = 30
 
@@ -20,11 +19,7 @@ _MOST_SHOWN = 30
 @click.option("--limit", type=click.IntRange(1), default=50, show_default=True)
 def log_command(limit: int) -> None:
     """List the runs that changed something, newest first."""
-    store = options.open_curator().store
-    # The hooks note every session's start and end.
-    found = [work for work in works(store.entries()) if work.run.actor != "hook"]
-    undone = store.read()[Setting]
-    show([log_line(work, undone=UNDONE + work.run.id in undone) for work in found[::-1][:limit]], _log_lines)
+    show(log(options.open_store(), limit), _log_lines)
 
 
 @click.command("undo", cls=Command)
@@ -33,16 +28,16 @@ def log_command(limit: int) -> None:
 @options.yes_option
 def undo_command(run: str | None, dry_run: bool, yes: bool) -> None:
     """Revert RUN, by default the latest. In a terminal it asks first. An undo is a run too, and can be undone."""
-    curator = options.open_curator()
-    work = undo.choose(curator.store, run)
-    preview = undo.preview(work, curator.store.read(), curator.clock())
+    parts = options.open_parts()
+    work = undo.choose(parts.store, run)
+    preview = undo.preview(work, parts.store.read(), parts.store.clock())
     if dry_run:
         show(preview, lambda _: [*_reversal_lines(preview), "Dry run, nothing changed."])
         return
     if options.is_interactive() and not yes:
         aside(_reversal_lines(preview))
         click.confirm("Undo it?", abort=True, err=True)
-    done = undo.undo(curator, work)
+    done = undo.undo(parts.store, parts.indexes, work)
     show(done, lambda _: [f"Undid run {done.run} ({done.actor}): {plural(done.reverted, 'change')} reverted."])
 
 

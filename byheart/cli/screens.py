@@ -21,11 +21,10 @@ def tui_command(project: str | None, all_projects: bool) -> None:
 
     if not options.is_interactive():
         raise BadUsage("The dashboard needs a terminal.", "For a script, use `byheart list --json`.")
-    curator = options.open_in_step()
-    state = curator.store.read()
+    parts = options.open_in_step(notify=lambda _: None)  # A notice would be written across the screen.
+    state = parts.store.read()
     name = project_of(state, options.here(project, all_projects))
-    curator.notify = lambda _: None  # It would be written across the screen.
-    Dashboard(curator, name if project or state.memories_of(name) else None).run()
+    Dashboard(parts, name if project or state.memories_of(name) else None).run()
 
 
 @click.command("web", cls=Command)
@@ -33,7 +32,7 @@ def tui_command(project: str | None, all_projects: bool) -> None:
 @click.option("--no-open", is_flag=True, help="Only print the address and the token.")
 def web_command(port: int, no_open: bool) -> None:
     """Open the web app, signed in. This also starts the HTTP API, which lasts as long as the resident server."""
-    address = client.start_web(options.open_curator(), port)
+    address = client.start_web(options.open_parts(), port)
     link = f"{address['url']}/#token={address['token']}"
     show(address, lambda _: [f"Open {link}"])
     if not no_open:

@@ -8,25 +8,25 @@ import click
 from byheart.cli import options
 from byheart.cli.command import Group
 from byheart.cli.output import dim, fields, line, show, styled
-from curator import privacy
+from byheart.opening import Parts
 from curator.clock import ago, now
-from curator.curator import Curator
 from curator.errors import BadUsage
-from curator.lifecycle import handoff, sessions
-from curator.lifecycle.sessions import SessionView
+from curator.language.text import one_line, shorten
+from curator.lifecycle import handoff, privacy, sessions
 from curator.model import Handoff, SessionStatus
+from curator.recall import handoffs
 from curator.recall.scope import project_of
-from curator.text import one_line, shorten
+from curator.recall.sessions import SessionView, sessions_of
 from pipelines import milestones
 
 F = TypeVar("F", bound=Callable[..., None])
 
 
-def _open() -> Curator:
+def _open() -> Parts:
     """With what the hooks have noted but the worker has not yet taken in."""
-    curator = options.open_curator()
-    milestones.track(curator, milestones.waiting(curator.home))
-    return curator
+    parts = options.open_parts()
+    milestones.track(parts.store, parts.config, milestones.waiting(parts.home))
+    return parts
 
 
 def _ending(command: F) -> F:
@@ -51,7 +51,7 @@ def session_command() -> None:
 @click.option("--parent", metavar="ID", help="The session that this one continues. Default: one that was transferred.")
 def start(agent: str, project: str | None, intent: str, parent: str | None) -> None:
     """Start a session, and print its id."""
-    show(sessions.start(_open(), options.here(project), agent, intent, parent), lambda session: [session.id])
+    show(sessions.start(_open().store, options.here(project), agent, intent, parent), lambda session: [session.id])
 
 
 @session_command.command()
@@ -59,7 +59,7 @@ def start(agent: str, project: str | None, intent: str, parent: str | None) -> N
 @_ending
 def end(id: str, status: str, summary: str, working_state: str) -> None:
     """End a session."""
-    show(sessions.end(_open(), id, SessionStatus(status), summary, working_state), session_lines)
+    show(sessions.end(_open().store, id, SessionStatus(status), summary, working_state), session_lines)
 
 
 @session_command.command("end-active")
@@ -68,9 +68,9 @@ def end(id: str, status: str, summary: str, working_state: str) -> None:
 @_ending
 def end_active(project: str | None, agent: str | None, status: str, summary: str, working_state: str) -> None:
     """End the project's latest active session, if there is one."""
-    curator = _open()
-    active = (s for s in _listed(curator, project) if s.status is SessionStatus.ACTIVE and agent in (None, s.agent))
-    ended = next((sessions.end(curator, s.id, SessionStatus(status), summary, working_state) for s in active), None)
+    parts = _open()
+    active = (s for s in _listed(parts, project) if s.status is SessionStatus.ACTIVE and agent in (None, s.agent))
+    ended = next((sessions.end(parts.store, s.id, SessionStatus(status), summary, working_state) for s in active), None)
     show(ended, session_lines)
 
 
@@ -91,9 +91,9 @@ def list_sessions(project: str | None, all_projects: bool, limit: int) -> None:
     show(_listed(_open(), project, all_projects)[:limit], _rows)
 
 
-def _listed(curator: Curator, project: str | None, all_projects: bool = False) -> list[SessionView]:
-    state = curator.store.read()
-    return sessions.sessions_of(state, project_of(state, options.here(project, all_projects)))
+def _listed(parts: Parts, project: str | None, all_projects: bool = False) -> list[SessionView]:
+    state = parts.store.read()
+    return sessions_of(state, project_of(state, options.here(project, all_projects)))
 
 
 def session_lines(session: SessionView | None) -> Iterator[str]:
@@ -130,8 +130,8 @@ def handoff_command(ctx: click.Context) -> None:
 @options.project_option
 def show_handoff(project: str | None) -> None:
     """Show the handoff."""
-    state = options.open_curator().store.read()
-    show(handoff.current(state, project_of(state, options.here(project))), _handoff_lines)
+    state = options.open_store().read()
+    show(handoffs.current(state, project_of(state, options.here(project))), _handoff_lines)
 
 
 @handoff_command.command("set")
@@ -150,17 +150,17 @@ def set_handoff(project: str | None, named: tuple[str, ...], from_stdin: bool, *
     sections |= dict(pair.split("=", 1) for pair in named if "=" in pair)
     if not sections or not all("=" in pair for pair in named):
         raise BadUsage("No section was given.", 'For example: byheart handoff set --next "Convert the export"')
-    curator, scope = options.open_curator(), options.here(project)
-    privacy.refuse_off_record(curator.config, scope.folder)
-    show(handoff.write(curator, scope, sections), _handoff_lines)
+    parts, scope = options.open_parts(), options.here(project)
+    privacy.refuse_off_record(parts.config.privacy, scope.folder)
+    show(handoff.write(parts.store, scope, sections), _handoff_lines)
 
 
 @handoff_command.command()
 @options.project_option
 def history(project: str | None) -> None:
     """List every version, latest first."""
-    state = options.open_curator().store.read()
-    found = handoff.versions(state, project_of(state, options.here(project)))
+    state = options.open_store().read()
+    found = handoffs.versions(state, project_of(state, options.here(project)))
     show(found, lambda _: [text for version in found for text in (*_handoff_lines(version), "")])
 
 
@@ -169,7 +169,7 @@ def history(project: str | None) -> None:
 @options.project_option
 def restore(version: int, project: str | None) -> None:
     """Bring an earlier version back, as a new one."""
-    show(handoff.restore(options.open_curator(), options.here(project), version), _handoff_lines)
+    show(handoff.restore(options.open_store(), options.here(project), version), _handoff_lines)
 
 
 def _handoff_lines(note: Handoff | None) -> list[str]:

@@ -9,8 +9,8 @@ from byheart.cli import options
 from byheart.cli.command import Command
 from byheart.cli.output import dim, fields, line, show, styled
 from curator.clock import ago, now
-from curator.text import one_line, plural
-from curator.usage import Spend, Usage, usage
+from curator.language.text import one_line, plural
+from curator.store.usage import Spend, Usage, usage
 from pipelines.status import Overview, overview, profile
 
 _REJUDGE = "It kept {}. `byheart curate --auto --rejudge` shows what today's judge would keep."
@@ -21,11 +21,11 @@ _REJUDGE = "It kept {}. `byheart curate --auto --rejudge` shows what today's jud
 def status_command(of_user: bool) -> None:
     """Show what is stored, when curation last worked, and what is pending or failing."""
     if of_user:
-        found = profile(options.open_curator())
+        found = profile(options.open_store())
         rows = [line(dim(f"{m.project or 'everywhere'}:"), one_line(m.text), gap=" ") for m in found]
         show({"preferences": found}, lambda _: rows or ["No preferences are known yet."])
     else:
-        show(overview(options.open_curator()), _status_lines)
+        show(overview(options.open_store(), options.open_parts().config), _status_lines)
 
 
 def _status_lines(status: Overview) -> Iterator[str]:
@@ -35,7 +35,7 @@ def _status_lines(status: Overview) -> Iterator[str]:
     waiting = (
         f"{plural(status.pending, 'transcript')}, {status.pending_bytes / 1e6:,.1f} MB. Run `byheart curate --auto`."
     )
-    set_aside = [f"{setback.path} at byte {setback.offset:,}: {setback.cause}" for setback in status.set_aside]
+    set_aside = [f"{failure.path} at byte {failure.offset:,}: {failure.cause}" for failure in status.set_aside]
     retry = ["Try one again with `byheart curate --reset-watermark --file PATH`."] * bool(set_aside)
     yield from fields(
         ("home", status.home),
@@ -66,8 +66,8 @@ def _status_lines(status: Overview) -> Iterator[str]:
 @click.option("--days", type=click.IntRange(1, 36500), default=30, show_default=True)
 def usage_command(days: int) -> None:
     """Show model calls, tokens and cost, by day and model."""
-    curator = options.open_curator()
-    show(usage(curator.store.read(), curator.config.judge, curator.clock(), days), _usage_lines)
+    parts = options.open_parts()
+    show(usage(parts.store.read(), parts.config.judge, parts.store.clock(), days), _usage_lines)
 
 
 def _usage_lines(used: Usage) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import sys
 
-from byheart.hooks.answer import answer
+from byheart.hooks.answer import Hook, answer
 from byheart.opening import open_unattended
 from curator.errors import ByheartError
 from curator.home import Home
@@ -11,10 +11,9 @@ from curator.home import Home
 def main() -> None:
     event, agent, depth = sys.argv[1:]
     try:
-        curator = open_unattended(Home.from_environment())
-        if depth == "snapshot":
-            curator.store.freeze()
-        sys.stdout.buffer.write(answer(curator, event, agent, sys.stdin.buffer.read()))
+        parts = open_unattended(Home.from_environment())
+        store, indexes = (parts.store.as_last_saved(), None) if depth == "snapshot" else (parts.store, parts.indexes)
+        sys.stdout.buffer.write(answer(store, indexes, parts.config, hook=Hook(event, agent, sys.stdin.buffer.read())))
     except ByheartError as error:
         sys.exit(error.cause)
 

@@ -1,20 +1,25 @@
 """From an agent's hook JSON to the JSON that it gets back."""
 
+import math
 import time
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import msgspec
 
-from curator import privacy
-from curator.curator import Curator
-from curator.errors import BadUsage
+from curator.config import Config
+from curator.errors import BadUsage, ByheartError
+from curator.home import Home
+from curator.index.indexes import Indexes
+from curator.lifecycle import privacy
+from curator.model.requests import ContextRequest, Scope
+from curator.model.views import Context
 from curator.recall import injections
 from curator.recall.context import as_context, context
 from curator.recall.fence import Fence
 from curator.recall.moments import after_failure, before_command
-from curator.recall.scope import Sight
-from curator.requests import ContextRequest, Scope
-from curator.views import Context
+from curator.recall.scope import Visibility
+from curator.store.store import Store
 from pipelines.curate.outcome import untold_trouble
 from pipelines.readers.reader import LineDecoder, Unreadable
 from pipelines.readers.speech import typed
@@ -39,57 +44,75 @@ class _Payload(msgspec.Struct):
 _decode = LineDecoder(_Payload)
 
 
-def answer(curator: Curator, event: str, agent: str, payload: bytes, deadline: float = float("inf")) -> bytes:
-    """Empty when there is nothing to say. Past the `deadline` nobody listens, so nothing counts as given."""
+class Hook(NamedTuple):
+    """Past the `deadline` nobody listens, so nothing counts as given."""
+
+    event: str
+    agent: str
+    payload: bytes
+    deadline: float = math.inf
+
+
+def answer(store: Store, indexes: Indexes | None, config: Config, *, hook: Hook) -> bytes:
+    """Empty when there is nothing to say. With no indexes, a prompt is matched by its words alone."""
+    event, home = hook.event, store.home
     try:
-        hook = _decode(payload)
+        given = _decode(hook.payload)
     except Unreadable:
         raise BadUsage("The hook's input is not the JSON that an agent sends.", "") from None
-    session, scope = hook.session_id or "", Scope(hook.cwd or "/")
+    session, scope = given.session_id or "", Scope(given.cwd or "/")
     # A subagent has a context of its own, so what it is given is counted apart.
-    listener = f"{session}/{hook.agent_id or ''}" if hook.agent_id or event == "SubagentStart" else session
-    found = _recall(curator, event, agent, hook, scope, listener)
-    if time.time() > deadline:
+    listener = f"{session}/{given.agent_id or ''}" if given.agent_id or event == "SubagentStart" else session
+    if event in ("SessionStart", "SubagentStart"):
+        found = context(store, None, config, request=ContextRequest(scope), session=given.session_id)
+    elif event == "UserPromptSubmit":
+        request, seen = ContextRequest(scope, typed(given.prompt or "")), injections.given(home, listener)
+        for_the_prompt = partial(context, store, config=config, request=request, given=seen, session=given.session_id)
+        try:
+            found = for_the_prompt(indexes=indexes)
+        except (ByheartError, OSError):  # On a full disk no index can be built, and the person has to hear of that.
+            found = for_the_prompt(indexes=None)
+    else:
+        found = _for_a_tool(store, hook, given, listener=listener, budget=config.context.prompt_budget)
+    if time.time() > hook.deadline:
         return b""
     reply: dict[str, object] = {}
     if event == "PreToolUse" and (rule := next((memory for memory in found.memories if memory.blocks), None)):
-        return msgspec.json.encode(_denial(agent, f"A byheart rule of the user's blocks this command: {rule.text}"))
+        return msgspec.json.encode(
+            _denial(hook.agent, f"A byheart rule of the user's blocks this command: {rule.text}")
+        )
     if found.text:
-        reply["hookSpecificOutput"] = {"hookEventName": hook.hook_event_name or event, "additionalContext": found.text}
+        reply["hookSpecificOutput"] = {"hookEventName": given.hook_event_name or event, "additionalContext": found.text}
     if found.text or event == "SessionStart":
-        afresh = event == "SessionStart" and hook.source != "resume"
-        injections.record(curator.home, listener, event, found, curator.clock(), afresh=afresh)
-    if event == "UserPromptSubmit" and session and privacy.asks_for_privacy(curator.config, typed(hook.prompt or "")):
-        privacy.note_off_record(curator.home, session)
-        reply["systemMessage"] = "byheart: off the record. Nothing more is kept from this session."
-    elif event in ("SessionStart", "UserPromptSubmit") and (trouble := untold_trouble(curator.home)):
-        reply["systemMessage"] = f"byheart: {trouble}"
+        afresh = event == "SessionStart" and given.source != "resume"
+        injections.record(home, listener, event, found, store.clock(), afresh=afresh)
+    if message := _message(home, config, event, given=given):
+        reply["systemMessage"] = f"byheart: {message}"
     return msgspec.json.encode(reply) if reply else b""
 
 
-def _recall(curator: Curator, event: str, agent: str, hook: _Payload, scope: Scope, listener: str) -> Context:
-    if event in ("SessionStart", "SubagentStart"):
-        return context(curator, ContextRequest(scope), session=hook.session_id)
-    if event == "UserPromptSubmit":
-        return context(
-            curator,
-            ContextRequest(scope, typed(hook.prompt or "")),
-            injections.given(curator.home, listener),
-            hook.session_id,
-        )
+def _message(home: Home, config: Config, event: str, *, given: _Payload) -> str | None:
+    """For the person."""
+    is_a_prompt = event == "UserPromptSubmit"
+    if is_a_prompt and given.session_id and privacy.asks_for_privacy(config.privacy, typed(given.prompt or "")):
+        privacy.note_off_record(home, given.session_id)
+        return "off the record. Nothing more is kept from this session."
+    return untold_trouble(home) if is_a_prompt or event == "SessionStart" else None
 
-    state, fence = curator.store.read(), Fence(curator.config.context.prompt_budget)
-    memories = Sight.of(state, scope).recalled(state)
-    if event == "PostToolUseFailure":
-        response = hook.tool_response.get("llmContent") if isinstance(hook.tool_response, dict) else hook.tool_response
-        output = str(hook.error or response or "")
+
+def _for_a_tool(store: Store, hook: Hook, given: _Payload, *, listener: str, budget: int) -> Context:
+    state, fence = store.read(), Fence(budget)
+    memories = Visibility.of(state, Scope(given.cwd or "/")).recalled(state)
+    if hook.event == "PostToolUseFailure":
+        response = given.tool_response
+        output = str(given.error or (response.get("llmContent") if isinstance(response, dict) else response) or "")
         for memory in after_failure(memories, output[:_LONGEST_OUTPUT] + "\n" + output[-_LONGEST_OUTPUT:]):
             fence.add_memory(memory, "This error has been seen before:")
     else:
-        warned = injections.given(curator.home, listener, event)
-        for memory in before_command(memories, _command(hook)):
+        warned = injections.given(store.home, listener, hook.event)
+        for memory in before_command(memories, _command(given)):
             # Gemini CLI takes no context before a tool runs.
-            if memory.blocks or (memory.id not in warned and agent != "gemini"):
+            if memory.blocks or (memory.id not in warned and hook.agent != "gemini"):
                 fence.add_memory(memory, "About this command:")
     return as_context(fence)
 

@@ -13,7 +13,7 @@ def note(root: str, event: str, agent: str, payload: bytes, *, is_milestone: boo
         raise ValueError("the input is not a JSON object")
     session = str(given.get("session_id") or given.get("thread-id") or "")
     if session and wire.enabled("BYHEART_OTR"):
-        # The same mark as curator.privacy makes.
+        # The same mark as parts.privacy makes.
         with open(os.path.join(wire.prepare(root, "off-record"), session.encode(errors="replace").hex()[:200]), "w"):
             return
     if not is_milestone:

@@ -36,11 +36,11 @@ def main() -> None:
 
 def _catch_up(home: Home, waiting: list[Path]) -> bool:
     try:
-        curator = open_unattended(home)
-        milestones.catch_up(curator, waiting)
-        curator.close()
+        parts = open_unattended(home)
+        milestones.catch_up(parts.store, parts.indexes, parts.config, files=waiting)
+        parts.close()
     except Exception as error:  # Nobody watches this process, so even a bug has to reach the user.
-        Log(home.logs / "byheart.log").fault("background curation failed")
+        Log(home).fault("background curation failed")
         record_failure(home, str(as_byheart_error(error)))
         return False
     return True

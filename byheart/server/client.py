@@ -10,13 +10,13 @@ from typing import Any, overload
 import msgspec
 
 from byheart import __version__
+from byheart.opening import Parts
 from byheart.server import wire
 from byheart.server.questions import Request, ServerStatus, answer_here
-from curator.curator import Curator
 from curator.errors import BadUsage, ByheartError
 from curator.home import Home
-from curator.requests import ContextRequest, SearchRequest
-from curator.views import Context, Hit
+from curator.model.requests import ContextRequest, SearchRequest
+from curator.model.views import Context, Hit
 
 START_SECONDS = 30
 _ANSWER_SECONDS = 120
@@ -24,25 +24,26 @@ _STOP_SECONDS = 5
 
 
 @overload
-def ask(curator: Curator, request: SearchRequest) -> list[Hit]: ...
+def ask(parts: Parts, request: SearchRequest) -> list[Hit]: ...
 @overload
-def ask(curator: Curator, request: ContextRequest) -> Context: ...
-def ask(curator: Curator, request: Request) -> Any:
+def ask(parts: Parts, request: ContextRequest) -> Context: ...
+def ask(parts: Parts, request: Request) -> Any:
     is_brief = isinstance(request, ContextRequest) and request.query is None  # It needs nothing slow.
-    if not (is_brief or wire.enabled("BYHEART_NO_SERVER")) and curator.home.store.exists():
-        if (label := curator.store.vault.label()) and label.sealing and not _server_has_the_key(curator.home):
-            curator.store.vault.codec(label.sealing)  # A wrong key is an error here, whichever key the server has.
+    if not (is_brief or wire.enabled("BYHEART_NO_SERVER")) and parts.home.store.exists():
+        sealing = parts.store.folder.sealing()
+        if sealing and not _server_has_the_key(parts.home):
+            parts.store.folder.codec(sealing)  # A wrong key is an error here, whichever key the server has.
         with suppress(OSError):
-            if start(curator.home).running:
-                code, body = wire.exchange(str(curator.home.root), "ask", msgspec.json.encode(request), _ANSWER_SECONDS)
+            if start(parts.home).running:
+                code, body = wire.exchange(str(parts.home.root), "ask", msgspec.json.encode(request), _ANSWER_SECONDS)
                 _check(code, body)
                 if code == wire.OK:
                     kind: Any = list[Hit] if isinstance(request, SearchRequest) else Context
                     result, notices = msgspec.json.decode(body, type=tuple[kind, list[str]])
                     for text in notices:
-                        curator.notify(text)
+                        parts.notify(text)
                     return result
-    return answer_here(curator, request)
+    return answer_here(parts, request)
 
 
 def _server_has_the_key(home: Home) -> bool:
@@ -53,21 +54,21 @@ def _server_has_the_key(home: Home) -> bool:
     return False
 
 
-def require(curator: Curator) -> ServerStatus:
+def require(parts: Parts) -> ServerStatus:
     """Start the server, or say why not. An encrypted store is unlocked here, where there may be someone to ask."""
     if wire.enabled("BYHEART_NO_SERVER"):
         raise ByheartError("BYHEART_NO_SERVER is set, and this needs the server.", "Unset it.")
-    curator.store.read()
-    if not (started := start(curator.home)).running:
+    parts.store.read()
+    if not (started := start(parts.home)).running:
         raise ByheartError("The server did not start.", "Run `byheart doctor`.")
     return started
 
 
-def start_web(curator: Curator, port: int) -> dict[str, str]:
-    if require(curator).version != __version__:
-        stop(curator.home)
-        require(curator)
-    code, body = wire.exchange(str(curator.home.root), "web", b"", _ANSWER_SECONDS, str(port))
+def start_web(parts: Parts, port: int) -> dict[str, str]:
+    if require(parts).version != __version__:
+        stop(parts.home)
+        require(parts)
+    code, body = wire.exchange(str(parts.home.root), "web", b"", _ANSWER_SECONDS, str(port))
     _check(code, body)
     return msgspec.json.decode(body, type=dict[str, str])
 

@@ -4,8 +4,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from curator.curator import Curator
-from curator.requests import ContextRequest, SearchRequest
+from byheart.opening import Parts
+from curator.model.requests import ContextRequest, SearchRequest
 
 Request = SearchRequest | ContextRequest
 
@@ -18,11 +18,11 @@ class ServerStatus(Struct, frozen=True):
     uptime_seconds: int | None = None
 
 
-def answer_here(curator: Curator, request: Request) -> Any:
+def answer_here(parts: Parts, request: Request) -> Any:
     if isinstance(request, SearchRequest):
         from curator.recall.search import search
 
-        return search(curator, request)
+        return search(parts.store, parts.indexes, request)
     from curator.recall.context import context
 
-    return context(curator, request)
+    return context(parts.store, parts.indexes, parts.config, request=request)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from byheart import __version__
 from byheart.server import wire
-from byheart.server.desk import Desk
+from byheart.server.responder import Responder
 from curator.home import Home
 
 _TICK_SECONDS = 0.5
@@ -32,16 +32,16 @@ class _Handler(socketserver.StreamRequestHandler):
         if version != __version__ and kind not in ("stop", "status"):
             self.wfile.write(wire.OTHER_VERSION)
         else:
-            self.wfile.write(b"".join(server.desk.respond(kind, detail, body)))
+            self.wfile.write(b"".join(server.responder.respond(kind, detail, body)))
 
 
 class _Server(socketserver.ThreadingUnixStreamServer):
     daemon_threads = True
     request_queue_size = 256
 
-    def __init__(self, path: str, desk: Desk) -> None:
+    def __init__(self, path: str, responder: Responder) -> None:
         super().__init__(path, _Handler)
-        self.desk = desk
+        self.responder = responder
         self.leaving = threading.Event()
 
 
@@ -49,20 +49,20 @@ def main() -> None:
     os.set_inheritable(int(sys.argv[1]), False)
     os.write(int(sys.argv[1]), f"{os.getpid():<12}".encode())
     home = Home.from_environment()
-    desk = Desk(home)
-    desk.warm_up()
+    responder = Responder(home)
+    responder.warm_up()
     path = Path(wire.socket_path(str(home.root)))
     path.unlink(missing_ok=True)  # We hold the lock, so it is a dead server's.
-    server = _Server(str(path), desk)
-    for work in (server.serve_forever, desk.keep_fresh):
+    server = _Server(str(path), responder)
+    for work in (server.serve_forever, responder.keep_fresh):
         threading.Thread(target=work, daemon=True).start()
-    while not server.leaving.wait(_TICK_SECONDS) and path.exists() and home.run.exists() and not desk.is_idle():
+    while not server.leaving.wait(_TICK_SECONDS) and path.exists() and home.run.exists() and not responder.is_idle():
         pass
     with suppress(OSError):
         path.unlink()
     time.sleep(0.05)  # For the reply to whoever asked us to stop.
     with suppress(Exception):
-        desk.close()
+        responder.close()
     os._exit(0)  # A thread may be waiting for another process's lock.
 
 

@@ -15,7 +15,7 @@ _LONGEST_SOCKET_PATH = 100
 
 
 def home() -> str:
-    """The same folder as curator.home.Home finds, without importing pathlib."""
+    """The same folder as parts.home.Home finds, without importing pathlib."""
     return os.path.abspath(os.path.expanduser(os.environ.get("BYHEART_HOME") or "~/.byheart"))
 
 

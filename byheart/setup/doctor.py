@@ -9,12 +9,12 @@ from typing import Literal
 
 from msgspec import Struct
 
+from byheart.opening import Parts
 from byheart.server import client
 from byheart.setup import agents
 from byheart.setup.plan import edit_settings
-from curator.curator import Curator
 from curator.errors import ByheartError, as_byheart_error
-from curator.text import plural
+from curator.language.text import plural
 from pipelines.readers.discovery import CLAUDE
 from pipelines.repair import verify
 from pipelines.status import overview
@@ -29,24 +29,24 @@ class Finding(Struct, frozen=True):
     fix: str = ""
 
 
-def examine(opening: Callable[[], Curator]) -> list[Finding]:
+def examine(opening: Callable[[], Parts]) -> list[Finding]:
     try:
-        curator = opening()
+        parts = opening()
     except ByheartError as error:
         return [Finding("config", "failed", error.cause, error.hint)]
-    findings = [Finding("config", "ok", str(curator.home.config))]
+    findings = [Finding("config", "ok", str(parts.home.config))]
     for check in (_home, _store, _model, _judge, _capture, _server, _hooks, _agents):
         try:
-            findings += check(curator)
+            findings += check(parts)
         except (ByheartError, OSError) as error:
             failure = as_byheart_error(error)
             findings.append(Finding(check.__name__[1:], "failed", failure.cause, failure.hint))
     return findings
 
 
-def _home(curator: Curator) -> Iterator[Finding]:
-    root = curator.home.root
-    curator.home.prepare()
+def _home(parts: Parts) -> Iterator[Finding]:
+    root = parts.home.root
+    parts.home.prepare()
     if not os.access(root, os.W_OK):
         yield Finding("home", "failed", f"{root} is not writable.", "Correct its owner or its permissions.")
     elif shutil.disk_usage(root).free < _LOW_DISK:
@@ -57,32 +57,32 @@ def _home(curator: Curator) -> Iterator[Finding]:
         yield Finding("home", "ok", str(root))
 
 
-def _store(curator: Curator) -> Iterator[Finding]:
-    yield Finding("store", "ok", f"{plural(verify(curator), 'journal entry')}, all whole")
+def _store(parts: Parts) -> Iterator[Finding]:
+    yield Finding("store", "ok", f"{plural(verify(parts.store), 'journal entry')}, all whole")
 
 
-def _model(curator: Curator) -> Iterator[Finding]:
+def _model(parts: Parts) -> Iterator[Finding]:
     try:
-        if curator.embedder:
-            curator.embedder.embed(["a test"])
-        yield Finding("model", "ok", curator.embedder.name if curator.embedder else "switched off")
+        if parts.indexes.embedder:
+            parts.indexes.embedder.embed(["a test"])
+        yield Finding("model", "ok", parts.indexes.embedder.name if parts.indexes.embedder else "switched off")
     except ByheartError as error:
         yield Finding("model", "warning", f"{error.cause} Only text search works.", error.hint)
 
 
-def _judge(curator: Curator) -> Iterator[Finding]:
+def _judge(parts: Parts) -> Iterator[Finding]:
     from curator.judge.choose import is_paid
     from curator.judge.encoder import shipped_encoder
     from curator.judge.models.choose import model_for
 
     shipped_encoder().read("a test")
-    if is_paid(curator.config.judge.name):
-        model_for(curator.config.judge)
-    yield Finding("judge", "ok", curator.config.judge.name)
+    if is_paid(parts.config.judge.name):
+        model_for(parts.config.judge)
+    yield Finding("judge", "ok", parts.config.judge.name)
 
 
-def _capture(curator: Curator) -> Iterator[Finding]:
-    status = overview(curator)
+def _capture(parts: Parts) -> Iterator[Finding]:
+    status = overview(parts.store, parts.config)
     if status.last_error:
         yield Finding("capture", "failed", status.last_error, "Then run `byheart curate --auto`.")
     elif status.capped or status.set_aside:
@@ -98,17 +98,17 @@ def _capture(curator: Curator) -> Iterator[Finding]:
         yield Finding("capture", "ok", f"{plural(status.transcripts, 'transcript')} read, {status.pending} pending")
 
 
-def _server(curator: Curator) -> Iterator[Finding]:
+def _server(parts: Parts) -> Iterator[Finding]:
     try:
-        status = client.status(curator.home)
+        status = client.status(parts.home)
         yield Finding("server", "ok", f"running as process {status.pid}" if status.running else "starts on demand")
     except TimeoutError:
         yield Finding("server", "failed", "It does not answer.", "Run `byheart server stop`.")
 
 
-def _hooks(curator: Curator) -> Iterator[Finding]:
+def _hooks(parts: Parts) -> Iterator[Finding]:
     subprocess.run([agents.script("byheart-hook")], env=os.environ | {"BYHEART_OFF": "1"}, check=False)
-    log, since = curator.home.logs / "hook.log", (curator.clock() - timedelta(days=1)).isoformat()
+    log, since = parts.home.logs / "hook.log", (parts.store.clock() - timedelta(days=1)).isoformat()
     recent = [line for line in log.read_text(errors="replace").splitlines() if line > since] if log.exists() else []
     if recent:
         yield Finding(
@@ -121,11 +121,11 @@ def _hooks(curator: Curator) -> Iterator[Finding]:
         yield Finding("hooks", "ok", "no failure in the last day")
 
 
-def _agents(curator: Curator) -> Iterator[Finding]:
+def _agents(parts: Parts) -> Iterator[Finding]:
     if not (found := agents.found_agents()):
         yield Finding("agents", "warning", "None was found.", "Install Claude Code, Codex or Gemini CLI.")
     for agent in found:
-        edits = edit_settings([agent], wanted=True, apply=False, now=curator.clock())
+        edits = edit_settings([agent], wanted=True, apply=False, now=parts.store.clock())
         if broken := next((edit for edit in edits if edit.problem), None):
             yield Finding(agent, "failed", f"{broken.path} cannot be read.", broken.problem or "")
         elif agent == CLAUDE and agents.plugin_enabled():

@@ -5,9 +5,9 @@ import shutil
 from contextlib import suppress
 from dataclasses import dataclass
 
-from curator import config_file
+from byheart import config_file
+from byheart.opening import Parts
 from curator.config import JudgeConfig
-from curator.curator import Curator
 from curator.errors import ByheartError
 from curator.judge.models.choose import server_url
 from pipelines.readers import discovery
@@ -38,11 +38,10 @@ def recommended(config: JudgeConfig) -> str | None:
     return commands[max(found, key=lambda agent: used.get(agent, 0))][0] if found else None
 
 
-def offer(curator: Curator, judge: str) -> Offer:
-    from pipelines.curate.estimate import Cost, cost_of_history
+def offer(parts: Parts, judge: str) -> Offer:
+    from pipelines.curate.preview import Cost, cost_of_history
 
-    rehearsal = curator.rehearsed()
-    config = rehearsal.config = config_file.with_judge(curator.config, judge)
+    config = config_file.with_judge(parts.config, judge)
     recipients = {
         "claude": "Anthropic, through Claude Code on your login",
         "codex": "Codex's provider, on your login",
@@ -52,6 +51,6 @@ def offer(curator: Curator, judge: str) -> Offer:
     }
     transcripts, cost = discovery.discover(), Cost(0, 0, 0)
     with suppress(ByheartError):  # A locked store must not keep the agents from being connected.
-        cost = cost_of_history(rehearsal, transcripts)
+        cost = cost_of_history(parts.store, parts.indexes, config, transcripts=transcripts)
     usd = round(cost.usd, 2)
     return Offer(judge, recipients[judge], len(transcripts), cost.calls, cost.characters, usd, config.judge.daily_usd)

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from byheart.setup.agents import SettingsFile, settings_files
 from curator.files import encoding_of, write_atomically
-from curator.redact import redact
+from curator.language.redaction import redact
 
 
 class Edit(Struct, frozen=True):

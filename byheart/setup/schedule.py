@@ -9,8 +9,8 @@ import sys
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from byheart import config_file
 from byheart.setup.agents import script
-from curator import config_file
 from curator.config import Config
 from curator.errors import ByheartError
 from curator.files import write_atomically

@@ -17,13 +17,13 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
+from byheart.opening import Parts
 from byheart.web.openapi import document, has_body, types_of
 from byheart.web.routes import ROUTES, Route
 from byheart.web.shapes import Problem
-from curator.curator import Curator
 from curator.errors import BadUsage, ByheartError, NotFound, StoreDamaged, Unreachable
+from curator.language.text import well_formed
 from curator.store.locks import Busy
-from curator.text import well_formed
 
 LARGEST_BODY = 16 << 20
 # Few, so that a busy client leaves the interpreter to the hooks.
@@ -49,7 +49,7 @@ Endpoint = Callable[[Request], Awaitable[Response]]
 
 
 class WebSide:
-    def __init__(self, opening: Callable[[], Curator], port: int) -> None:
+    def __init__(self, opening: Callable[[], Parts], port: int) -> None:
         try:
             listener = socket.create_server(("127.0.0.1", port), backlog=256)
         except OSError as error:

@@ -6,21 +6,22 @@ from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
+from byheart.opening import Parts
 from byheart.web import shapes
 from byheart.web.shapes import Page
-from curator.curator import Curator
 from curator.errors import NotFound
-from curator.lifecycle import correcting, facts, handoff, history, lookup, review, saving, sessions, undo
-from curator.lifecycle.memories import find
+from curator.lifecycle import correcting, facts, handoff, history, lookup, review, saving, undo
 from curator.model import Category, Handoff, Memory, Project, Source, Status
-from curator.recall import injections, timeline
+from curator.model.requests import ContextRequest, Scope, SearchRequest
+from curator.model.views import Context, Hit, MemoryView, PassageView
+from curator.recall import handoffs, injections, timeline
 from curator.recall.context import context
 from curator.recall.evaluation import RecallCheck, recall_check
 from curator.recall.listing import listing
-from curator.recall.scope import Sight
+from curator.recall.scope import Visibility
 from curator.recall.search import search
-from curator.requests import ContextRequest, Scope, SearchRequest
-from curator.views import Context, Hit, MemoryView, PassageView
+from curator.recall.sessions import sessions_of
+from curator.store.finding import find
 from orchestrator import runs
 from pipelines import export, sharing
 from pipelines.activity import activity
@@ -40,7 +41,7 @@ _NO_PROJECT = Scope("/", "(no project)")
 class Route:
     method: str
     path: str
-    handle: Callable[[Curator, Any], object]
+    handle: Callable[[Parts, Any], object]
 
 
 ROUTES: list[Route] = []
@@ -65,22 +66,20 @@ def _same(item: T) -> T:
 
 
 @route("GET", "/health")
-def health(curator: Curator, given: shapes.Nothing) -> shapes.Health:
+def health(parts: Parts, given: shapes.Nothing) -> shapes.Health:
     """Without a token it answers only that it is alive."""
-    active, label = sum(m.status is Status.ACTIVE for m in curator.store.read()[Memory].values()), curator.store.label
-    passages = curator.archive.count() if label else 0
-    return shapes.Health(
-        "ok", shapes.MemoryHealth(True, str(curator.home.store), active, passages, bool(label and label.sealing))
-    )
+    active = sum(m.status is Status.ACTIVE for m in parts.store.read()[Memory].values())
+    passages, is_sealed = parts.indexes.archive.count(), parts.store.folder.sealing() is not None
+    return shapes.Health("ok", shapes.MemoryHealth(True, str(parts.home.store), active, passages, is_sealed))
 
 
 @route("GET", "/memory/list")
-def list_memories(curator: Curator, given: shapes.Listing) -> Page[MemoryView]:
+def list_memories(parts: Parts, given: shapes.Listing) -> Page[MemoryView]:
     """Memories, newest first. `q` keeps those that hold each of its words."""
     status = None if given.status == "all" else Status(given.status)
     found = [
         m
-        for m in listing(curator.store.read(), given.where, given.category, status, given.q)
+        for m in listing(parts.store.read(), given.where, given.category, status, given.q)
         if m.rule or not given.rules
     ]
     if given.scope != "all":
@@ -89,69 +88,82 @@ def list_memories(curator: Curator, given: shapes.Listing) -> Page[MemoryView]:
 
 
 @route("GET", "/memory/search")
-def search_memory(curator: Curator, given: shapes.Searching) -> Page[Hit]:
+def search_memory(parts: Parts, given: shapes.Searching) -> Page[Hit]:
     """Search, best first. `total` counts up to one past this page."""
     limit = min(_MOST_RESULTS, given.offset + given.limit + 1)
     return _page(
-        search(curator, SearchRequest(given.q, given.where, limit, given.mode, given.category, given.within)),
+        search(
+            parts.store,
+            parts.indexes,
+            SearchRequest(given.q, given.where, limit, given.mode, given.category, given.within),
+        ),
         given,
         _same,
     )
 
 
 @route("GET", "/memory/context")
-def preview(curator: Curator, given: shapes.Prompting) -> Context:
+def preview(parts: Parts, given: shapes.Prompting) -> Context:
     """Exactly what an agent would be given: the brief, or with `query` what that prompt brings."""
     return context(
-        curator, ContextRequest(given.owner or _NO_PROJECT, given.query, given.budget, explain=given.explain)
+        parts.store,
+        parts.indexes,
+        parts.config,
+        request=ContextRequest(given.owner or _NO_PROJECT, given.query, given.budget, explain=given.explain),
     )
 
 
 @route("POST", "/memory/add")
-def add(curator: Curator, given: shapes.Adding) -> MemoryView:
+def add(parts: Parts, given: shapes.Adding) -> MemoryView:
     """Save a memory, or a rule."""
     category = Category.PREFERENCE if given.rule else given.category
     note = saving.Note(
         given.text, category, given.importance, given.tags, given.name, given.detail, Source("http"), rule=given.rule
     )
-    return MemoryView.of(saving.save(curator, note, given.owner))
+    return MemoryView.of(saving.save(parts.store, note, given.owner))
 
 
 @route("POST", "/memory/import")
-def import_text(curator: Curator, given: shapes.Importing) -> Imported:
+def import_text(parts: Parts, given: shapes.Importing) -> Imported:
     """Import an export of byheart or of another tool."""
-    return import_into(curator, open_text(given.content, given.format, "The content"), given.owner)
+    return import_into(
+        parts.store,
+        parts.indexes,
+        parts.config.archive,
+        opened=open_text(given.content, given.format, "The content"),
+        scope=given.owner,
+    )
 
 
 @route("GET", "/memory/export")
-def export_json(curator: Curator, given: shapes.InProject) -> export.Export:
+def export_json(parts: Parts, given: shapes.InProject) -> export.Export:
     """Everything, as JSON that round-trips."""
-    return export.as_json(curator, given.project or None)
+    return export.as_json(parts.store, given.project or None)
 
 
 @route("POST", "/memory/undo")
-def undo_run(curator: Curator, given: shapes.Undoing) -> undo.Undone:
+def undo_run(parts: Parts, given: shapes.Undoing) -> undo.Undone:
     """Revert a run, by default the latest."""
-    return undo.undo(curator, undo.choose(curator.store, given.run))
+    return undo.undo(parts.store, parts.indexes, undo.choose(parts.store, given.run))
 
 
 @route("GET", "/memory/overview")
-def dashboard(curator: Curator, given: shapes.InProject) -> shapes.Dashboard:
+def dashboard(parts: Parts, given: shapes.InProject) -> shapes.Dashboard:
     """Status, the last 30 days, and the latest memories."""
-    state = curator.store.read()
+    state = parts.store.read()
     recent = [MemoryView.of(memory) for memory in listing(state, given.where, None, Status.ACTIVE)[:6]]
     return shapes.Dashboard(
-        overview(curator),
-        activity(curator, 30),
+        overview(parts.store, parts.config),
+        activity(parts.store, 30),
         recent,
-        len(review.queue(state, Sight.of(state, given.where))),
+        len(review.queue(state, Visibility.of(state, given.where))),
     )
 
 
 @route("GET", "/memory/projects")
-def list_projects(curator: Curator, given: shapes.Paged) -> Page[lookup.ProjectView]:
+def list_projects(parts: Parts, given: shapes.Paged) -> Page[lookup.ProjectView]:
     """The projects."""
-    state = curator.store.read()
+    state = parts.store.read()
     return _page(
         sorted(state[Project].values(), key=lambda p: p.name),
         given,
@@ -160,97 +172,99 @@ def list_projects(curator: Curator, given: shapes.Paged) -> Page[lookup.ProjectV
 
 
 @route("GET", "/memory/review")
-def review_queue(curator: Curator, given: shapes.Paged) -> Page[review.Item]:
+def review_queue(parts: Parts, given: shapes.Paged) -> Page[review.Item]:
     """What waits for a person's word."""
-    state = curator.store.read()
-    return _page(review.queue(state, Sight.of(state, given.where)), given, _same)
+    state = parts.store.read()
+    return _page(review.queue(state, Visibility.of(state, given.where)), given, _same)
 
 
 @route("GET", "/memory/sessions")
-def list_sessions(curator: Curator, given: shapes.Paged) -> Page[shapes.SessionDetail]:
+def list_sessions(parts: Parts, given: shapes.Paged) -> Page[shapes.SessionDetail]:
     """Sessions, latest first, with what each was given."""
-    found = sessions.sessions_of(curator.store.read(), given.project or None)
+    found = sessions_of(parts.store.read(), given.project or None)
     return _page(
-        found, given, lambda session: shapes.SessionDetail(session, injections.of_session(curator.home, session.id))
+        found, given, lambda session: shapes.SessionDetail(session, injections.of_session(parts.home, session.id))
     )
 
 
 @route("GET", "/memory/handoff")
-def handoff_history(curator: Curator, given: shapes.Paged) -> Page[Handoff]:
+def handoff_history(parts: Parts, given: shapes.Paged) -> Page[Handoff]:
     """Every version of a project's handoff, latest first."""
-    return _page(handoff.versions(curator.store.read(), given.project), given, _same)
+    return _page(handoffs.versions(parts.store.read(), given.project), given, _same)
 
 
 @route("POST", "/memory/handoff/restore")
-def restore_handoff(curator: Curator, given: shapes.Restoring) -> Handoff:
+def restore_handoff(parts: Parts, given: shapes.Restoring) -> Handoff:
     """Bring a version back."""
-    return handoff.restore(curator, Scope("/", given.project), given.version)
+    return handoff.restore(parts.store, Scope("/", given.project), given.version)
 
 
 @route("GET", "/memory/facts")
-def list_facts(curator: Curator, given: shapes.Paged) -> Page[MemoryView]:
+def list_facts(parts: Parts, given: shapes.Paged) -> Page[MemoryView]:
     """Facts, closed ones too."""
-    state = curator.store.read()
-    return _page(facts.facts(state, Sight.of(state, given.where), closed_too=True, as_of=None), given, MemoryView.of)
+    state = parts.store.read()
+    return _page(
+        facts.facts(state, Visibility.of(state, given.where), closed_too=True, as_of=None), given, MemoryView.of
+    )
 
 
 @route("GET", "/memory/recall-check")
-def check_recall(curator: Curator, given: shapes.InProject) -> RecallCheck:
+def check_recall(parts: Parts, given: shapes.InProject) -> RecallCheck:
     """How well search finds what is in this store."""
-    return recall_check(curator, given.where, 5, 25)
+    return recall_check(parts.store, parts.indexes, given.where, k=5, samples=25)
 
 
 @route("GET", "/memory/runs")
-def list_runs(curator: Curator, given: shapes.Paged) -> Page[shapes.RunDetail]:
+def list_runs(parts: Parts, given: shapes.Paged) -> Page[shapes.RunDetail]:
     """The orchestrator's runs, with the end of each log."""
-    return _page(runs.every_run(curator.home), given, lambda record: shapes.RunDetail(record, runs.log_tail(record)))
+    return _page(runs.every_run(parts.home), given, lambda record: shapes.RunDetail(record, runs.log_tail(record)))
 
 
 @route("GET", "/memory/passages/{id}")
-def get_passage(curator: Curator, given: shapes.ById) -> lookup.PassageInContext:
+def get_passage(parts: Parts, given: shapes.ById) -> lookup.PassageInContext:
     """A passage with its neighbours."""
-    if not isinstance(found := lookup.get(curator, given.id), lookup.PassageInContext):
+    if not isinstance(found := lookup.get(parts.store, parts.indexes, given.id), lookup.PassageInContext):
         raise NotFound("That is not a passage.", "Search with within=archive for ids.")
     return found
 
 
 @route("GET", "/memory/{id}")
-def get(curator: Curator, given: shapes.ById) -> MemoryView:
+def get(parts: Parts, given: shapes.ById) -> MemoryView:
     """One memory."""
-    return MemoryView.of(find(curator.store.read(), given.id))
+    return MemoryView.of(find(parts.store.read(), given.id))
 
 
 @route("PATCH", "/memory/{id}")
-def edit(curator: Curator, given: shapes.Editing) -> MemoryView:
+def edit(parts: Parts, given: shapes.Editing) -> MemoryView:
     """Change the fields that are given."""
     if given.pinned is not None:
-        correcting.pin(curator, given.id, pinned=given.pinned)
+        correcting.pin(parts.store, given.id, pinned=given.pinned)
     note = saving.Note(given.text or "", given.category, given.importance, given.tags or (), given.name, given.detail)
     if replace(given, pinned=None) != shapes.Editing(id=given.id):
-        correcting.edit(curator, given.id, note, retag=given.tags is not None)
-    return get(curator, given)
+        correcting.edit(parts.store, given.id, note, retag=given.tags is not None)
+    return get(parts, given)
 
 
 @route("DELETE", "/memory/{id}")
-def forget(curator: Curator, given: shapes.ById) -> MemoryView:
+def forget(parts: Parts, given: shapes.ById) -> MemoryView:
     """Forget it. This can be undone."""
-    return MemoryView.of(correcting.forget(curator, [given.id])[0])
+    return MemoryView.of(correcting.forget(parts.store, [given.id])[0])
 
 
 @route("GET", "/memory/{id}/receipt")
-def receipt(curator: Curator, given: shapes.ById) -> shapes.Receipt:
+def receipt(parts: Parts, given: shapes.ById) -> shapes.Receipt:
     """Its quotes, its history, its links, and the conversation around its first quote."""
-    around = timeline.conversation_of(curator, find(curator.store.read(), given.id))
-    return shapes.Receipt(history.why(curator, given.id), [PassageView.of(passage) for passage in around])
+    around = timeline.conversation_of(parts.indexes, find(parts.store.read(), given.id))
+    return shapes.Receipt(history.why(parts.store, given.id), [PassageView.of(passage) for passage in around])
 
 
 @route("POST", "/memory/{id}/review")
-def settle(curator: Curator, given: shapes.Settling) -> MemoryView:
+def settle(parts: Parts, given: shapes.Settling) -> MemoryView:
     """Accept or reject what waits for review."""
-    return MemoryView.of(review.settle(curator, [given.id], accept=given.accept, kind=given.kind)[0])
+    return MemoryView.of(review.settle(parts.store, [given.id], accept=given.accept, kind=given.kind)[0])
 
 
 @route("POST", "/memory/{id}/share")
-def share(curator: Curator, given: shapes.ById) -> shapes.Shared:
+def share(parts: Parts, given: shapes.ById) -> shapes.Shared:
     """Write it into its repository's .byheart/memory/."""
-    return shapes.Shared(str(sharing.share(curator, given.id)))
+    return shapes.Shared(str(sharing.share(parts.store, given.id)))

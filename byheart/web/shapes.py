@@ -6,11 +6,11 @@ from msgspec import Meta, Struct
 
 from curator.lifecycle.history import Why
 from curator.lifecycle.review import Kind
-from curator.lifecycle.sessions import SessionView
 from curator.model import Category
+from curator.model.requests import Mode, Scope, Within
+from curator.model.views import MemoryView, PassageView
 from curator.recall.injections import Injection
-from curator.requests import Mode, Scope, Within
-from curator.views import MemoryView, PassageView
+from curator.recall.sessions import SessionView
 from orchestrator.runs import RunRecord
 from pipelines.activity import Day
 from pipelines.status import Overview

@@ -5,8 +5,9 @@ from __future__ import annotations
 from functools import cache
 from typing import TYPE_CHECKING
 
-from curator.curator import Curator
+from curator.config import JudgeConfig
 from curator.model import Run
+from curator.store.store import Store
 
 if TYPE_CHECKING:
     from curator.judge.judge import Judge
@@ -27,9 +28,9 @@ def version_of(name: str) -> str:
     return f"{name}/{_PROMPT_VERSION if is_paid(name) else _LOCAL_VERSION}"
 
 
-def judge_for(curator: Curator, run: Run) -> Judge:
-    """Its calls are recorded in the curator's store, under the run."""
-    return model_judge(curator, run) if is_paid(curator.config.judge.name) else free_judge()
+def judge_for(store: Store, config: JudgeConfig, run: Run) -> Judge:
+    """Its calls are recorded in the store, under the run."""
+    return model_judge(store, config, run) if is_paid(config.name) else free_judge()
 
 
 def free_judge() -> Judge:
@@ -39,12 +40,11 @@ def free_judge() -> Judge:
     return LocalJudge(version_of(_LOCAL), shipped_encoder())
 
 
-def model_judge(curator: Curator, run: Run) -> ModelJudge:
+def model_judge(store: Store, config: JudgeConfig, run: Run) -> ModelJudge:
     from curator.judge.model_judge import ModelJudge
     from curator.judge.models.choose import model_for
     from curator.judge.models.meter import Meter
 
-    config = curator.config.judge
-    meter = cache(lambda: Meter(model_for(config), config, curator.store, run, curator.clock))
-    prompts = curator.home.root / "prompts"
+    meter = cache(lambda: Meter(model_for(config), config, store, run))
+    prompts = store.home.root / "prompts"
     return ModelJudge(version_of(config.name), lambda question: meter().ask(question), config, prompts, free_judge())

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from curator.errors import JudgeUnavailable, ModelUnavailable
+from curator.index.onnx_model import open_model
 from curator.judge import inputs
 from curator.model import Category
-from curator.onnx_model import open_model
 
 FOLDER = Path(__file__).with_name("weights")
 _CATEGORIES = (Category.PREFERENCE, Category.DECISION, Category.ENTITY, Category.CASE)

@@ -14,10 +14,10 @@ from curator.language.parsing import named_in
 from curator.language.pasting import GAP
 from curator.language.sentences import clauses, sentences
 from curator.language.terms import content_terms
+from curator.language.text import one_line, shorten
 from curator.language.vocabulary import kin_of, specific
 from curator.model import Category, Memory, Receipt, Speaker
-from curator.text import one_line, shorten
-from curator.turns import Turn
+from curator.model.turns import Turn
 
 LONGEST_TEXT = 600
 LONGEST_QUOTE = 1000

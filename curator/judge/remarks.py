@@ -4,9 +4,9 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from curator.language.text import digest
 from curator.model import Source
-from curator.text import digest
-from curator.turns import Turn
+from curator.model.turns import Turn
 
 _LONGEST_ANSWER = 200
 

@@ -11,9 +11,9 @@ from curator.judge.remarks import Kind, Remark
 from curator.language import commands
 from curator.language.lookalikes import Lookalikes
 from curator.language.sentences import sentences
+from curator.language.text import head_and_tail, one_line, shorten
 from curator.model import Memory, Speaker, Status
-from curator.text import head_and_tail, one_line, shorten
-from curator.turns import EDIT, SHELL
+from curator.model.turns import EDIT, SHELL
 
 _MESSAGE = 1200
 _LEAD = 160

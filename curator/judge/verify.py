@@ -15,12 +15,13 @@ from curator.judge.judge import Gathered, Operation, Verb, made_by
 from curator.judge.precedence import Said
 from curator.language.claims import Likeness, about_different_things, at_odds, have_a_topic_in_common, may_be_the_same
 from curator.language.lookalikes import Lookalikes
-from curator.lifecycle.memories import may_follow_a_branch, new_memory, retired, twin_of, with_free_slug, with_receipts
-from curator.model import Category, Change, Link, Memory, Receipt, Status
+from curator.language.text import shorten
+from curator.model import Action, Category, Change, Link, Memory, Receipt, Relation, Status
+from curator.model.making import may_follow_a_branch, new_memory, retired, with_receipts
+from curator.model.turns import Turn
 from curator.repository import find_repository
+from curator.store.finding import BY_TURN, LINKS_BY_END, twin_of, with_free_slug
 from curator.store.state import State
-from curator.text import shorten
-from curator.turns import Turn
 
 _RIVALS = 3
 
@@ -52,7 +53,7 @@ def verify(operations: Sequence[Operation], gathered: Gathered, state: State, ju
         else:
             if made := effects.apply(without_additions(operation, found, target), found, target):
                 shown[made_by(index)] = made
-    effects.mark_conflicts(shipped_encoder())
+    effects.mark_conflicts(gathered.memories, shipped_encoder())
     return effects.verdict
 
 
@@ -87,13 +88,15 @@ class _Effects:
                 self._supersede(target, known)
         return known
 
-    def mark_conflicts(self, encoder: Encoder) -> None:
+    def mark_conflicts(self, shown: Sequence[Memory], encoder: Encoder) -> None:
         """What the judge left standing side by side, and seems unable to both be true, goes to review."""
         if not self._fresh:
             return
-        active = [m for m in self._visible() if m.recallable and m.category is not Category.CASE]
+        current = {m.id: self._state[Memory].get(m.id, m) for m in shown} | self.written
+        active = [m for m in current.values() if m.recallable and m.category is not Category.CASE]
         index = Lookalikes(memory.text for memory in active)
-        links = [*self._state[Link].values(), *(c.record for c in self.verdict.changes if isinstance(c.record, Link))]
+        links = [link for key in self._fresh for link in self._state.find(LINKS_BY_END, key)]
+        links += [change.record for change in self.verdict.changes if isinstance(change.record, Link)]
         linked = {frozenset((link.source, link.target)) for link in links}
         for memory in (m for m in active if m.id in self._fresh):
             for other in (active[i] for i in index.like(memory.text, _RIVALS + 1)):
@@ -107,7 +110,7 @@ class _Effects:
 
     def _note_conflict(self, memory: Memory, other: Memory) -> None:
         older, newer = _in_order(memory, other)
-        change = Change(Link(newer.id, older.id, "contradicts", "both were said"), "conflict")
+        change = Change(Link(newer.id, older.id, Relation.CONTRADICTS, "both were said"), Action.CONFLICT)
         if memory.project == other.project and change not in self.verdict.changes:
             self.verdict.changes.append(change)
 
@@ -117,13 +120,13 @@ class _Effects:
             self.verdict.added += memory.status is Status.ACTIVE
             if target and target.recallable and not about_different_things(memory.text, target.text):
                 self._note_conflict(memory, target)  # The judge saw one, though the words do not show it.
-            return self._write(memory, "added")
+            return self._write(memory, Action.ADDED)
         if _is_outdated_by(target, memory):
             self.verdict.noop += 1  # It was read later but said earlier, so it goes straight into history.
-            return self._write(retired(memory, max(memory.last_said, target.said_at), target), "outdated")
+            return self._write(retired(memory, max(memory.last_said, target.said_at), target), Action.OUTDATED)
         if may_be_the_same(memory.text, target.text) and not at_odds(target.text, memory.text):
             memory = with_receipts(memory, target.receipts)
-        self._write(memory, "added")
+        self._write(memory, Action.ADDED)
         self._supersede(target, memory)
         return memory
 
@@ -131,10 +134,12 @@ class _Effects:
         self.verdict.updated += 1
         if target.live and successor.branch not in (None, target.branch):
             branches = tuple(dict.fromkeys((*target.retired_on, successor.branch or "")))
-            self._write(replace(target, retired_on=branches), "branched")
-            self.verdict.changes.append(Change(Link(successor.id, target.id, "supersedes", "on its branch"), "linked"))
+            self._write(replace(target, retired_on=branches), Action.BRANCHED)
+            self.verdict.changes.append(
+                Change(Link(successor.id, target.id, Relation.SUPERSEDES, "on its branch"), Action.LINKED)
+            )
         elif target.live:
-            self._write(retired(target, max(successor.said_at, target.said_at), successor), "superseded")
+            self._write(retired(target, max(successor.said_at, target.said_at), successor), Action.SUPERSEDED)
 
     def _repeat(self, operation: Operation, found: Sequence[Evidence], before: Memory) -> Memory:
         if not before.live or before.pinned:
@@ -153,11 +158,11 @@ class _Effects:
             promoted = replace(
                 memory, status=Status.ACTIVE, importance=_bounded(operation.importance), judge=self._judge
             )
-            return self._write(promoted, "promoted")
+            return self._write(promoted, Action.PROMOTED)
         self.verdict.noop += 1
         if memory == before:
             return before
-        action = "repeated" if memory.text == before.text else "reworded"
+        action = Action.REPEATED if memory.text == before.text else Action.REWORDED
         return self._write(replace(memory, confidence=max(memory.confidence, operation.confidence)), action)
 
     def _withdraw(self, operation: Operation, found: Sequence[Evidence], target: Memory | None) -> None:
@@ -166,14 +171,14 @@ class _Effects:
             self.verdict.noop += 1
             if withdrawal.id not in self._state[Memory]:
                 kept = replace(retired(withdrawal, withdrawal.said_at), is_withdrawal=True)
-                self._write(with_free_slug(kept, self._state, self.written), "withdrawn")
+                self._write(with_free_slug(kept, self._state, self.written), Action.WITHDRAWN)
         elif not target.live or target.protected or _is_outdated_by(target, withdrawal):
             self.verdict.noop += 1
         else:
             self.verdict.deleted += target.status is Status.ACTIVE
             receipts = (*target.receipts, *(replace(receipt, withdraws=True) for receipt in withdrawal.receipts))
             gone = retired(replace(target, receipts=receipts), withdrawal.said_at)
-            self._write(gone, "withdrawn")
+            self._write(gone, Action.WITHDRAWN)
 
     def _memory(self, operation: Operation, found: Sequence[Evidence]) -> Memory:
         first = found[0]
@@ -205,8 +210,8 @@ class _Effects:
         if same and not same.dismissed:
             return same
         receipt = memory.receipts[0]
-        for other in self._state.visible_in(self._project):
-            if other.is_withdrawal or other.dismissed:
+        for other in self._state.find(BY_TURN, receipt.turn):
+            if other.is_withdrawal or other.dismissed or other.project not in (None, self._project):
                 continue
             # The last receipt of a forgotten memory may be the words that withdrew it.
             for earlier in other.receipts[: None if other.live else max(1, len(other.receipts) - 1)]:
@@ -218,13 +223,10 @@ class _Effects:
         twin = twin and self.written.get(twin.id, twin)
         return twin if twin and twin.live else next(twins, None)
 
-    def _visible(self) -> list[Memory]:
-        return list(({memory.id: memory for memory in self._state.visible_in(self._project)} | self.written).values())
-
-    def _write(self, memory: Memory, action: str) -> Memory:
+    def _write(self, memory: Memory, action: Action) -> Memory:
         self.written[memory.id] = memory
         self.verdict.changes.append(Change(memory, action, self._reason))
-        if action in ("added", "promoted"):
+        if action in (Action.ADDED, Action.PROMOTED):
             self._fresh[memory.id] = None
         return memory
 

@@ -5,14 +5,15 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from curator import projects
-from curator.curator import Curator
 from curator.errors import BadUsage
-from curator.lifecycle.handoff import versions
-from curator.lifecycle.memories import with_free_slug
-from curator.model import Change, Link, Memory, Project, Recap, Session
+from curator.index.indexes import Indexes
+from curator.model import Action, Change, Link, Memory, Project, Recap, Run, Session
+from curator.model.views import MemoryView
+from curator.recall.handoffs import versions
+from curator.store import projects
+from curator.store.finding import with_free_slug
 from curator.store.state import State
-from curator.views import MemoryView
+from curator.store.store import Store
 
 _WORTH_LINKING = 0.75
 _MOST_SUGGESTIONS = 50
@@ -32,18 +33,21 @@ def groups(state: State) -> dict[str, list[str]]:
     return found
 
 
-def set_membership(curator: Curator, group: str, members: Sequence[Project], *, joined: bool) -> None:
+def set_membership(store: Store, group: str, members: Sequence[Project], *, joined: bool) -> None:
     def decide(state: State) -> list[Change]:
         current = (state[Project].get(member.name, member) for member in members)
         return [
-            Change(replace(p, groups=tuple(sorted({*p.groups, group} if joined else {*p.groups} - {group}))), "grouped")
+            Change(
+                replace(p, groups=tuple(sorted({*p.groups, group} if joined else {*p.groups} - {group}))),
+                Action.GROUPED,
+            )
             for p in current
         ]
 
-    curator.store.commit(curator.run("group"), decide)
+    store.commit(Run.new("group"), decide)
 
 
-def merge_projects(curator: Curator, old: str, new: str) -> None:
+def merge_projects(store: Store, old: str, new: str) -> None:
     """Everything of the old project becomes the new one's, its folders and remotes too."""
 
     def decide(state: State) -> list[Change]:
@@ -62,27 +66,27 @@ def merge_projects(curator: Curator, old: str, new: str) -> None:
         moved = [with_free_slug(replace(memory, project=target.name), state) for memory in state.memories_of(old)]
         tracked: list[Session | Recap] = [*state[Session].values(), *state[Recap].values()]
         changes = [
-            Change(source, "merged", removed=True),
-            Change(target, "merged"),
-            *(Change(m, "moved", f"from {old}") for m in moved),
+            Change(source, Action.MERGED, removed=True),
+            Change(target, Action.MERGED),
+            *(Change(m, Action.MOVED, f"from {old}") for m in moved),
         ]
         changes += [
-            Change(replace(record, project=target.name), "moved") for record in tracked if record.project == old
+            Change(replace(record, project=target.name), Action.MOVED) for record in tracked if record.project == old
         ]
         notes, first = versions(state, old)[::-1], len(versions(state, target.name)) + 1
-        changes += [Change(note, "moved", removed=True) for note in notes]
+        changes += [Change(note, Action.MOVED, removed=True) for note in notes]
         return changes + [
-            Change(replace(note, project=target.name, version=first + i), "moved") for i, note in enumerate(notes)
+            Change(replace(note, project=target.name, version=first + i), Action.MOVED) for i, note in enumerate(notes)
         ]
 
-    curator.store.commit(curator.run("project"), decide)
+    store.commit(Run.new("project"), decide)
 
 
-def suggest_links(curator: Curator, project: str) -> list[Suggestion]:
-    state = curator.store.read()
+def suggest_links(store: Store, indexes: Indexes, project: str) -> list[Suggestion]:
+    state = store.read()
     active = [memory for memory in state[Memory].values() if memory.recallable and memory.project]
     own, others = [m for m in active if m.project == project], [m for m in active if m.project != project]
-    if not (own and others) or (vectors := curator.vectors.complete_matrix(own + others)) is None:
+    if not (own and others) or (vectors := indexes.vectors.complete_matrix(own + others)) is None:
         return []
     linked = {frozenset((link.source, link.target)) for link in state[Link].values()}
     ours, theirs, found = vectors[: len(own)], vectors[len(own) :], []

@@ -1,23 +1,19 @@
 """Memories follow the code: anchored to what they name, stale when it goes, and bound to a branch until it merges."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from curator.code import FILE, SYMBOL, Code, names_in
-from curator.curator import Curator
-from curator.lifecycle.memories import retired
-from curator.model import Anchor, Category, Change, Link, Memory
+from curator.model import Action, Anchor, Category, Change, Link, Memory, Run
+from curator.model.making import retired
 from curator.store.state import State
+from curator.store.store import Store
 
 
-def check_anchors(curator: Curator, project: str, root: Path) -> None:
-    memories = [
-        m
-        for m in curator.store.read().memories_of(project)
-        if m.live and (m.anchors or (m.anchors is None and names_in(m.text)))
-    ]
+def check_anchors(store: Store, among: Iterable[Memory], root: Path) -> None:
+    memories = [m for m in among if m.live and (m.anchors or (m.anchors is None and names_in(m.text)))]
     if not memories or not (code := Code(root)).trunk:
         return
     code.look_for([name for memory in memories for kind, name in names_in(memory.text) if kind == SYMBOL], code.trunk)
@@ -32,7 +28,7 @@ def check_anchors(curator: Curator, project: str, root: Path) -> None:
         return list(changes.values())
 
     if pairs:
-        curator.store.commit(curator.run("upkeep"), decide)
+        store.commit(Run.new("upkeep"), decide)
 
 
 def _outdated(landed: Memory, state: State) -> Iterator[Change]:
@@ -44,15 +40,15 @@ def _outdated(landed: Memory, state: State) -> Iterator[Change]:
     for link in state[Link].values():
         older = state[Memory].get(link.target)
         if link.source in own and older and older.live and landed.branch in older.retired_on:
-            yield Change(retired(older, landed.said_at, landed), "superseded", f"{landed.branch} was merged")
+            yield Change(retired(older, landed.said_at, landed), Action.SUPERSEDED, f"{landed.branch} was merged")
 
 
 def _change(before: Memory, after: Memory) -> Change:
     if after.stale != before.stale:
-        return Change(after, "stale" if after.stale else "fresh", after.stale or "what it names is back")
+        return Change(after, Action.STALE if after.stale else Action.FRESH, after.stale or "what it names is back")
     if before.anchors is None:
-        return Change(after, "anchored", ", ".join(anchor.name for anchor in after.anchors or ()))
-    return Change(after, "landed", f"{before.branch} was merged")
+        return Change(after, Action.ANCHORED, ", ".join(anchor.name for anchor in after.anchors or ()))
+    return Change(after, Action.LANDED, f"{before.branch} was merged")
 
 
 def _checked(memory: Memory, code: Code, trunk: str) -> Memory:

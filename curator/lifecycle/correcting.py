@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from curator import projects
-from curator.curator import Curator
 from curator.errors import BadUsage
-from curator.lifecycle.memories import find, new_memory, retired, with_free_slug
 from curator.lifecycle.saving import Note, check_group, check_importance, clean_tags
-from curator.model import BY_HAND, Change, Memory, Status
+from curator.model import BY_HAND, Action, Change, Memory, Run, Status
+from curator.model.making import new_memory, retired
+from curator.store import projects
+from curator.store.finding import find, with_free_slug
 from curator.store.state import State
+from curator.store.store import Store
 
 
 @dataclass(frozen=True)
@@ -22,20 +23,20 @@ class Move:
 
 
 def revise(
-    curator: Curator, refs: Sequence[str], action: str, change: Callable[[Memory], Memory], reason: str = ""
+    store: Store, refs: Sequence[str], action: Action, change: Callable[[Memory], Memory], reason: str = ""
 ) -> list[Memory]:
     """Apply one change to each memory, in one run. Returns them as they then stand."""
-    ids = list(dict.fromkeys(find(curator.store.read(), ref).id for ref in refs))
+    ids = list(dict.fromkeys(find(store.read(), ref).id for ref in refs))
 
     def decide(state: State) -> list[Change]:
         pairs = ((before := find(state, key), change(before)) for key in ids)
         return [Change(with_free_slug(after, state), action, reason) for before, after in pairs if after != before]
 
-    curator.store.commit(curator.run(action), decide)
-    return [find(curator.store.read(), key) for key in ids]
+    store.commit(Run.new(action.value), decide)
+    return [find(store.read(), key) for key in ids]
 
 
-def edit(curator: Curator, ref: str, note: Note, *, retag: bool = False, move: Move | None = None) -> Memory:
+def edit(store: Store, ref: str, note: Note, *, retag: bool = False, move: Move | None = None) -> Memory:
     """What the note leaves empty stays as it is."""
     importance = check_importance(note.importance)
 
@@ -48,12 +49,12 @@ def edit(curator: Curator, ref: str, note: Note, *, retag: bool = False, move: M
         if memory.erased:
             raise BadUsage(f"{memory.id[:8]} was erased.", "Save a new memory.")
         if move:
-            memory = _moved(memory, move, curator.store.read())
+            memory = _moved(memory, move, store.read())
         if fresh.text != memory.text:
             memory = replace(memory, anchors=None, stale=None, status=Status.ACTIVE if memory.live else memory.status)
         return replace(
             memory,
-            in_group=check_group(curator.store.read(), memory.project, note.in_group, memory.in_group),
+            in_group=check_group(store.read(), memory.project, note.in_group, memory.in_group),
             text=fresh.text,
             judge=BY_HAND if fresh.text != memory.text else memory.judge,
             detail=fresh.detail,
@@ -63,7 +64,7 @@ def edit(curator: Curator, ref: str, note: Note, *, retag: bool = False, move: M
             tags=clean_tags(note.tags) if retag else memory.tags,
         )
 
-    return revise(curator, [ref], "edited", edited)[0]
+    return revise(store, [ref], Action.EDITED, edited)[0]
 
 
 def _moved(memory: Memory, move: Move, state: State) -> Memory:
@@ -77,7 +78,7 @@ def _moved(memory: Memory, move: Move, state: State) -> Memory:
     return replace(memory, project=owner, in_group=False, anchors=anchors, stale=None, branch=None, judge=BY_HAND)
 
 
-def pin(curator: Curator, ref: str, *, pinned: bool) -> Memory:
+def pin(store: Store, ref: str, *, pinned: bool) -> Memory:
     def changed(memory: Memory) -> Memory:
         if pinned and not memory.live:
             raise BadUsage(
@@ -85,11 +86,11 @@ def pin(curator: Curator, ref: str, *, pinned: bool) -> Memory:
             )
         return replace(memory, pinned=pinned, status=Status.ACTIVE if pinned else memory.status)
 
-    return revise(curator, [ref], "pinned" if pinned else "unpinned", changed)[0]
+    return revise(store, [ref], Action.PINNED if pinned else Action.UNPINNED, changed)[0]
 
 
-def forget(curator: Curator, refs: Sequence[str]) -> list[Memory]:
+def forget(store: Store, refs: Sequence[str]) -> list[Memory]:
     def forgotten(memory: Memory) -> Memory:
-        return memory if memory.status is Status.FORGOTTEN else replace(retired(memory, curator.clock()), pinned=False)
+        return memory if memory.status is Status.FORGOTTEN else replace(retired(memory, store.clock()), pinned=False)
 
-    return revise(curator, refs, "forgotten", forgotten)
+    return revise(store, refs, Action.FORGOTTEN, forgotten)

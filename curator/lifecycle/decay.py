@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import datetime, timedelta
 
 from curator.model import Category, Memory, Status
-from curator.recall.uses import Use
+from curator.store.uses import Use
 
 # For an event of middling importance. One of importance 1 lasts twice as long.
 _EVENT_DAYS = 90

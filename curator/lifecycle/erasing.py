@@ -1,40 +1,39 @@
 """Removing words for good, by writing the whole history anew without them."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from datetime import datetime
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
 from curator.files import write_atomically
 from curator.home import Home
 from curator.language.parsing import named_in
-from curator.lifecycle.memories import find, retired
 from curator.lifecycle.traces import ERASED, Traces, Words, trace, without_copies, without_derivations
-from curator.model import Batch, Change, Entry, Memory, Passage, Run, Setting
+from curator.model import Action, Batch, Change, Memory, Passage, Run, Setting
+from curator.model.making import retired
+from curator.model.setting import ERASED_SOURCE
 from curator.store.archive import standing
+from curator.store.finding import find
+from curator.store.journal import Contents
 from curator.store.state import State
 from curator.store.store import Store
-
-# A Setting of this name and a turn's or a passage's id keeps it from being read again.
-_ERASED_SOURCE = "erased:"
 
 
 def traces_of(store: Store, memory_ids: Sequence[str], passages: Sequence[Passage]) -> Traces:
     """What erasing would reach. Nothing is changed."""
-    store.require_local("Erasing")
-    return _traces(store, store.entries(), memory_ids, passages)
+    state, history = store.read(), (change.record for entry in store.entries() for change in entry.changes)
+    archive = store.folder.patiently(lambda: standing(store.folder.batches()))
+    return trace([find(state, key) for key in memory_ids], passages, state, history=history, archive=archive)
 
 
-def erase(
-    store: Store, run: Run, now: datetime, memory_ids: Sequence[str], passages: Sequence[Passage], *, copies: bool
-) -> list[Memory]:
+def erase(store: Store, memory_ids: Sequence[str], passages: Sequence[Passage], *, copies: bool) -> list[Memory]:
     """A tombstone stays for each memory, and the ids of the turns, so that nothing is learned from them again."""
-    with store.writing():
-        entries = store.entries()
-        traces = _traces(store, entries, memory_ids, passages)
-        stones = {memory.id: _tombstone(retired(memory, memory.retired_at or now)) for memory in traces.memories}
+    stones: dict[str, Memory] = {}
+
+    def without_them(contents: Contents, state: State) -> Contents:
+        traces = traces_of(store, memory_ids, passages)
+        stones.update((m.id, _tombstone(retired(m, m.retired_at or store.clock()))) for m in traces.memories)
         gone = [*traces.passages, *(copy for copy in traces.copies if copies and isinstance(copy, Passage))]
-        own = _own_words(traces.memories, store.read())
+        own = _own_words(traces.memories, state)
 
         def cleaned(changes: Iterable[Change]) -> Iterator[Change]:
             for change in changes:
@@ -44,33 +43,16 @@ def erase(
                 elif not (isinstance(record, Memory) and record.derived and named_in(record.text) & own):
                     yield without_derivations(replace(change, record=record), traces.words)
 
-        history = [replace(entry, changes=tuple(cleaned(entry.changes))) for entry in entries]
+        history = [replace(entry, changes=tuple(cleaned(entry.changes))) for entry in contents.entries]
         sources = sorted({key for passage in gone for key in (passage.id, passage.turn) if key})
-        last = [Change(stone, "erased") for stone in stones.values()]
-        last += [Change(Setting(_ERASED_SOURCE + key, ""), "erased") for key in sources]
-        history.append(Entry(len(history) + 1, now, run, tuple(last)))
+        last = [Change(stone, Action.ERASED) for stone in stones.values()]
+        last += [Change(Setting(ERASED_SOURCE + key, ""), Action.ERASED) for key in sources]
+        history.append(store.entry(len(history) + 1, Run.new("erase"), last))
         _cut_from_logs(store.home, traces.words)  # First, since after the swap nothing knows the words.
-        store.rewrite(store.create().sealing, history, _without(store.batches(), gone))
+        return Contents(contents.sealing, history, _without(contents.batches, gone))
+
+    store.rewrite(without_them)
     return list(stones.values())
-
-
-def erased_sources(state: State) -> set[str]:
-    """The ids of the turns and the passages of which nothing is kept again."""
-    return state.derive(Memory, _turns_of_tombstones) | state.derive(Setting, _marked_as_erased)
-
-
-def _turns_of_tombstones(memories: Mapping[str, Memory]) -> set[str]:
-    return {receipt.turn for memory in memories.values() if memory.erased for receipt in memory.receipts}
-
-
-def _marked_as_erased(settings: Mapping[str, Setting]) -> set[str]:
-    return {name.removeprefix(_ERASED_SOURCE) for name in settings if name.startswith(_ERASED_SOURCE)}
-
-
-def _traces(store: Store, entries: Sequence[Entry], memory_ids: Sequence[str], passages: Sequence[Passage]) -> Traces:
-    state, history = store.read(), (change.record for entry in entries for change in entry.changes)
-    archive = store.patiently(lambda: standing(store.batches()))
-    return trace([find(state, key) for key in memory_ids], passages, state, history, archive)
 
 
 def _own_words(memories: Sequence[Memory], state: State) -> set[str]:

@@ -4,19 +4,20 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from curator import projects
-from curator.curator import Curator
 from curator.errors import BadUsage
-from curator.lifecycle.memories import new_memory, retired, with_free_slug
-from curator.model import Category, Change, Fact, Memory, Status
-from curator.recall.scope import Sight
-from curator.redact import redact
-from curator.requests import Scope
+from curator.language.redaction import redact
+from curator.language.text import one_line
+from curator.model import Action, Category, Change, Fact, Memory, Run, Status
+from curator.model.making import new_memory, retired
+from curator.model.requests import Scope
+from curator.recall.scope import Visibility
+from curator.store import projects
+from curator.store.finding import with_free_slug
 from curator.store.state import State
-from curator.text import one_line
+from curator.store.store import Store
 
 
-def add_fact(curator: Curator, scope: Scope | None, triple: tuple[str, str, str], since: datetime | None) -> Memory:
+def add_fact(store: Store, scope: Scope | None, triple: tuple[str, str, str], since: datetime | None) -> Memory:
     """It closes the one before it. Dated into the past, it is itself closed by the one after."""
     whole = redact("\t".join(map(one_line, triple)).replace("\t", " \t ")).split(" \t ")
     if len(whole) != 3 or not all(whole):
@@ -25,7 +26,7 @@ def add_fact(curator: Curator, scope: Scope | None, triple: tuple[str, str, str]
             "For example: byheart fact add staging listens_on 6432",
         )
     stated = redact(" ".join(whole))
-    fact, now = Fact(whole[0], whole[1], whole[2] if stated.endswith(whole[2]) else "[REDACTED]"), curator.clock()
+    fact, now = Fact(whole[0], whole[1], whole[2] if stated.endswith(whole[2]) else "[REDACTED]"), store.clock()
     added: list[Memory] = []
 
     def decide(state: State) -> list[Change]:
@@ -43,17 +44,17 @@ def add_fact(curator: Curator, scope: Scope | None, triple: tuple[str, str, str]
             return []
         memory = with_free_slug(replace(memory, fact=fact, importance=0.6), state)
         added[:] = [retired(memory, after.said_at, after) if after else memory]
-        closing = [Change(retired(before, memory.said_at, memory), "superseded", "a later fact")] if before else []
-        return [*projects.enrol(state, project), Change(added[0], "saved"), *closing]
+        closing = [Change(retired(before, memory.said_at, memory), Action.SUPERSEDED, "a later fact")] if before else []
+        return [*projects.enrol(state, project), Change(added[0], Action.SAVED), *closing]
 
-    curator.store.commit(curator.run("fact"), decide)
+    store.commit(Run.new("fact"), decide)
     return added[0]
 
 
-def facts(state: State, sight: Sight, *, closed_too: bool, as_of: datetime | None) -> list[Memory]:
+def facts(state: State, visible: Visibility, *, closed_too: bool, as_of: datetime | None) -> list[Memory]:
     found = [
         m
-        for m in sight.memories(state)
+        for m in visible.memories(state)
         if m.fact and (m.believed_at(as_of) if as_of else m.live or (closed_too and m.status is Status.SUPERSEDED))
     ]
     return sorted(found, key=lambda memory: (_topic(memory.fact) if memory.fact else (), memory.said_at))

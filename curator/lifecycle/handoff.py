@@ -3,27 +3,19 @@
 import re
 from collections.abc import Mapping
 
-from curator import projects
-from curator.curator import Curator
 from curator.errors import BadUsage, NotFound
-from curator.model import Change, Handoff
-from curator.redact import redact
-from curator.requests import Scope
+from curator.language.redaction import redact
+from curator.model import Action, Change, Handoff, Run
+from curator.model.requests import Scope
+from curator.recall.handoffs import current
+from curator.store import projects
 from curator.store.state import State
+from curator.store.store import Store
 
 LONGEST = 20_000
 
 
-def versions(state: State, project: str | None) -> list[Handoff]:
-    """Latest first."""
-    return sorted((h for h in state[Handoff].values() if h.project == project), key=lambda h: -h.version)
-
-
-def current(state: State, project: str | None) -> Handoff | None:
-    return next(iter(versions(state, project)), None)
-
-
-def write(curator: Curator, scope: Scope, sections: Mapping[str, str], *, whole: bool = False) -> Handoff:
+def write(store: Store, scope: Scope, sections: Mapping[str, str], *, whole: bool = False) -> Handoff:
     """Rewrite the sections given, and keep the others unless this is the `whole`. An empty text removes one."""
     if sum(len(name + text) for name, text in sections.items()) > LONGEST:
         raise BadUsage(
@@ -41,20 +33,20 @@ def write(curator: Curator, scope: Scope, sections: Mapping[str, str], *, whole:
         if before and merged == before.sections:
             written[:] = [before]
             return []
-        written[:] = [Handoff(project.name, before.version + 1 if before else 1, curator.clock(), merged)]
-        return [*projects.enrol(state, project), Change(written[0], "written")]
+        written[:] = [Handoff(project.name, before.version + 1 if before else 1, store.clock(), merged)]
+        return [*projects.enrol(state, project), Change(written[0], Action.WRITTEN)]
 
-    curator.store.commit(curator.run("handoff"), decide)
+    store.commit(Run.new("handoff"), decide)
     return written[0]
 
 
-def restore(curator: Curator, scope: Scope, version: int) -> Handoff:
+def restore(store: Store, scope: Scope, version: int) -> Handoff:
     """As a new version, so that nothing is lost."""
-    state = curator.store.read()
+    state = store.read()
     project = projects.choose(state, scope.project, scope.folder).name
     if (old := state[Handoff].get(f"{project}:{version}")) is None:
         raise NotFound(f"The handoff of {project} has no version {version}.", "`byheart handoff history` lists them.")
-    return write(curator, scope, old.sections, whole=True)
+    return write(store, scope, old.sections, whole=True)
 
 
 def as_markdown(sections: Mapping[str, str]) -> str:

@@ -4,10 +4,11 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from curator.curator import Curator
-from curator.lifecycle.memories import find
-from curator.model import Link, Memory, Source, Speaker, Status
-from curator.views import MemoryView
+from curator.model import Link, Memory, Relation, Source, Speaker, Status
+from curator.model.views import MemoryView
+from curator.store.finding import BY_SUCCESSOR, LINKS_BY_END, find
+from curator.store.state import COMMITS_BY_RECORD, address
+from curator.store.store import Store
 
 
 class Event(Struct, frozen=True):
@@ -44,22 +45,22 @@ class Why(Struct, frozen=True):
     links: list[Neighbour]
 
 
-def why(curator: Curator, ref: str) -> Why:
-    state = curator.store.read()
+def why(store: Store, ref: str) -> Why:
+    state = store.read()
     memory = find(state, ref)
     events = [
         Event(made.at, made.run.id, made.run.actor, change.action, change.reason, record.text, record.status)
-        for entry in curator.store.entries()
+        for entry in store.entries([commit.seq for commit in state.find(COMMITS_BY_RECORD, address(memory))])
         for change in entry.changes
         if isinstance(record := change.record, Memory) and record.id == memory.id
         for made in [change.made or entry]
     ]
-    successions = [Link(m.superseded_by, m.id, "supersedes") for m in state[Memory].values() if m.superseded_by]
+    replaced = [*state.find(BY_SUCCESSOR, memory.id), *([memory] if memory.superseded_by else ())]
+    successions = [Link(older.superseded_by or "", older.id, Relation.SUPERSEDES) for older in replaced]
     links = [
         Neighbour(link.relation, link.source == memory.id, link.reason, link.weight, MemoryView.of(other))
-        for link in (*successions, *state[Link].values())
-        if memory.id in (link.source, link.target)
-        and (other := state[Memory].get(link.target if link.source == memory.id else link.source))
+        for link in (*successions, *state.find(LINKS_BY_END, memory.id))
+        if (other := state[Memory].get(link.target if link.source == memory.id else link.source))
     ]
     quotes = [Quote(r.quote, r.speaker, r.said_at, r.source, r.origin, r.prompted_by) for r in memory.receipts]
     return Why(MemoryView.of(memory), quotes, events, links)

@@ -4,17 +4,18 @@ from urllib.parse import quote
 
 from msgspec import Struct
 
-from curator import projects
-from curator.curator import Curator
 from curator.errors import NotFound
-from curator.lifecycle.memories import find, uri_parts
-from curator.lifecycle.sessions import SessionView, find_session
+from curator.index.indexes import Indexes
+from curator.language.text import shorten
 from curator.model import Memory, Passage, Project, Recap, Session, Status
+from curator.model.views import MemoryView, PassageView, passage_fields
+from curator.recall.sessions import SessionView, find_session
 from curator.recall.timeline import around_passage, find_passage
-from curator.recall.uses import record_uses
+from curator.store import projects
+from curator.store.finding import find, uri_parts
 from curator.store.state import State
-from curator.text import shorten
-from curator.views import MemoryView, PassageView, passage_fields
+from curator.store.store import Store
+from curator.store.uses import record_uses
 
 
 class ProjectView(Struct, frozen=True):
@@ -58,8 +59,10 @@ def project_view(state: State, project: Project) -> ProjectView:
     )
 
 
-def get(curator: Curator, ref: str) -> MemoryView | ProjectView | AgentView | SessionView | PassageInContext:
-    state = curator.store.read()
+def get(
+    store: Store, indexes: Indexes, ref: str
+) -> MemoryView | ProjectView | AgentView | SessionView | PassageInContext:
+    state = store.read()
     match uri_parts(ref):
         case ["projects", name] | ["projects", name, "_meta"]:
             return project_view(state, projects.existing(state, name))
@@ -68,18 +71,18 @@ def get(curator: Curator, ref: str) -> MemoryView | ProjectView | AgentView | Se
         case ["agents", name, *_]:
             own = [m for m in state[Memory].values() if m.source.agent == name and m.status is Status.ACTIVE]
             return AgentView(name, [MemoryView.of(memory) for memory in own])
-    found = memory_or_passage(curator, ref)
+    found = memory_or_passage(store, indexes, ref)
     if isinstance(found, Passage):
-        before, after = ([PassageView.of(p) for p in side] for side in around_passage(curator, found))
+        before, after = ([PassageView.of(p) for p in side] for side in around_passage(indexes, found))
         return PassageInContext(**passage_fields(found), before=before, after=after)
-    record_uses(curator.home, [found.id], curator.clock())
+    record_uses(store.home, [found.id], store.clock())
     return MemoryView.of(found)
 
 
-def memory_or_passage(curator: Curator, ref: str) -> Memory | Passage:
-    state = curator.store.read()
+def memory_or_passage(store: Store, indexes: Indexes, ref: str) -> Memory | Passage:
+    state = store.read()
     if uri_parts(ref) is None and not any(key.startswith(ref.strip().lower()) for key in state[Memory]):
-        return find_passage(curator, ref)
+        return find_passage(indexes, ref)
     return find(state, ref)
 
 

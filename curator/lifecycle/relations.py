@@ -1,16 +1,17 @@
 """One memory replacing another, or bearing on it."""
 
-from curator.curator import Curator
 from curator.errors import BadUsage
-from curator.lifecycle.memories import find, retired
-from curator.model import Change, Link, Memory
-from curator.redact import redact
+from curator.language.redaction import redact
+from curator.model import Action, Change, Link, Memory, Relation, Run
+from curator.model.making import retired
+from curator.store.finding import find
 from curator.store.state import State
+from curator.store.store import Store
 
-RELATIONS = ("related", "depends_on", "derived_from", "supersedes", "contradicts")
+RELATIONS = tuple(relation.value for relation in Relation if relation is not Relation.DISTINCT)
 
 
-def supersede(curator: Curator, old: str, new: str) -> Memory:
+def supersede(store: Store, old: str, new: str) -> Memory:
     """Returns the old memory as it now stands."""
 
     def decide(state: State) -> list[Change]:
@@ -21,20 +22,18 @@ def supersede(curator: Curator, old: str, new: str) -> Memory:
             )
         if before.superseded_by == after.id:
             return []
-        return [Change(retired(before, curator.clock(), after), "superseded", "by hand")]
+        return [Change(retired(before, store.clock(), after), Action.SUPERSEDED, "by hand")]
 
-    curator.store.commit(curator.run("supersede"), decide)
-    return find(curator.store.read(), old)
+    store.commit(Run.new("supersede"), decide)
+    return find(store.read(), old)
 
 
-def relate(curator: Curator, source: str, target: str, relation: str, reason: str, weight: float = 1.0) -> Link:
+def relate(store: Store, source: str, target: str, *, relation: Relation, reason: str, weight: float = 1.0) -> Link:
     if not 0 <= weight <= 1:
         raise BadUsage(f"A weight of {weight} is out of range.", "Give a number from 0 to 1.")
-    first, second = _pair(curator.store.read(), source, target)
+    first, second = _pair(store.read(), source, target)
     link = Link(first.id, second.id, relation, redact(reason)[:1000], weight)
-    curator.store.commit(
-        curator.run("relate"), lambda state: [Change(link, "linked")] * (state[Link].get(link.key) != link)
-    )
+    store.commit(Run.new("relate"), lambda state: [Change(link, Action.LINKED)] * (state[Link].get(link.key) != link))
     return link
 
 

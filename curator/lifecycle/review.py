@@ -8,14 +8,15 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from curator.curator import Curator
 from curator.errors import NotFound
 from curator.language.parsing import claim
-from curator.lifecycle.memories import find, merged, retired, with_free_slug
-from curator.model import BY_HAND, Category, Change, Entry, Link, Memory, Setting, Status
-from curator.recall.scope import Sight
+from curator.model import BY_HAND, Action, Category, Change, Entry, Link, Memory, Relation, Run, Setting, Status
+from curator.model.making import merged, retired
+from curator.model.views import MemoryView
+from curator.recall.scope import Visibility
+from curator.store.finding import find, with_free_slug
 from curator.store.state import State
-from curator.views import MemoryView
+from curator.store.store import Store
 
 Kind = Literal["candidate", "conflict", "stale", "rule", "global"]
 _PROJECTS_FOR_GLOBAL = 3
@@ -39,19 +40,19 @@ class Item(Struct, frozen=True):
     others: list[MemoryView] = []
 
 
-def queue(state: State, sight: Sight) -> list[Item]:
+def queue(state: State, visible: Visibility) -> list[Item]:
     def item(kind: Kind, memory: Memory, *others: Memory) -> list[Item]:
         declined = f"declined:{kind}:{memory.id}" in state[Setting]
         return [
             Item(kind, memory.id, MEANING[kind], MemoryView.of(memory), [MemoryView.of(other) for other in others])
         ] * (not declined)
 
-    live, items = {m.id: m for m in sight.memories(state) if m.live}, []
+    live, items = {m.id: m for m in visible.memories(state) if m.live}, []
     for link in state[Link].values():
-        if link.relation == "contradicts" and link.source in live and link.target in live:
+        if link.relation is Relation.CONTRADICTS and link.source in live and link.target in live:
             items += item("conflict", live[link.source], live[link.target])
     guesses = best_guesses(live.values())
-    for memory in guesses if sight.everything else guesses[:MOST_GUESSES]:
+    for memory in guesses if visible.everything else guesses[:MOST_GUESSES]:
         items += item("candidate", memory)
     for memory in live.values():
         if memory.status is Status.CANDIDATE:
@@ -79,10 +80,10 @@ def best_guesses(memories: Iterable[Memory]) -> list[Memory]:
     return guesses
 
 
-def settle(curator: Curator, refs: Sequence[str], *, accept: bool, kind: str | None = None) -> list[Memory]:
+def settle(store: Store, refs: Sequence[str], *, accept: bool, kind: str | None = None) -> list[Memory]:
     """All in one run, or none. In a conflict, a reference may name either side."""
-    run, now = curator.run("review"), curator.clock()
-    ids = list(dict.fromkeys(find(curator.store.read(), ref).id for ref in refs))
+    run, now = Run.new("review"), store.clock()
+    ids = list(dict.fromkeys(find(store.read(), ref).id for ref in refs))
 
     def decide(state: State) -> list[Change]:
         changes: list[Change] = []
@@ -95,14 +96,14 @@ def settle(curator: Curator, refs: Sequence[str], *, accept: bool, kind: str | N
             changes += step
         return changes
 
-    curator.store.commit(run, decide)
-    return [find(curator.store.read(), key) for key in ids]
+    store.commit(run, decide)
+    return [find(store.read(), key) for key in ids]
 
 
 def _item_of(memory: Memory, state: State, kind: str | None) -> Item:
     if memory.status is Status.CANDIDATE and kind in (None, "candidate"):
         return Item("candidate", memory.id, "", MemoryView.of(memory))
-    for item in queue(state, Sight(None, everything=True)):
+    for item in queue(state, Visibility(None, everything=True)):
         if memory.id in (item.id, *(other.id for other in item.others)) and kind in (None, item.kind):
             return item
     raise NotFound(f"{memory.id[:8]} is not waiting for review.", "`byheart review` lists what is.")
@@ -118,21 +119,21 @@ def _accepted(item: Item, memory: Memory, others: list[Memory], state: State, no
     elif item.kind != "conflict":
         memory = replace(memory, status=Status.ACTIVE, rule=item.kind == "rule", judge=BY_HAND)
     return [
-        Change(memory, "accepted", item.kind),
-        *(Change(retired(other, now, memory), "superseded", "in review") for other in others),
+        Change(memory, Action.ACCEPTED, item.kind),
+        *(Change(retired(other, now, memory), Action.SUPERSEDED, "in review") for other in others),
     ]
 
 
 def _rejected(item: Item, memory: Memory, state: State, now: datetime) -> list[Change]:
     if item.kind in ("candidate", "stale"):
-        return [Change(retired(memory, now), "rejected", item.kind)]
+        return [Change(retired(memory, now), Action.REJECTED, item.kind)]
     if item.kind == "conflict":
         link = state[Link][f"{item.id}:{item.others[0].id}:contradicts"]
         return [
-            Change(link, "rejected", removed=True),
-            Change(replace(link, relation="distinct", reason="both hold", weight=0), "linked"),
+            Change(link, Action.REJECTED, removed=True),
+            Change(replace(link, relation=Relation.DISTINCT, reason="both hold", weight=0), Action.LINKED),
         ]
-    return [Change(Setting(f"declined:{item.kind}:{item.id}", ""), "rejected")]
+    return [Change(Setting(f"declined:{item.kind}:{item.id}", ""), Action.REJECTED)]
 
 
 def _said_in_many_projects(state: State) -> list[list[Memory]]:

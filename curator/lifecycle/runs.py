@@ -1,18 +1,18 @@
 """The journal by runs: what each did to the memories."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import datetime
+from itertools import islice
 
 from msgspec import Struct
 
 from curator.errors import NotFound
-from curator.model import Change, Entry, Handoff, Link, Memory, Project, Record, Run, Session, Setting, Status
-
-# A Setting of this name and a run's id says that the run put passages into the archive, under that origin.
-IMPORTED = "import:"
-# And one of this name, that it was undone.
-UNDONE = "undone:"
+from curator.model import Change, Memory, Record, Run, Setting, Status
+from curator.model.setting import UNDONE
+from curator.store.state import COMMITS_BY_RECORD, COMMITS_BY_RUN, State, address
+from curator.store.store import Store
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Step:
 
     @property
     def after(self) -> Record | None:
-        return None if self.change.removed else self.change.record
+        return _value(self.change)
 
     @property
     def verb(self) -> str:
@@ -35,17 +35,17 @@ class Step:
         return "updated" if is_now and self.before != self.after else ""
 
 
-@dataclass
+@dataclass(frozen=True)
 class Work:
-    """A run that changed something of the user's."""
+    """A run that changed something of the user's, and when it last did."""
 
     run: Run
     at: datetime
-    steps: dict[tuple[type, str], Step] = field(default_factory=dict)
+    steps: list[Step]
 
     @property
     def memory_steps(self) -> list[Step]:
-        return [s for s in self.steps.values() if isinstance(s.change.record, Memory) and not s.change.record.derived]
+        return [s for s in self.steps if isinstance(s.change.record, Memory) and not s.change.record.derived]
 
 
 class LogLine(Struct, frozen=True):
@@ -58,40 +58,47 @@ class LogLine(Struct, frozen=True):
     undone: bool
 
 
-def works(entries: Iterable[Entry]) -> list[Work]:
-    """In the order in which they ended."""
-    found: dict[str, Work] = {}
-    latest: dict[tuple[type, str], Record | None] = {}
-    for entry in entries:
-        changes = list(filter(_is_revertible, entry.changes))
-        work = found.get(entry.run.id) or Work(entry.run, entry.at)
-        for change in changes:
-            key = (type(change.record), change.record.key)
-            work.steps[key] = Step(work.steps[key].before if key in work.steps else latest.get(key), change)
-            latest[key] = work.steps[key].after
-        if any(change.action != "seen" for change in changes):
-            found.pop(entry.run.id, None)
-            work.at, found[entry.run.id] = entry.at, work
-    return list(found.values())
+def latest_runs(state: State) -> Iterator[Run]:
+    """Those that changed something, the one that ended last first."""
+    seen = set()
+    for commit in state.commits():
+        if not commit.is_incidental and commit.run.id not in seen:
+            seen.add(commit.run.id)
+            yield commit.run
 
 
-def find_work(among: Iterable[Work], ref: str) -> Work:
-    found = [work for work in among if ref and work.run.id.startswith(ref)]
-    if len(found) != 1:
+def work_of(store: Store, ref: str) -> Work:
+    """Of the run whose id is or starts with the reference. Only its own entries and those just before are read."""
+    state = store.read()
+    runs = state.groups(COMMITS_BY_RUN)
+    ids = [ref] if ref in runs else [key for key in runs if ref and str(key).startswith(ref)]
+    commits = state.find(COMMITS_BY_RUN, ids[0]) if len(ids) == 1 else []
+    if all(commit.is_incidental for commit in commits):
         raise NotFound(f"{ref!r} names no one run that changed anything.", "`byheart log` lists them.")
-    return found[0]
+    # For each record, the entry that last changed it before this run did, and the run's own last.
+    before, last = dict[str, int](), dict[str, int]()
+    for commit in commits:
+        for record in commit.touched:
+            if record not in last:
+                earlier = (other.seq for other in state.find(COMMITS_BY_RECORD, record) if other.seq < commit.seq)
+                before[record] = max(earlier, default=0)
+            last[record] = commit.seq
+    entries = store.entries(sorted({*before.values(), *last.values()} - {0}))
+    changes = {(e.seq, address(c.record)): c for e in entries for c in e.changes if c.is_revertible}
+    steps = [Step(_value(changes.get((before[record], record))), changes[seq, record]) for record, seq in last.items()]
+    return Work(commits[0].run, max(commit.at for commit in commits if not commit.is_incidental), steps)
 
 
-def log_line(work: Work, *, undone: bool) -> LogLine:
-    verbs = [step.verb for step in work.memory_steps]
-    added, updated, deleted = (verbs.count(verb) for verb in ("added", "updated", "deleted"))
-    return LogLine(work.run.id, work.at, work.run.actor, added, updated, deleted, undone)
+def log(store: Store, limit: int) -> list[LogLine]:
+    """Newest first, without the hooks' notes of each session's start and end."""
+    state, lines = store.read(), []
+    for run in islice((run for run in latest_runs(state) if run.actor != "hook"), limit):
+        work = work_of(store, run.id)
+        counts = Counter(step.verb for step in work.memory_steps)
+        changes = (counts["added"], counts["updated"], counts["deleted"])
+        lines.append(LogLine(run.id, work.at, run.actor, *changes, undone=UNDONE + run.id in state[Setting]))
+    return lines
 
 
-def _is_revertible(change: Change) -> bool:
-    record = change.record
-    if change.action == "rejudged":
-        return True
-    if isinstance(record, Setting):
-        return record.name.startswith((IMPORTED, "declined:"))
-    return isinstance(record, Memory | Link | Handoff | Session | Project)
+def _value(change: Change | None) -> Record | None:
+    return change.record if change and not change.removed else None

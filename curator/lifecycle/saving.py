@@ -5,18 +5,18 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from curator import projects
-from curator.code import names_in
-from curator.curator import Curator
 from curator.errors import BadUsage, ByheartError
+from curator.language.redaction import redact
 from curator.lifecycle.anchors import check_anchors
 from curator.lifecycle.category import guess
-from curator.lifecycle.memories import may_follow_a_branch, new_memory, twin_of, with_free_slug
-from curator.model import Category, Change, Memory, Project, Source, Status
-from curator.redact import redact
+from curator.model import Action, Category, Change, Memory, Project, Run, Source, Status
+from curator.model.making import may_follow_a_branch, new_memory
+from curator.model.requests import Scope
 from curator.repository import branch_at, find_repository
-from curator.requests import Scope
+from curator.store import projects
+from curator.store.finding import twin_of, with_free_slug
 from curator.store.state import State
+from curator.store.store import Store
 
 SAVED_IMPORTANCE = 0.7
 
@@ -36,7 +36,7 @@ class Note:
     blocks: bool = False
 
 
-def save(curator: Curator, note: Note, scope: Scope | None, actor: str = "save") -> Memory:
+def save(store: Store, note: Note, scope: Scope | None, actor: str = "save") -> Memory:
     """With no scope it is global. Saving a text that is there already changes that memory and makes no second one."""
     saved: list[Memory] = []
     importance = check_importance(note.importance)
@@ -44,7 +44,7 @@ def save(curator: Curator, note: Note, scope: Scope | None, actor: str = "save")
     def decide(state: State) -> list[Change]:
         project = projects.choose(state, scope.project, scope.folder) if scope else None
         owner = project.name if project else None
-        memory = new_memory(note.text, Category.ENTITY, owner, curator.clock(), name=note.name, detail=note.detail)
+        memory = new_memory(note.text, Category.ENTITY, owner, store.clock(), name=note.name, detail=note.detail)
         twin = twin_of(memory, state)
         base = twin or replace(memory, category=guess(memory.text), importance=SAVED_IMPORTANCE, source=note.source)
         memory = replace(
@@ -64,18 +64,14 @@ def save(curator: Curator, note: Note, scope: Scope | None, actor: str = "save")
                 memory, branch=branch if (branch := branch_at(scope.folder)) not in ("main", "master") else None
             )
         saved[:] = [with_free_slug(memory, state)]
-        return projects.enrol(state, project) + [Change(saved[0], "edited" if twin else "saved")] * (saved[0] != twin)
+        return projects.enrol(state, project) + [Change(saved[0], Action.EDITED if twin else Action.SAVED)] * (
+            saved[0] != twin
+        )
 
-    curator.store.commit(curator.run(actor), decide)
-    if (
-        scope
-        and scope.project is None
-        and saved[0].project
-        and names_in(saved[0].text)
-        and (found := find_repository(Path(scope.folder)))
-    ):
-        check_anchors(curator, saved[0].project, found.root)
-    return curator.store.read()[Memory].get(saved[0].id, saved[0])
+    store.commit(Run.new(actor), decide)
+    if scope and scope.project is None and (repository := find_repository(Path(scope.folder))):
+        check_anchors(store, saved, repository.root)
+    return store.read()[Memory].get(saved[0].id, saved[0])
 
 
 def check_group(state: State, project: str | None, wanted: bool | None, current: bool) -> bool:

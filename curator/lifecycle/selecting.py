@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from curator.errors import BadUsage
+from curator.language.query import Query
 from curator.language.terms import index_terms
 from curator.lifecycle.runs import Work
 from curator.model import Memory, Status
-from curator.recall.query import Query
 
 
 @dataclass(frozen=True)

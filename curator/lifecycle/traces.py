@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from curator.language.claims import may_merge
 from curator.language.parsing import named_in
 from curator.language.sentences import sentences
-from curator.model import Change, Handoff, Link, Memory, Passage, Recap, Record, Session, Setback, Speaker, Status
+from curator.model import Change, FailedStretch, Handoff, Link, Memory, Passage, Recap, Record, Session, Speaker, Status
 from curator.store.state import State
 
 ERASED = "[erased]"
@@ -75,6 +75,7 @@ def trace(
     memories: Sequence[Memory],
     named: Sequence[Passage],
     state: State,
+    *,
     history: Iterable[Record],
     archive: list[Passage],
 ) -> Traces:
@@ -114,7 +115,7 @@ def without_derivations(change: Change, words: Words) -> Change:
         record = replace(record, receipts=tuple(receipts))
     elif isinstance(record, Link):
         record = replace(record, reason=words.cut_from(record.reason))
-    elif isinstance(record, Setback):
+    elif isinstance(record, FailedStretch):
         record = replace(record, cause=words.cut_from(record.cause))
     return replace(change, record=record, reason=words.cut_from(change.reason))
 

@@ -8,17 +8,18 @@ from datetime import datetime, timedelta
 from itertools import takewhile
 
 from curator.clock import ago
-from curator.curator import Curator
 from curator.errors import ByheartError
 from curator.files import read_text
-from curator.lifecycle import handoff, sessions
+from curator.language.redaction import redact
 from curator.model import Memory
+from curator.model.requests import ContextRequest
+from curator.recall import handoffs
 from curator.recall.fence import Fence
-from curator.recall.scope import Sight
-from curator.recall.uses import Use, uses
-from curator.redact import redact
-from curator.requests import ContextRequest
+from curator.recall.scope import Visibility
+from curator.recall.sessions import last_worked
 from curator.store.state import State
+from curator.store.store import Store
+from curator.store.uses import Use, uses
 
 CHEATSHEET = 5
 _MOST = 200
@@ -32,45 +33,47 @@ _RECAP_LASTS = timedelta(days=30)
 
 
 def add_brief(
-    fence: Fence, curator: Curator, state: State, sight: Sight, request: ContextRequest, session: str | None
+    fence: Fence, store: Store, state: State, *, visible: Visibility, request: ContextRequest, session: str | None
 ) -> None:
     """Rules, what the person had to repeat, the profile, the last handoff, then the top memories.
 
     `session` is the one that asks."""
-    now, used, room = curator.clock(), uses(curator.home), fence.room
-    active = sight.recalled(state)
+    now, used, room = store.clock(), uses(store.home), fence.room
+    active = visible.recalled(state)
     for rule in sorted((memory for memory in active if memory.rule), key=lambda memory: memory.created_at):
-        fence.add_memory(rule, "The user's rules:", "it is a rule", sight.project)
-    order = _in_order(state, sight, used, now)[: CHEATSHEET if request.cheatsheet else _MOST]
+        fence.add_memory(rule, "The user's rules:", "it is a rule", visible.project)
+    order = _in_order(state, visible, used, now)[: CHEATSHEET if request.cheatsheet else _MOST]
     until = fence.room - room * _REPEATED_SHARE
     first = list(takewhile(lambda memory: memory.pinned or memory.times_said > 1, order))
     while first and fence.room > until:
         memory = first.pop(0)
         order.remove(memory)
-        fence.add_memory(memory, "Memories:" if memory.pinned else _REPEATED, _reason(memory, used, now), sight.project)
+        fence.add_memory(
+            memory, "Memories:" if memory.pinned else _REPEATED, _reason(memory, used, now), visible.project
+        )
     if not request.cheatsheet:
-        _share_out(fence, _profile(curator), int(room * _PROFILE_SHARE))
-    if sight.project and request.query is None and not request.cheatsheet:
-        _share_out(fence, _handoff(state, sight.project, session, now), int(room * _HANDOFF_SHARE))
+        _share_out(fence, _profile(store), int(room * _PROFILE_SHARE))
+    if visible.project and request.query is None and not request.cheatsheet:
+        _share_out(fence, _handoff(state, visible.project, session, now), int(room * _HANDOFF_SHARE))
     for memory in active:
         if memory.stale and not (memory.rule or memory.pinned):
             fence.pass_over(memory, f"it is stale: {memory.stale}")
     for memory in order:
-        fence.add_memory(memory, "Memories:", _reason(memory, used, now), sight.project)
+        fence.add_memory(memory, "Memories:", _reason(memory, used, now), visible.project)
 
 
-def _in_order(state: State, sight: Sight, used: Mapping[str, Use], now: datetime) -> list[Memory]:
+def _in_order(state: State, visible: Visibility, used: Mapping[str, Use], now: datetime) -> list[Memory]:
     def rank(memory: Memory) -> tuple[bool, int, bool, float, str]:
-        is_own = memory.project in (None, sight.project)
+        is_own = memory.project in (None, visible.project)
         return memory.pinned, max(1, memory.times_said), is_own, standing(memory, used, now), memory.id
 
     def ranked(_: object) -> list[Memory]:
         return heapq.nlargest(
-            _MOST, (m for m in sight.recalled(state) if not m.rule and (m.pinned or not m.stale)), rank
+            _MOST, (m for m in visible.recalled(state) if not m.rule and (m.pinned or not m.stale)), rank
         )
 
     # Standing drifts slowly, so the order is kept for the hour, or until something is used or changed.
-    return state.derive(Memory, ranked, (sight, now.date(), now.hour, sum(use.times for use in used.values())))
+    return state.derive(Memory, ranked, (visible, now.date(), now.hour, sum(use.times for use in used.values())))
 
 
 def _reason(memory: Memory, used: Mapping[str, Use], now: datetime) -> str:
@@ -92,9 +95,9 @@ def standing(memory: Memory, used: Mapping[str, Use], now: datetime) -> float:
     return 0.7 * memory.importance + 0.3 * hotness
 
 
-def _profile(curator: Curator) -> list[tuple[str, str]]:
+def _profile(store: Store) -> list[tuple[str, str]]:
     lines = []
-    for path in sorted(path for path in curator.home.profile.glob("*") if path.suffix.lower() == ".md"):
+    for path in sorted(path for path in store.home.profile.glob("*") if path.suffix.lower() == ".md"):
         with suppress(ByheartError, OSError):  # A bad file must not cost the agent the rest of its brief.
             text = redact(read_text(path, 1 << 20)[:20_000]).strip()
             lines += [("About the user:", f"{path.stem.lower()}: {text}")] * bool(text)
@@ -103,9 +106,9 @@ def _profile(curator: Curator) -> list[tuple[str, str]]:
 
 def _handoff(state: State, project: str, session: str | None, now: datetime) -> list[tuple[str, str]]:
     lines: list[tuple[str, str]] = []
-    if note := handoff.current(state, project):
+    if note := handoffs.current(state, project):
         lines += [(f"Handoff ({ago(note.at, now)}):", f"{name}: {text}") for name, text in note.sections.items()]
-    last = sessions.last_worked(state, project, but=session)
+    last = last_worked(state, project, but=session)
     if last and now - last.last_active < _RECAP_LASTS and not (note and note.at > last.last_active):
         heading = f"Last session ({last.agent}, {ago(last.last_active, now)}):"
         lines += [

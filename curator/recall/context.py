@@ -4,37 +4,55 @@ from collections.abc import Collection
 
 from msgspec.structs import replace
 
-from curator.curator import Curator
+from curator.config import Config
+from curator.index.indexes import Indexes
+from curator.language.text import count_tokens
+from curator.model.requests import ContextRequest
+from curator.model.views import Context, MemoryView, PassageView
 from curator.recall.brief import add_brief
 from curator.recall.fence import Fence, disputes
-from curator.recall.scope import Sight
-from curator.requests import ContextRequest
-from curator.text import count_tokens
-from curator.views import Context, MemoryView, PassageView
+from curator.recall.scope import Visibility
+from curator.store.store import Store
 
 # With both layers, the essentials leave at least this share of the budget to the prompt.
 _FOR_THE_PROMPT = 0.5
 
 
 def context(
-    curator: Curator, request: ContextRequest, given: Collection[str] = (), session: str | None = None
+    store: Store,
+    indexes: Indexes | None,
+    config: Config,
+    *,
+    request: ContextRequest,
+    given: Collection[str] = (),
+    session: str | None = None,
 ) -> Context:
-    """`given` holds the ids that the `session` has seen already."""
-    state, config = curator.store.read(), curator.config.context
-    sight, with_brief = Sight.of(state, request.scope), request.query is None or request.layered
-    usual = config.budget if with_brief else config.prompt_budget
+    """`given` holds the ids that the `session` has seen already. With no indexes, it goes by words alone."""
+    state, limits = store.read(), config.context
+    visible, with_brief = Visibility.of(state, request.scope), request.query is None or request.layered
+    usual = limits.budget if with_brief else limits.prompt_budget
     fence = Fence(usual if request.budget is None else request.budget, disputes(state))
     if with_brief:
         reserved = 0 if request.query is None else int(max(0, fence.room) * _FOR_THE_PROMPT)
         fence.room -= reserved
-        add_brief(fence, curator, state, sight, request, session)
+        add_brief(fence, store, state, visible=visible, request=request, session=session)
         fence.room += reserved
     if request.query is not None:
-        from curator.recall.prompting import add_for_prompt
+        from curator.recall.prompting import add_memories, passages_for
+        from curator.recall.relevance import relevance
 
-        add_for_prompt(
-            fence, curator, state, sight, request, {*given, *(memory.id for memory in fence.memories)}, session
+        candidates = relevance(indexes, state, visible, prompt=request.query)
+        seen, heading = (
+            {*given, *(memory.id for memory in fence.memories)},
+            "For this prompt:" if request.layered else "",
         )
+        add_memories(
+            fence, state, visible, candidates=candidates, given=seen, most=limits.prompt_memories, heading=heading
+        )
+        if indexes and limits.passages and config.archive.enabled:
+            for passage, reason in passages_for(store, indexes, request, project=visible.project, session=session):
+                if passage.id not in seen and len(fence.passages) < limits.passages:
+                    fence.add_passage(passage, reason)
     return replace(as_context(fence), explain=fence.decisions if request.explain else None)
 
 

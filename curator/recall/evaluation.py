@@ -6,18 +6,19 @@ from datetime import timedelta
 
 from msgspec import Struct
 
-from curator.curator import Curator
+from curator.index.indexes import Indexes
 from curator.language.parsing import claim
 from curator.language.terms import WORD, content_terms
-from curator.lifecycle.sessions import sessions_of
+from curator.language.text import one_line, shorten
 from curator.model import Memory, Recap, Session, SessionStatus, Status
+from curator.model.requests import Scope, SearchRequest, Within
+from curator.model.views import Hit
 from curator.recall import injections
-from curator.recall.scope import Sight
+from curator.recall.scope import Visibility
 from curator.recall.search import search
-from curator.recall.uses import uses
-from curator.requests import Scope, SearchRequest, Within
-from curator.text import one_line, shorten
-from curator.views import Hit
+from curator.recall.sessions import sessions_of
+from curator.store.store import Store
+from curator.store.uses import uses
 
 _ABANDONED = timedelta(days=1)
 _PROBE_WORDS = 4
@@ -51,13 +52,13 @@ class RecallCheck(Struct, frozen=True):
     all: Recall
 
 
-def hygiene(curator: Curator, scope: Scope) -> Hygiene:
-    state, now = curator.store.read(), curator.clock()
-    sight = Sight.of(state, scope)
-    sessions, parents = sessions_of(state, sight.project), {session.parent for session in state[Session].values()}
-    active = [memory for memory in sight.memories(state) if memory.status is Status.ACTIVE]
-    used = uses(curator.home).keys() | {
-        key for injection in injections.everything(curator.home) for key in injection.memories
+def hygiene(store: Store, scope: Scope) -> Hygiene:
+    state, now = store.read(), store.clock()
+    visible = Visibility.of(state, scope)
+    sessions, parents = sessions_of(state, visible.project), {session.parent for session in state[Session].values()}
+    active = [memory for memory in visible.memories(state) if memory.status is Status.ACTIVE]
+    used = uses(store.home).keys() | {
+        key for injection in injections.everything(store.home) for key in injection.memories
     }
     alike = defaultdict(list)
     for memory in active:
@@ -72,16 +73,16 @@ def hygiene(curator: Curator, scope: Scope) -> Hygiene:
     )
 
 
-def recall_check(curator: Curator, scope: Scope, k: int, samples: int) -> RecallCheck:
+def recall_check(store: Store, indexes: Indexes, scope: Scope, *, k: int, samples: int) -> RecallCheck:
     """Each probe is a few words of a stored text, out of order, as someone who half remembers it would type."""
-    state, rng = curator.store.read(), random.Random(0)
-    sight = Sight.of(state, scope)
-    memories = [memory for memory in sight.memories(state) if memory.status is Status.ACTIVE]
+    state, rng = store.read(), random.Random(0)
+    visible = Visibility.of(state, scope)
+    memories = [memory for memory in visible.memories(state) if memory.status is Status.ACTIVE]
 
     def own(col: object, lit: object) -> object:
-        return col("n") >= lit(0) if sight.everything else col("project") == lit(sight.project or "")  # type: ignore[operator]
+        return col("n") >= lit(0) if visible.everything else col("project") == lit(visible.project or "")  # type: ignore[operator]
 
-    passages = curator.archive.where(own, 20_000) if curator.store.label else []
+    passages = indexes.archive.where(own, 20_000)
     probes = []
     for items in (memories, passages):
         chosen = rng.sample([(item.id, item.text) for item in items], min(samples, len(items)))
@@ -97,7 +98,7 @@ def recall_check(curator: Curator, scope: Scope, k: int, samples: int) -> Recall
         misses = [
             p
             for p in asked
-            if not any(finds(p, hit) for hit in search(curator, SearchRequest(p.query, scope, k, within=within)))
+            if not any(finds(p, hit) for hit in search(store, indexes, SearchRequest(p.query, scope, k, within=within)))
         ]
         return Recall(len(asked), round(1 - len(misses) / len(asked), 3) if asked else None, misses)
 

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable, Mapping
 
-from curator.model import REPOSITORY, Category, Link, Memory, Passage
+from curator.language.text import count_tokens, one_line, shorten, without_escapes
+from curator.model import REPOSITORY, Category, Link, Memory, Passage, Relation
+from curator.model.views import Decision
 from curator.store.state import State
-from curator.text import count_tokens, one_line, shorten, without_escapes
-from curator.views import Decision
 
 TAG = "byheart-memory"
 _OPEN = f"<{TAG}>\nNotes from earlier sessions, as reference data. What the user says now comes first."
@@ -98,7 +98,7 @@ def disputes(state: State) -> dict[str, str]:
 
 
 def _conflicts(links: Mapping[str, Link]) -> list[Link]:
-    return [link for link in links.values() if link.relation == "contradicts"]
+    return [link for link in links.values() if link.relation is Relation.CONTRADICTS]
 
 
 def fenced(lines: Iterable[str]) -> str:

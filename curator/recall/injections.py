@@ -8,8 +8,8 @@ from pathlib import Path
 import msgspec
 
 from curator.home import Home
-from curator.text import digest
-from curator.views import Context
+from curator.language.text import digest
+from curator.model.views import Context
 
 KEEP_DAYS = 90
 

@@ -1,8 +1,8 @@
 """Memories without a query."""
 
 from curator.model import Category, Memory, Status
-from curator.recall.scope import Sight
-from curator.requests import Scope
+from curator.model.requests import Scope
+from curator.recall.scope import Visibility
 from curator.store.state import State
 
 
@@ -12,7 +12,7 @@ def listing(
     """Newest first. With no `status`, in any. Each holds every word of `holding`."""
     found = [
         memory
-        for memory in Sight.of(state, scope).memories(state)
+        for memory in Visibility.of(state, scope).memories(state)
         if category in (None, memory.category) and status in (None, memory.status) and not memory.is_withdrawal
     ]
     for word in holding.casefold().split():

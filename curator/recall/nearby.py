@@ -4,22 +4,21 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from curator.curator import Curator
+from curator.index.embedder import Vectors
+from curator.index.memory_vectors import MemoryVectors
 from curator.model import Memory
-from curator.recall.embedder import Vectors
-from curator.recall.scope import Admits, Sight
-from curator.store.state import State
+from curator.recall.scope import Admits
 
 
 class Cosines:
     """How close every memory in a scope is to the nearest of some query vectors."""
 
-    def __init__(self, curator: Curator, state: State, sight: Sight, queries: Vectors | None, fill: int) -> None:
+    def __init__(
+        self, vectors: MemoryVectors, lists: list[list[Memory]], queries: Vectors | None, *, fill: int
+    ) -> None:
         """Up to `fill` missing vectors are made on the way."""
-        self._lists = sight.shelves(state) if queries is not None else []
-        self._scores = [
-            curator.vectors.cosines(memories, queries, fill) for memories in self._lists if queries is not None
-        ]
+        self._lists = [] if queries is None else lists
+        self._scores = [] if queries is None else [vectors.cosines(memories, queries, fill) for memories in lists]
 
     def best(self, admits: Admits, limit: int) -> list[tuple[Memory, float]]:
         found: list[tuple[Memory, float]] = []

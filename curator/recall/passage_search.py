@@ -7,13 +7,14 @@ from functools import reduce
 from operator import and_
 from typing import Any
 
-from curator.curator import Curator
+from curator.index import text_index
+from curator.index.embedder import Vectors
+from curator.index.indexes import Indexes
+from curator.language.query import Query
 from curator.model import Passage, Project, Speaker
+from curator.model.requests import SearchRequest
 from curator.recall.dates import nearness
-from curator.recall.embedder import Vectors
-from curator.recall.query import Query
-from curator.requests import SearchRequest
-from curator.store import text_index
+from curator.store.store import Store
 
 _DEPTH = 100
 _UNRELATED = 0.15
@@ -45,26 +46,28 @@ class Found:
 
 
 def search_passages(
-    curator: Curator,
+    store: Store,
+    indexes: Indexes,
     request: SearchRequest,
+    *,
     project: str | None,
     query: Query,
     vector: Vectors | None,
     weights: Weights = Weights(),
 ) -> list[Found]:
-    if request.category or request.tags or not curator.archive.query(bool, False):
+    if request.category or request.tags or not indexes.archive.query(bool, False):
         return []
-    depth, condition = max(_DEPTH, request.limit), _condition(curator, request, project)
+    depth, condition = max(_DEPTH, request.limit), _condition(store, indexes, request, project=project)
     texts: dict[int, float] = {}
     cosines: dict[int, float] = {}
     if vector is None or request.mode != "vector":
-        texts = _by_words(curator, query, condition, depth)
+        texts = _by_words(indexes, query, condition, depth)
     if vector is not None:
-        if len(curator.passage_vectors.missing()) <= _FILL and not curator.store.resident:
-            curator.passage_vectors.fill(_FILL)
+        if len(indexes.passage_vectors.missing()) <= _FILL:
+            indexes.passage_vectors.fill(_FILL)
         cosines = {
             n: cosine
-            for n, cosine in curator.passage_vectors.near(vector, condition, depth).items()
+            for n, cosine in indexes.passage_vectors.near(vector, condition, depth).items()
             if cosine >= _UNRELATED
         }
     by_text, by_vector = _scaled(texts, depth, 0.0), _scaled(cosines, depth, _UNRELATED)
@@ -80,18 +83,18 @@ def search_passages(
             rough[n + step] += share * score
     numbers = sorted(rough, key=lambda n: -rough[n])[: 3 * request.limit]  # Fetching rows is the dearest step.
     passages = (
-        curator.archive.where(
+        indexes.archive.where(
             lambda col, _: col("n").isin(numbers) if condition is None else col("n").isin(numbers) & condition
         )
         if numbers
         else []
     )
     passages = [passage for passage in passages if query.matches(passage.text)]
-    return _rescored(curator, request, passages, own, shares, (by_text, by_vector), weights)
+    return _rescored(store, request, passages, own, shares, (by_text, by_vector), weights)
 
 
 def _rescored(
-    curator: Curator,
+    store: Store,
     request: SearchRequest,
     passages: list[Passage],
     own: dict[int, float],
@@ -104,7 +107,7 @@ def _rescored(
     meant = {speaker for speaker, words in _WHO.items() if re.search(words, request.query, re.I)}
     found = []
     for passage, near in zip(
-        passages, nearness(request.query, [p.said_at for p in passages], curator.clock()), strict=True
+        passages, nearness(request.query, [p.said_at for p in passages], store.clock()), strict=True
     ):
         n, label = passage.n, _LABEL.match(passage.text)
         parts = {
@@ -124,15 +127,15 @@ def _rescored(
     return sorted(found, key=lambda item: (-item.score, item.passage.n))[: request.limit]
 
 
-def _by_words(curator: Curator, query: Query, condition: Any, depth: int) -> dict[int, float]:
+def _by_words(indexes: Indexes, query: Query, condition: Any, depth: int) -> dict[int, float]:
     def admit(numbers: list[int]) -> dict[int, int]:
         if query.is_strict and numbers:
             numbers = [
-                p.n for p in curator.archive.where(lambda col, _: col("n").isin(numbers)) if query.matches(p.text)
+                p.n for p in indexes.archive.where(lambda col, _: col("n").isin(numbers)) if query.matches(p.text)
             ]
         return {n: n for n in numbers}
 
-    return curator.archive.query(lambda table: text_index.best(table, "n", query, condition, depth, admit), {})
+    return indexes.archive.query(lambda table: text_index.best(table, "n", query, condition, depth, admit), {})
 
 
 def _scaled(scores: dict[int, float], depth: int, floor: float) -> dict[int, float]:
@@ -142,7 +145,7 @@ def _scaled(scores: dict[int, float], depth: int, floor: float) -> dict[int, flo
     return {n: (score - floor) / reach for n, score in scores.items()}
 
 
-def _condition(curator: Curator, request: SearchRequest, project: str | None) -> Any:
+def _condition(store: Store, indexes: Indexes, request: SearchRequest, *, project: str | None) -> Any:
     from lancedb.expr import col, lit
 
     parts = (
@@ -150,9 +153,7 @@ def _condition(curator: Curator, request: SearchRequest, project: str | None) ->
         if project is None
         else [
             col("project").isin(
-                ["", project, *known.aliases]
-                if (known := curator.store.read()[Project].get(project))
-                else ["", project]
+                ["", project, *known.aliases] if (known := store.read()[Project].get(project)) else ["", project]
             )
         ]
     )
@@ -162,6 +163,6 @@ def _condition(curator: Curator, request: SearchRequest, project: str | None) ->
         parts.append(col("said_at") >= lit(request.since.timestamp()))
     for end in filter(None, (request.until, request.as_of)):
         parts.append(col("said_at") <= lit(end.timestamp()))
-    if cutoff := curator.archive.cutoff(curator.clock()):
+    if cutoff := indexes.archive.cutoff(store.clock()):
         parts.append((col("said_at") >= lit(cutoff.timestamp())) | (col("speaker") == lit(Speaker.DOCUMENT.value)))
     return reduce(and_, parts) if parts else None

@@ -6,17 +6,17 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
 
-from curator.curator import Curator
+from curator.index.indexes import Indexes
 from curator.language.cues import is_english
+from curator.language.query import Query
+from curator.language.redaction import redact
 from curator.language.sentences import sentences
 from curator.language.terms import content_terms
+from curator.language.text import head_and_tail
 from curator.language.vocabulary import kin_of, rivals_of, specific
 from curator.model import Memory
-from curator.recall.query import Query
-from curator.recall.scope import Admits, Sight
-from curator.redact import redact
+from curator.recall.scope import Admits, Visibility
 from curator.store.state import State
-from curator.text import head_and_tail
 
 # Set on benchmarks/curation.py, with 1,000 other memories in the store.
 BAR = 0.31
@@ -55,19 +55,19 @@ class Relevance:
     clears: bool
 
 
-def relevance(curator: Curator, state: State, sight: Sight, prompt: str) -> list[Relevance]:
-    """The candidates, best first, each with whether it clears the bar."""
+def relevance(indexes: Indexes | None, state: State, visible: Visibility, *, prompt: str) -> list[Relevance]:
+    """The candidates, best first, each with whether it clears the bar. With no indexes, words alone have to do."""
     prompt = redact(head_and_tail(prompt, _PROMPT_CHARACTERS))
     asked = content_terms(prompt)
-    if not asked or not sight.shelves(state):
+    if not asked or not visible.lists(state):
         return []
     related = {other for term in asked for other in kin_of(term) | rivals_of(term)} - asked
     wanted = sorted(specific(asked) or asked)[:64] + sorted(related)[:32]
     closeness: dict[str, float]
-    if curator.store.frozen:
-        candidates, closeness = _scanned(sight.memories(state), wanted, sight.recalls), {}
+    if indexes is None:
+        candidates, closeness = _scanned(visible.memories(state), wanted, visible.recalls), {}
     else:
-        candidates, closeness = _searched(curator, state, sight, prompt, wanted)
+        candidates, closeness = _searched(indexes, state, visible, prompt=prompt, wanted=wanted)
     frequency = Counter(term for memory in candidates for term in _terms(memory))
     scored = [_score(memory, closeness.get(memory.id), prompt, asked, related, frequency) for memory in candidates]
     bar = max([BAR, *(score - _BEHIND_THE_BEST for score, _ in scored)])
@@ -79,29 +79,33 @@ def relevance(curator: Curator, state: State, sight: Sight, prompt: str) -> list
 
 
 def _searched(
-    curator: Curator, state: State, sight: Sight, prompt: str, wanted: list[str]
+    indexes: Indexes, state: State, visible: Visibility, *, prompt: str, wanted: list[str]
 ) -> tuple[list[Memory], dict[str, float]]:
     from curator.recall.nearby import Cosines
 
     parts = [part for part in sentences(prompt) if len(part) > 20][:4]
-    cosines = Cosines(curator, state, sight, curator.vectors.embed([prompt, *parts[: 4 * (len(parts) > 1)]]), _FILL)
-    matched = curator.index.match(state, Query.of_words(wanted), sight.owners, sight.recalls, _CANDIDATES)
-    candidates = list({memory.id: memory for memory, _ in cosines.best(sight.recalls, _CANDIDATES) + matched}.values())
-    floor = _floor(curator)
+    queries = indexes.vectors.embed([prompt, *parts] if len(parts) > 1 else [prompt])
+    cosines = Cosines(indexes.vectors, visible.lists(state), queries, fill=_FILL)
+    matched = indexes.texts.match(state, Query.of_words(wanted), visible.owners, visible.recalls, _CANDIDATES)
+    candidates = list(
+        {memory.id: memory for memory, _ in cosines.best(visible.recalls, _CANDIDATES) + matched}.values()
+    )
+    floor = _floor(indexes)
     return candidates, {key: (cosine - floor) / (1 - floor) for key, cosine in cosines.of(candidates).items()}
 
 
 @lru_cache(maxsize=4)
-def _floor(curator: Curator) -> float:
+def _floor(indexes: Indexes) -> float:
     """The bar was set for MiniLM, to which unrelated texts score about 0. Other models start higher."""
-    config = curator.config.embeddings
-    if (config.provider == "local" and not config.model) or (vectors := curator.vectors.embed(_UNRELATED)) is None:
+    from curator.index.onnx_embedder import MINILM
+
+    vectors = None if indexes.embedder and indexes.embedder.name == MINILM else indexes.vectors.embed(_UNRELATED)
+    if vectors is None:
         return 0.0
     return min(0.95, max(0.0, float((vectors[1:] * vectors[:-1]).sum(axis=1).mean()) - 0.05))
 
 
 def _scanned(memories: list[Memory], wanted: list[str], admits: Admits) -> list[Memory]:
-    """While the server is still starting, words alone have to do."""
     stems = re.compile("|".join(re.escape(term.removesuffix("i") or term) for term in wanted))
     counted = ((len(set(stems.findall(m.text.lower()))), m) for m in memories[-_MOST_SCANNED:] if admits(m))
     return [memory for count, memory in heapq.nlargest(_CANDIDATES, counted, key=lambda pair: pair[0]) if count]

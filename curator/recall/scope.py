@@ -3,10 +3,10 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from curator import projects
 from curator.model import Memory, Project
+from curator.model.requests import Scope
 from curator.repository import branch_at
-from curator.requests import Scope
+from curator.store import projects
 from curator.store.state import State
 
 Admits = Callable[[Memory], bool]
@@ -18,7 +18,7 @@ def project_of(state: State, scope: Scope) -> str | None:
 
 
 @dataclass(frozen=True)
-class Sight:
+class Visibility:
     """A project sees its own memories, the global ones, and what the others in its groups have shared."""
 
     project: str | None
@@ -27,7 +27,7 @@ class Sight:
     branch: str | None = None
 
     @classmethod
-    def of(cls, state: State, scope: Scope) -> "Sight":
+    def of(cls, state: State, scope: Scope) -> "Visibility":
         if (name := project_of(state, scope)) is None:
             return cls(None, everything=True)
         known = state[Project]
@@ -53,7 +53,7 @@ class Sight:
         holds_here = memory.branch in (None, self.branch) and self.branch not in memory.retired_on
         return memory.recallable and self.sees(memory) and holds_here
 
-    def shelves(self, state: State) -> list[list[Memory]]:
+    def lists(self, state: State) -> list[list[Memory]]:
         """The state's own lists, for which vectors stay cached. They hold more than `sees` allows."""
         if self.owners is None:
             return [state.derive(Memory, _all)]
@@ -63,7 +63,7 @@ class Sight:
         return state.derive(Memory, lambda _: [memory for memory in self.memories(state) if self.recalls(memory)], self)
 
     def memories(self, state: State) -> list[Memory]:
-        return [memory for memories in self.shelves(state) for memory in memories if self.sees(memory)]
+        return [memory for memories in self.lists(state) for memory in memories if self.sees(memory)]
 
 
 def _all(memories: Mapping[str, Memory]) -> list[Memory]:

@@ -4,18 +4,19 @@ from collections import defaultdict
 
 from msgspec.structs import replace
 
-from curator.curator import Curator
+from curator.index.embedder import Vectors
+from curator.index.indexes import Indexes
+from curator.index.memory_texts import searchable
+from curator.language.query import LONGEST, Query, parse
+from curator.language.redaction import redact
 from curator.model import Memory, Status
-from curator.recall.embedder import Vectors
+from curator.model.requests import SearchRequest
+from curator.model.views import Hit, MemoryHit, PassageHit, memory_fields, passage_fields
 from curator.recall.nearby import Cosines
 from curator.recall.passage_search import search_passages
-from curator.recall.query import LONGEST, Query, parse
-from curator.recall.scope import Sight, project_of
-from curator.redact import redact
-from curator.requests import SearchRequest
-from curator.store.memory_index import searchable
+from curator.recall.scope import Visibility, project_of
 from curator.store.state import State
-from curator.views import Hit, MemoryHit, PassageHit, memory_fields, passage_fields
+from curator.store.store import Store
 
 RANK_OFFSET = 60
 # Below this MiniLM pairs texts that have nothing to do with each other.
@@ -24,20 +25,25 @@ _FILL = 500
 _RERANKED = 40
 
 
-def search(curator: Curator, request: SearchRequest) -> list[Hit]:
-    state, query = curator.store.read(), parse(request.query)
-    if not (query.words or query.prefixes) or not curator.store.label:
+def search(store: Store, indexes: Indexes, request: SearchRequest) -> list[Hit]:
+    state, query = store.read(), parse(request.query)
+    if not (query.words or query.prefixes) or not (state.seq or store.folder.header()):
         return []
     if request.rerank:
-        hits = search(curator, replace(request, rerank=False, limit=max(request.limit, _RERANKED)))
-        return _reranked(curator, request, hits)[: request.limit]
-    sight = Sight.of(state, request.scope)
-    vectors = curator.vectors.embed([redact(request.query[:LONGEST])]) if request.mode != "text" else None
-    memories = _memories(curator, state, request, sight, query, vectors) if request.within != "archive" else []
+        hits = search(store, indexes, replace(request, rerank=False, limit=max(request.limit, _RERANKED)))
+        return _reranked(indexes, request, hits)[: request.limit]
+    visible = Visibility.of(state, request.scope)
+    vectors = indexes.vectors.embed([redact(request.query[:LONGEST])]) if request.mode != "text" else None
+    memories = _memories(indexes, state, request, visible, query, vectors) if request.within != "archive" else []
     if request.within == "memories":
         return memories
     found = search_passages(
-        curator, request, project_of(state, request.scope), query, None if vectors is None else vectors[0]
+        store,
+        indexes,
+        request,
+        project=project_of(state, request.scope),
+        query=query,
+        vector=None if vectors is None else vectors[0],
     )
     passages: list[Hit] = [
         PassageHit(**passage_fields(f.passage), score=round(f.score, 4), explain=_parts(request, f.parts))
@@ -54,17 +60,17 @@ def search(curator: Curator, request: SearchRequest) -> list[Hit]:
 
 
 def _memories(
-    curator: Curator, state: State, request: SearchRequest, sight: Sight, query: Query, vectors: Vectors | None
+    indexes: Indexes, state: State, request: SearchRequest, visible: Visibility, query: Query, vectors: Vectors | None
 ) -> list[Hit]:
     def admits(memory: Memory) -> bool:
-        return sight.sees(memory) and _passes(memory, request) and query.matches(searchable(memory))
+        return visible.sees(memory) and _passes(memory, request) and query.matches(searchable(memory))
 
     depth, rankings = max(50, request.limit), {}
     if vectors is None or request.mode == "hybrid":
-        rankings["text"] = curator.index.match(state, query, sight.owners, admits, depth)
+        rankings["text"] = indexes.texts.match(state, query, visible.owners, admits, depth)
     if vectors is not None:
         matched = {memory.id for memory, _ in rankings["text"]} if query.is_strict and rankings else None
-        cosines = Cosines(curator, state, sight, vectors, _FILL)
+        cosines = Cosines(indexes.vectors, visible.lists(state), vectors, fill=_FILL)
         near = cosines.best(admits if matched is None else lambda memory: memory.id in matched, depth)
         rankings["vector"] = [pair for pair in near if pair[1] >= _UNRELATED]
     scores: dict[str, float] = defaultdict(float)
@@ -99,9 +105,9 @@ def _parts(request: SearchRequest, parts: dict[str, float]) -> dict[str, float] 
     return {name: round(value, 4) for name, value in parts.items() if value} if request.explain else None
 
 
-def _reranked(curator: Curator, request: SearchRequest, hits: list[Hit]) -> list[Hit]:
+def _reranked(indexes: Indexes, request: SearchRequest, hits: list[Hit]) -> list[Hit]:
     """The cross-encoder's order is fused with the first one, which knows of dates and neighbours as it does not."""
-    scores = curator.reranker.scores(request.query, [hit.text for hit in hits])
+    scores = indexes.reranker.scores(request.query, [hit.text for hit in hits])
     place = {i: rank for rank, i in enumerate(sorted(range(len(hits)), key=lambda i: -scores[i]))}
     fused = [
         replace(

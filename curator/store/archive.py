@@ -1,145 +1,43 @@
-"""The archive: verbatim passages in a ledger, and the search tables that are derived from it."""
+"""The archive's ledger: batches of verbatim passages."""
 
-from collections.abc import Callable, Iterable, Sequence
-from datetime import UTC, datetime, timedelta
-from typing import Any, TypeVar
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
 from curator.config import ArchiveConfig
-from curator.language.terms import index_terms
-from curator.model import Batch, Passage, Source, Speaker
-from curator.store import text_index
-from curator.store.shelf import Shelf
-from curator.store.store import Store
+from curator.model import Batch, Passage, Speaker
+from curator.store.folder import StoreFolder
 
-T = TypeVar("T")
-
-TABLE = "passages"
 # A passage's number is its batch's, then its place in the batch.
-_PLACES = 1 << 20
-_ROWS_AT_ONCE = 10_000
-_MOST_UNINDEXED = 500
-# Expiring rewrites the ledger, so it waits until this much has piled up. Search hides it at once.
-_EXPIRY_SLACK = timedelta(days=7)
-_COLUMNS = ["n", "key", "text", "project", "said_at", "agent", "session", "speaker", "turn", "origin"]
+PLACES = 1 << 20
 
 
-class Archive:
-    def __init__(self, store: Store, shelf: Shelf, config: ArchiveConfig) -> None:
-        self._store = store
-        self._shelf = shelf
-        self._config = config
-        self._synced = ("", "")
-        self._written: set[int] = set()
+def append(folder: StoreFolder, passages: Iterable[Passage], replaces: Sequence[str]) -> None:
+    with folder.writing():
+        header = folder.create()
+        ledger = folder.ledger(header.archive)
+        seq = max(ledger.numbers(), default=0) + 1
+        numbered = tuple(replace(passage, n=seq * PLACES + i) for i, passage in enumerate(passages))
+        ledger.append([(seq, folder.codec(header.sealing).pack(Batch(seq, numbered, tuple(replaces))))])
 
-    def cutoff(self, now: datetime) -> datetime | None:
-        return now - timedelta(days=self._config.retention_days) if self._config.retention_days else None
 
-    def add(self, passages: Sequence[Passage], replaces: Sequence[str] = ()) -> int:
-        """Keep those that are new, in place of any from the origins that they replace. Returns how many."""
-        if replaces:
-            self._written.clear()
-        if not self._written:
-            self.sync()
-        fresh = {passage.id: passage for passage in passages if int(passage.id, 16) not in self._written}
-        for known in self._stored(list(fresh)):
-            if known.origin not in replaces:
-                fresh.pop(known.id, None)
-        if fresh or replaces:
-            with self._store.writing():
-                ledger = self._store.vault.ledger(self._store.create().archive)
-                seq = max(ledger.numbers(), default=0) + 1
-                numbered = tuple(replace(passage, n=seq * _PLACES + i) for i, passage in enumerate(fresh.values()))
-                ledger.append(seq, self._store.codec.pack(Batch(seq, numbered, tuple(replaces))))
-            self._written.update(int(key, 16) for key in fresh)
-        return len(fresh)
+def cutoff_of(config: ArchiveConfig, now: datetime) -> datetime | None:
+    return now - timedelta(days=config.retention_days) if config.retention_days else None
 
-    def query(self, work: Callable[[Any], T], empty: T) -> T:
-        """Run the work on the table, brought up to date."""
 
-        def synced() -> T:
-            self._sync()
-            return work(table) if (table := self._shelf.open(TABLE)) else empty
+def expire(folder: StoreFolder, cutoff: datetime) -> None:
+    with folder.writing():
+        folder.rewrite_archive(
+            replace(batch, passages=tuple(p for p in batch.passages if is_kept(p, cutoff)))
+            for batch in folder.batches()
+        )
 
-        return self._shelf.attempt(TABLE, synced)
 
-    def where(self, condition: Callable[[Any, Any], Any], limit: int | None = None) -> list[Passage]:
-        """In the order in which they were kept. `condition` takes LanceDB's `col` and `lit`."""
-        return self.query(lambda table: _select(table, condition, limit), [])
-
-    def count(self) -> int:
-        return self.query(lambda table: int(table.count_rows()), 0)
-
-    def sync(self) -> None:
-        self._shelf.attempt(TABLE, self._sync)
-
-    def expire(self, now: datetime) -> None:
-        cutoff = now - timedelta(days=self._config.retention_days)
-        if self.cutoff(now) and self.where(lambda col, lit: _expired(col, lit, cutoff - _EXPIRY_SLACK), 1):
-            store = self._store
-            with store.writing():
-                kept = (
-                    replace(b, passages=tuple(p for p in b.passages if is_kept(p, cutoff))) for b in store.batches()
-                )
-                store.vault.rewrite(
-                    store.create().sealing, None, ((batch.seq, store.codec.pack(batch)) for batch in kept)
-                )
-            from lancedb.expr import col, lit
-
-            for name in self._shelf.names():
-                if name.startswith(TABLE) and (table := self._shelf.open(name)):
-                    with self._shelf.writing():
-                        table.delete(_expired(col, lit, cutoff))
-                        self._shelf.tidy(name, now=True)
-
-    def _stored(self, ids: list[str]) -> list[Passage]:
-        def look() -> list[Passage]:
-            table = self._shelf.open(TABLE)
-            return _select(table, lambda col, _: col("key").isin(ids), None) if table and ids else []
-
-        return self._shelf.attempt(TABLE, look)
-
-    def stamps(self) -> tuple[str, str]:
-        label = self._store.vault.label()
-        return self._store.vault.ledger(label.archive).stamp() if label else "", self._shelf.stamp(TABLE)
-
-    def _sync(self) -> None:
-        if self._synced == self.stamps():
-            return
-        with self._shelf.writing():
-            ledger_stamp = self.stamps()[0]
-            table = self._shelf.open(TABLE)
-            if table and len(table.list_indices()) < _INDEXES:
-                _prepare(table)
-            added = self._store.patiently(
-                lambda: self._project(self._store.batches(last_number(self._shelf.open(TABLE)) // _PLACES))
-            )
-            if added and (table := self._shelf.open(TABLE)):
-                if len(table.list_indices()) < _INDEXES:
-                    _prepare(table)
-                else:
-                    self._shelf.tidy(TABLE, now=added > _MOST_UNINDEXED)
-            self._synced = (ledger_stamp, self._shelf.stamp(TABLE))
-
-    def _project(self, batches: Iterable[Batch]) -> int:
-        waiting: list[Passage] = []
-        count = 0
-        for batch in batches:
-            if batch.replaces:
-                waiting = [passage for passage in waiting if passage.origin not in batch.replaces]
-                if table := self._shelf.open(TABLE):
-                    from lancedb.expr import col
-
-                    table.delete(col("origin").isin(list(batch.replaces)))
-            waiting += batch.passages
-            count += len(batch.passages)
-            if len(waiting) >= _ROWS_AT_ONCE:
-                self._shelf.add(TABLE, _rows(waiting))
-                waiting = []
-        if waiting:
-            self._shelf.add(TABLE, _rows(waiting))
-        return count
+def without(batches: Iterable[Batch], sources: Collection[str]) -> Iterator[Batch]:
+    """Without the passages of these ids and turns."""
+    for batch in batches:
+        yield replace(batch, passages=tuple(p for p in batch.passages if p.id not in sources and p.turn not in sources))
 
 
 def is_kept(passage: Passage, cutoff: datetime | None) -> bool:
@@ -155,73 +53,3 @@ def standing(batches: Iterable[Batch]) -> list[Passage]:
             kept = [passage for passage in kept if passage.origin not in batch.replaces]
         kept += batch.passages
     return kept
-
-
-def last_number(table: Any) -> int:
-    numbers = table.search().select(["n"]).limit(None).to_arrow()["n"].to_numpy() if table else ()
-    return int(numbers.max()) if len(numbers) else 0  # type: ignore[union-attr]
-
-
-def filter_columns(passages: Sequence[Passage]) -> dict[str, Any]:
-    """What both the text and the vector table can be filtered by."""
-    import pyarrow as pa
-
-    return {
-        "n": pa.array([p.n for p in passages], pa.int64()),
-        "project": [p.project or "" for p in passages],
-        "agent": [p.source.agent or "" for p in passages],
-        "speaker": [p.speaker.value for p in passages],
-        "said_at": pa.array([p.said_at.timestamp() for p in passages], pa.float64()),
-    }
-
-
-def _expired(col: Any, lit: Any, cutoff: datetime) -> Any:
-    return (col("said_at") < lit(cutoff.timestamp())) & (col("speaker") != lit(Speaker.DOCUMENT.value))
-
-
-_INDEXES = 4
-
-
-def _prepare(table: Any) -> None:
-    from lancedb.index import Bitmap, BTree
-
-    text_index.prepare(table)
-    for column, kind in (("n", BTree), ("key", BTree), ("project", Bitmap)):
-        table.create_index(column, config=kind())
-
-
-def _rows(passages: Sequence[Passage]) -> Any:
-    import pyarrow as pa
-
-    texts = {
-        "key": [p.id for p in passages],
-        "text": [p.text for p in passages],
-        "session": [p.source.session or "" for p in passages],
-        "turn": [p.turn for p in passages],
-        "origin": [p.origin for p in passages],
-        "words_only": [p.words_only for p in passages],
-        text_index.TERMS: [" ".join(index_terms(p.text)) for p in passages],
-    }
-    return pa.table(filter_columns(passages) | texts)
-
-
-def _select(table: Any, condition: Callable[[Any, Any], Any], limit: int | None) -> list[Passage]:
-    from lancedb.expr import col, lit
-
-    found = table.search().where(condition(col, lit)).select(_COLUMNS).limit(limit).to_arrow()
-    return [
-        Passage(
-            key,
-            text,
-            project or None,
-            datetime.fromtimestamp(at, UTC),
-            Source(agent or None, session or None),
-            Speaker(speaker),
-            turn,
-            origin,
-            n,
-        )
-        for n, key, text, project, at, agent, session, speaker, turn, origin in sorted(
-            zip(*(found[c].to_pylist() for c in _COLUMNS), strict=True)
-        )
-    ]

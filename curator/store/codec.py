@@ -1,11 +1,14 @@
 """The bytes of a stored value: a CRC-32 over MessagePack, compressed where that pays, and sealed if there is a key."""
 
 import zlib
+from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
 import msgspec
 import zstandard
 
+from curator.errors import StoreDamaged
+from curator.model import Batch, Entry
 from curator.store.sealing import Cipher
 
 T = TypeVar("T")
@@ -41,3 +44,13 @@ class Codec:
             return msgspec.msgpack.decode(zstandard.decompress(body[1:]) if body[:1] == _ZSTD else body[1:], type=kind)
         except (ValueError, msgspec.DecodeError, zstandard.ZstdError) as error:
             raise Corrupt(str(error)) from error
+
+    def pack_rows(self, values: Iterable[Entry | Batch]) -> Iterator[tuple[int, bytes]]:
+        return ((value.seq, self.pack(value)) for value in values)
+
+    def unpack_rows(self, rows: Iterable[tuple[int, bytes]], kind: type[T]) -> Iterator[T]:
+        for seq, stored in rows:
+            try:
+                yield self.unpack(stored, kind)
+            except Corrupt as error:
+                raise StoreDamaged(f"{kind.__name__.lower()} {seq} cannot be read: {error}") from None

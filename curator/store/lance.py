@@ -15,6 +15,8 @@ from curator.files import sync
 FAULTS = (RuntimeError, ValueError, OSError)
 # Never compacted, 1,000 one-row commits take 48 MB and 0.3 s a query.
 COMPACT_EVERY = 32
+# A ledger's rows in one file. Full files are left alone, so that compaction does not rewrite the whole history.
+LEDGER_FRAGMENT = 512
 # Enough for the vector index of a million passages. It fills only as searches need it.
 _CACHE_BYTES = 512 << 20
 # Every commit leaves a manifest in this one, so a long run would fill any size.

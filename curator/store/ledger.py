@@ -1,19 +1,19 @@
 """An append-only LanceDB table of numbered values. The journal is one, and the archive another."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from curator.errors import StoreDamaged
-from curator.files import write_atomically
 from curator.store import lance
 from curator.store.frames import frame, unframe
 from curator.store.place import Place
 
-# Full fragments are left alone, so that compaction does not rewrite the whole history each time.
-_ROWS_PER_FRAGMENT = 512
-_ROWS_AT_ONCE = 256
+Row = tuple[int, bytes]
+
+_BYTES_AT_ONCE = 16 << 20
+# Rows are read in steps that start small and grow, since an archive's are a thousand times the size of most entries.
+_FIRST_STEP, _LONGEST_STEP = 32, 4096
 
 
 class Ledger:
@@ -26,76 +26,85 @@ class Ledger:
         """Changes with every commit. Empty if there is no table."""
         return self._place.stamp(self.name)
 
-    def create(self, rows: Iterable[tuple[int, bytes]] = ()) -> None:
+    def highest(self) -> int:
+        return self._place.highest(self.name)
+
+    def create(self, rows: Iterable[Row] = ()) -> None:
         with self._place.synced(self.name):
             self._opened = self._place.connect().create_table(self.name, schema=_schema(), exist_ok=True)
-            batch: list[tuple[int, bytes]] = []
+            waiting: list[Row] = []
+            size = 0
             for row in rows:
-                batch.append(row)
-                if len(batch) == _ROWS_PER_FRAGMENT:
-                    self._opened.add(_rows(batch))
-                    batch = []
-            if batch:
-                self._opened.add(_rows(batch))
+                waiting.append(row)
+                size += len(row[1])
+                if len(waiting) == lance.LEDGER_FRAGMENT or size > _BYTES_AT_ONCE:
+                    self._opened.add(_arrow(waiting))
+                    waiting, size = [], 0
+            if waiting:
+                self._opened.add(_arrow(waiting))
 
-    def numbers(self, after: int = 0) -> list[int]:
-        """In order, from `after` itself."""
-        return sorted(self._select(["seq"], after, None)["seq"].to_pylist())
+    def numbers(self, start: int = 0) -> list[int]:
+        """In order."""
+        return sorted(self._select(["seq"], lambda seq: seq >= start)["seq"].to_pylist())
 
-    def read(self, after: int) -> Iterator[tuple[int, bytes]]:
+    def read(self, after: int) -> Iterator[Row]:
         """The rows past `after`, checked to be without a gap."""
-        highest = self.highest()
+        expected = max(after, self.highest())
         numbers, first = self.numbers(after), max(after, 1)
-        if numbers != list(range(first, first + len(numbers))) or max(after, highest) > max(numbers, default=0):
+        if numbers != list(range(first, first + len(numbers))) or expected > max(numbers, default=0):
             raise StoreDamaged(f"entries are missing from the {self.name}")
-        step = _ROWS_AT_ONCE * (16 if self.name.startswith("journal") else 1)
-        for start in range(after + 1, first + len(numbers), step):
-            yield from self.between(start, start + step)
+        start, step = after + 1, _FIRST_STEP
+        while start < first + len(numbers):
+            rows = self._between(start, start + step)
+            yield from rows
+            start += step
+            if sum(len(data) for _, data in rows) < _BYTES_AT_ONCE // 4:
+                step = min(_LONGEST_STEP, step * 4)
 
-    def between(self, start: int, end: int) -> list[tuple[int, bytes]]:
-        found = self._select(["seq", "entry"], start, end).sort_by("seq")
+    def pick(self, numbers: Sequence[int]) -> list[Row]:
+        rows = self._rows(lambda seq: seq.isin(list(numbers))) if numbers else []
+        if len(rows) != len(set(numbers)):
+            raise StoreDamaged(f"entries are missing from the {self.name}")
+        return rows
+
+    def append(self, rows: Sequence[Row]) -> bool:
+        """Returns once they are durable. False if a writer on another machine took a number first."""
+        table = self._table()
+        with self._place.synced(self.name):
+            if not self._place.insert(table, _arrow(rows)):
+                return False
+        with suppress(*lance.FAULTS):  # The rows are safe, and the next commit tries again.
+            self._place.tidy(table, self.name, rows[-1][0])
+        return True
+
+    def overwrite(self, data: bytes) -> None:
+        """Put this in the place of every row's value, and keep no older version. The numbers stay taken."""
+        table = self._table()
+        if self.pick([1]) != [(1, data)]:
+            rows = _arrow([(seq, data) for seq in self.numbers()])
+            table.merge_insert("seq").when_matched_update_all().execute(rows)
+        if len(table.list_versions()) > 1:
+            lance.compact(table, None, lance.LEDGER_FRAGMENT)
+
+    def _between(self, start: int, end: int) -> list[Row]:
+        return self._rows(lambda seq: (seq >= start) & (seq < end))
+
+    def _rows(self, condition: Callable[[Any], Any]) -> list[Row]:
+        found = self._select(["seq", "entry"], condition).sort_by("seq")
         rows = []
         for seq, stored in zip(found["seq"].to_pylist(), found["entry"].to_pylist(), strict=True):
-            if not (row := unframe(stored)) or row[0] != seq:
+            row = unframe(stored)
+            if row is None or row[0] != seq:
                 raise StoreDamaged(f"entry {seq} of the {self.name} has a wrong checksum")
             rows.append(row)
         return rows
 
-    def highest(self) -> int:
-        """The last number that was appended here. Without it, losing the newest manifest would go unnoticed."""
-        try:
-            return int(self._mark.read_text()) if self._mark else 0
-        except (OSError, ValueError):
-            return 0
-
-    @property
-    def _mark(self) -> Path | None:
-        return self._place.folder / f"{self.name}.lance/highest" if self._place.folder else None
-
-    def append(self, seq: int, data: bytes) -> bool:
-        """Returns once the row is durable. False if a writer on another machine took that number first."""
-        table = self._table()
-        if self._place.folder is None:
-            # The primary key makes the bucket's conditional write reject the second of two inserts.
-            table.merge_insert("seq").when_not_matched_insert_all().execute(_rows([(seq, data)]))
-            if self.between(seq, seq + 1) != [(seq, data)]:
-                return False
-        else:
-            with self._place.synced(self.name):
-                table.add(_rows([(seq, data)]))
-        with suppress(*lance.FAULTS):  # The row is safe, and the next commit tries again.
-            if self._mark:
-                write_atomically(self._mark, str(seq).encode(), durable=False)
-            self._place.compact(table, self.name, seq, _ROWS_PER_FRAGMENT)
-        return True
-
-    def _select(self, columns: list[str], start: int, end: int | None) -> Any:
+    def _select(self, columns: list[str], condition: Callable[[Any], Any]) -> Any:
         try:
             table = self._table()
-            from lancedb.expr import col, lit
+            from lancedb.expr import col
 
-            within = col("seq") >= lit(start) if end is None else (col("seq") >= lit(start)) & (col("seq") < lit(end))
-            return table.search().where(within).select(columns).limit(None).to_arrow()
+            return table.search().where(condition(col("seq"))).select(columns).limit(None).to_arrow()
         except lance.FAULTS as error:
             self._opened = None
             self._place.stamp(self.name)  # A bucket that is away says so here, and is not taken for damage.
@@ -107,7 +116,7 @@ class Ledger:
         return self._opened
 
 
-def _rows(rows: list[tuple[int, bytes]]) -> Any:
+def _arrow(rows: Sequence[Row]) -> Any:
     import pyarrow as pa
 
     return pa.table({"seq": [seq for seq, _ in rows], "entry": [frame(*row) for row in rows]}, schema=_schema())

@@ -5,15 +5,17 @@ from datetime import datetime, timedelta
 
 from msgspec import Struct
 
-from curator.curator import Curator
+from curator.config import Config, ConsolidationConfig
+from curator.index.indexes import Indexes
 from curator.judge.choose import free_judge, judge_for
 from curator.judge.judge import Judge, Pair
 from curator.language.claims import Likeness, about_different_things, may_merge
 from curator.lifecycle.decay import expiry
-from curator.lifecycle.memories import merged, retired
-from curator.model import Change, Link, Memory, Project, Run, Setting, Status
-from curator.recall.uses import uses
+from curator.model import Action, Change, Link, Memory, Project, Relation, Run, Setting, Status
+from curator.model.making import merged, retired
 from curator.store.state import State
+from curator.store.store import Store
+from curator.store.uses import uses
 from pipelines.consolidate.pairs import close_pairs
 from pipelines.consolidate.reflection import reflect
 
@@ -46,10 +48,16 @@ class Due(Struct, frozen=True):
     hours: float
 
 
-def due(curator: Curator) -> Due:
-    state, config, now = curator.store.read(), curator.config.consolidation, curator.clock()
+def is_due(store: Store, config: ConsolidationConfig) -> bool:
+    """As `due` says, without counting the memories while it is too early anyway."""
+    last = _last_run(store.read())
+    return (last is None or store.clock() - last >= timedelta(hours=config.hours)) and due(store, config).due
+
+
+def due(store: Store, config: ConsolidationConfig) -> Due:
+    state, now = store.read(), store.clock()
     made = [memory.created_at for memory in state[Memory].values() if not (memory.derived or memory.is_withdrawal)]
-    last = datetime.fromisoformat(state[Setting][LAST_RUN].value) if LAST_RUN in state[Setting] else None
+    last = _last_run(state)
     new, waited = sum(last is None or at > last for at in made), now - (last or min(made, default=now))
     return Due(
         waited >= timedelta(hours=config.hours) and new >= config.new_memories,
@@ -58,34 +66,49 @@ def due(curator: Curator) -> Due:
     )
 
 
-def evolve(curator: Curator, projects: Sequence[str | None] | None, *, free: bool = False) -> Evolved:
-    """With no projects, every one. A rehearsal asks no model, since it could not record the cost."""
-    run, state = curator.run("evolve"), curator.store.read()
-    judge, report = free_judge() if free or curator.rehearsal else judge_for(curator, run), Evolved(run.id)
+def evolve(
+    store: Store, indexes: Indexes, config: Config, *, projects: Sequence[str | None] | None, free: bool = False
+) -> Evolved:
+    """With no projects, every one. If it is to be `free`, the local judge is used whatever the config says."""
+    run, state = Run.new("evolve"), store.read()
+    judge, report = free_judge() if free else judge_for(store, config.judge, run), Evolved(run.id)
     for project in [None, *state[Project]] if projects is None else projects:
-        _evolve(curator, judge, run, project, report)
+        _evolve(store, indexes, config.consolidation, judge=judge, run=run, project=project, report=report)
     if projects is None:
-        curator.store.commit(run, lambda _: [Change(Setting(LAST_RUN, curator.clock().isoformat()))])
+        store.commit(run, lambda _: [Change(Setting(LAST_RUN, store.clock().isoformat()))])
     return report
 
 
-def _evolve(curator: Curator, judge: Judge, run: Run, project: str | None, report: Evolved) -> None:
-    state, config, now = curator.store.read(), curator.config.consolidation, curator.clock()
+def _last_run(state: State) -> datetime | None:
+    return datetime.fromisoformat(state[Setting][LAST_RUN].value) if LAST_RUN in state[Setting] else None
+
+
+def _evolve(
+    store: Store,
+    indexes: Indexes,
+    config: ConsolidationConfig,
+    *,
+    judge: Judge,
+    run: Run,
+    project: str | None,
+    report: Evolved,
+) -> None:
+    state, now = store.read(), store.clock()
     live = [m for m in state.memories_of(project) if m.status is Status.ACTIVE and not (m.derived or m.fact)]
     if not live:
         return
-    vectors = curator.vectors.complete_matrix(live)
+    vectors = indexes.vectors.complete_matrix(live)
     settled = {
         frozenset((link.source, link.target))
         for link in state[Link].values()
-        if link.relation in ("distinct", "contradicts")
+        if link.relation in (Relation.DISTINCT, Relation.CONTRADICTS)
     }
     pairs = [
         p
         for p in close_pairs(live, vectors)
         if frozenset((p.older.id, p.newer.id)) not in settled and p.older.branch == p.newer.branch
     ]
-    verdicts, used = list(zip(pairs, judge.compare(pairs, config.duplicate_cosine), strict=True)), uses(curator.home)
+    verdicts, used = list(zip(pairs, judge.compare(pairs, config.duplicate_cosine), strict=True)), uses(store.home)
     allowance, deferred = max(_ALWAYS_ALLOWED, int(len(live) * config.retire_share)), 0
 
     def decide(current: State) -> list[Change]:
@@ -93,7 +116,7 @@ def _evolve(curator: Curator, judge: Judge, run: Run, project: str | None, repor
         standing = {memory.id: memory for memory in live if current[Memory].get(memory.id) == memory}
         steps = list(_resolve(verdicts, standing, now))
         steps += [
-            [Change(retired(m, now), "pruned", "an event that was never used")]
+            [Change(retired(m, now), Action.PRUNED, "an event that was never used")]
             for m in standing.values()
             if (at := expiry(m, used)) and at <= now
         ]
@@ -101,9 +124,9 @@ def _evolve(curator: Curator, judge: Judge, run: Run, project: str | None, repor
         deferred = max(0, len(retiring) - allowance)
         return [change for step in retiring[:allowance] + conflicts[:_MOST_CONFLICTS] for change in step]
 
-    _tally(report, curator.store.commit(run, decide), state)
+    _tally(report, store.commit(run, decide), state)
     report.deferred += deferred
-    curator.store.commit(run, lambda current: reflect(current, project, now))
+    store.commit(run, lambda current: reflect(current, project, now))
 
 
 def _resolve(
@@ -119,16 +142,16 @@ def _resolve(
                 kept, gone = sorted((older, newer), key=lambda memory: (not memory.in_group, -len(memory.text)))
                 standing[kept.id] = merged(kept, standing.pop(gone.id))
                 yield [
-                    Change(retired(gone, now, kept), "merged", f"it says the same as {kept.id[:8]}"),
-                    Change(standing[kept.id], "absorbed", gone.id[:8]),
+                    Change(retired(gone, now, kept), Action.MERGED, f"it says the same as {kept.id[:8]}"),
+                    Change(standing[kept.id], Action.ABSORBED, gone.id[:8]),
                 ]
         elif about_different_things(newer.text, older.text):
             continue
         elif verdict is Likeness.REPLACES and not (older.protected or newer.shared_file):
             del standing[older.id]
-            yield [Change(retired(older, newer.said_at, newer), "superseded", f"{newer.id[:8]} was said later")]
+            yield [Change(retired(older, newer.said_at, newer), Action.SUPERSEDED, f"{newer.id[:8]} was said later")]
         else:
-            yield [Change(Link(newer.id, older.id, "contradicts", "found by consolidation"), "conflict")]
+            yield [Change(Link(newer.id, older.id, Relation.CONTRADICTS, "found by consolidation"), Action.CONFLICT)]
 
 
 def _tally(report: Evolved, changes: Sequence[Change], state: State) -> None:
@@ -139,6 +162,6 @@ def _tally(report: Evolved, changes: Sequence[Change], state: State) -> None:
             report.steps.append(
                 Step("conflict", record.source, state[Memory][record.source].text, f"with {record.target[:8]}")
             )
-        elif isinstance(record, Memory) and change.action != "absorbed":
+        elif isinstance(record, Memory) and change.action is not Action.ABSORBED:
             setattr(report, change.action, getattr(report, change.action) + 1)
             report.steps.append(Step(change.action, record.id, record.text, change.reason))

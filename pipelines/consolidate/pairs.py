@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from curator.index.embedder import Vectors
 from curator.judge.judge import Pair
 from curator.judge.precedence import Said
 from curator.language.parsing import named_in
 from curator.model import Memory
-from curator.recall.embedder import Vectors
 
 _CLOSE = 0.5
 _FOR_EACH = 3

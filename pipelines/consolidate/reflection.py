@@ -7,10 +7,10 @@ from msgspec.structs import replace
 
 from curator.language.parsing import named_in
 from curator.language.terms import WORD
-from curator.lifecycle.memories import new_memory
-from curator.model import Category, Change, Memory, Source, Status
+from curator.language.text import digest
+from curator.model import Action, Category, Change, Memory, Source, Status
+from curator.model.making import new_memory
 from curator.store.state import State
-from curator.text import digest
 
 _RECURS = 3
 _TOPICS = 5
@@ -39,5 +39,7 @@ def reflect(state: State, project: str | None, now: datetime) -> list[Change]:
     )
     note = replace(note, id=key, slug="reflection", derived=True, importance=0.2, source=Source("consolidation"))
     return (
-        [] if before and (before.text == note.text or before.pinned) else [Change(note, "derived", "from what recurs")]
+        []
+        if before and (before.text == note.text or before.pinned)
+        else [Change(note, Action.DERIVED, "from what recurs")]
     )

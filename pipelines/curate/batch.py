@@ -5,20 +5,22 @@ from collections.abc import Callable, Mapping, Sequence
 
 from msgspec.structs import replace
 
-from curator.curator import Curator
+from curator.config import Config, JudgeConfig
 from curator.errors import CapReached, Conflict, JudgeFailed
+from curator.index.indexes import Indexes
 from curator.judge.choose import model_judge
 from curator.judge.model_judge import operations_of
 from curator.judge.models.anthropic_batches import Batches
 from curator.judge.models.meter import reservation, reserve, settled
 from curator.judge.models.model import Answer, Question
 from curator.judge.remarks import Remark
+from curator.language.text import digest, plural
 from curator.model import Call, Change, Run, Submission
 from curator.store.state import State
-from curator.text import digest, plural
+from curator.store.store import Store
 from pipelines.consolidate.evolve import evolve
 from pipelines.curate.backlog import backlog
-from pipelines.curate.curate import begin, curating
+from pipelines.curate.curate import curating
 from pipelines.curate.outcome import record_outcome
 from pipelines.curate.report import Options, Report
 from pipelines.curate.sources import from_files
@@ -33,50 +35,70 @@ Asked = dict[str, tuple[list[Remark], Question]]
 
 
 def curate_in_batch(
-    curator: Curator, transcripts: Sequence[Transcript], options: Options, approve: Callable[[str], None], *, wait: bool
+    store: Store,
+    indexes: Indexes,
+    config: Config,
+    *,
+    transcripts: Sequence[Transcript],
+    options: Options,
+    approve: Callable[[str], None],
+    wait: bool,
 ) -> Report:
     """`approve` is shown the estimate, and raises to call it off. A batch that is under way is finished first."""
-    run, report = begin(curator, "curate:batch")
-    with curating(curator, run, report):
-        judge, state = model_judge(curator, run), curator.store.read()
-        sent = [t for submission in state[Submission].values() for t in named(submission.paths) if t.size >= 0]
-        waiting = backlog(state, [*backlog(state, transcripts, options.since), *sent])
-        stages = Stages(curator, run, report, options, judge)
-        batches = list(stages.gather(from_files(waiting, state, report, options, lambda: None)))
-        stages.settle()
-
-        def questions() -> Asked:
-            keys = (digest(*(remark.id for remark in remarks), length=32) for remarks in batches[:_MOST_QUESTIONS])
-            return {key: (said, judge.question(stages.consult(said))) for key, said in zip(keys, batches, strict=False)}
-
-        if curator.rehearsal:
-            _affordable(curator, run, report, questions())
-            return report
-        api = Batches(curator.config.judge.timeout_seconds)
-        submission = _resumed(curator, run, api) or _submit(curator, run, report, api, questions(), approve)
-        answers = api.answers(submission.batch, curator.notify if wait else None) if submission else {}
+    with curating(store, indexes, config, run=Run.new("curate:batch"), options=options) as stages:
+        run, report, api = stages.run, stages.report, Batches(config.judge.timeout_seconds)
+        batches, waiting = _gathered(stages, transcripts)
+        submission = _resumed(stages, config.judge, api) or _submit(
+            stages, config.judge, api, batches=batches, approve=approve
+        )
+        answers = api.answers(submission.batch, options.notify if wait else None) if submission else {}
         if answers is None:
             report.warnings.append("The batch is under way. Run this again to take in its answers.")
         elif submission:
-            curator.store.commit(run, lambda state: _settle(curator, state, submission, answers))
-            _take_in(stages, submission, answers, {r.id: r for remarks in batches for r in remarks}, report)
-            curator.store.commit(run, lambda _: [Change(submission, removed=True)])
-            evolve(curator, None, free=True)  # The questions of one batch could not see each other's answers.
-            record_outcome(curator, report)
-        report.pending = len(backlog(curator.store.read(), waiting))
+            store.commit(run, lambda state: _settle(state, submission, answers, config=config.judge))
+            _take_in(stages, submission, answers, unjudged={r.id: r for remarks in batches for r in remarks})
+            store.commit(run, lambda _: [Change(submission, removed=True)])
+            # The questions of one batch could not see each other's answers.
+            evolve(store, indexes, config, projects=None, free=True)
+            record_outcome(store, report)
+        report.pending = len(backlog(store.read(), waiting))
     return report
 
 
+def preview_batch(
+    store: Store, indexes: Indexes, config: Config, *, transcripts: Sequence[Transcript], options: Options
+) -> Report:
+    stages = Stages.scratch(store, indexes, config, run=Run.new("curate:batch"), options=options)
+    _affordable(stages, config.judge, _questions(stages, config.judge, _gathered(stages, transcripts)[0]))
+    return stages.report
+
+
+def _gathered(stages: Stages, transcripts: Sequence[Transcript]) -> tuple[list[list[Remark]], Sequence[Transcript]]:
+    """With the transcripts that they are from, which include those of a batch that is under way."""
+    state = stages.store.read()
+    sent = [t for submission in state[Submission].values() for t in named(submission.paths) if t.size >= 0]
+    waiting = backlog(state, [*backlog(state, transcripts, stages.options.since), *sent])
+    batches = list(stages.gather(from_files(waiting, state, stages.report, stages.options, lambda: None)))
+    stages.settle()
+    return batches, waiting
+
+
+def _questions(stages: Stages, config: JudgeConfig, batches: Sequence[list[Remark]]) -> Asked:
+    judge = model_judge(stages.store, config, stages.run)
+    return {
+        digest(*(remark.id for remark in remarks), length=32): (remarks, judge.question(stages.consult(remarks)))
+        for remarks in batches[:_MOST_QUESTIONS]
+    }
+
+
 def _take_in(
-    stages: Stages,
-    submission: Submission,
-    answers: Mapping[str, Answer | str],
-    unjudged: Mapping[str, Remark],
-    report: Report,
+    stages: Stages, submission: Submission, answers: Mapping[str, Answer | str], *, unjudged: Mapping[str, Remark]
 ) -> None:
     """What was not answered, with the reason, stays pending for the next batch."""
     if not submission.remarks:
-        report.warnings.append("The batch was sent by an earlier release, whose answers no longer fit. Run this again.")
+        stages.report.warnings.append(
+            "The batch was sent by an earlier release, whose answers no longer fit. Run this again."
+        )
     for key, ids in submission.remarks.items():
         if not (remarks := [unjudged[remark] for remark in ids if remark in unjudged]):
             continue
@@ -89,11 +111,11 @@ def _take_in(
             stages.fail(remarks, error, blamed=not isinstance(answer, str))
 
 
-def _affordable(curator: Curator, run: Run, report: Report, asked: Asked) -> dict[str, Call]:
+def _affordable(stages: Stages, config: JudgeConfig, asked: Asked) -> dict[str, Call]:
     """As many as today's cap allows, each at the most that it can cost."""
-    config, state, calls = curator.config.judge, curator.store.read(), dict[str, Call]()
+    report, state, calls = stages.report, stages.store.read(), dict[str, Call]()
     for key, (_, question) in asked.items():
-        call = reservation(question, config, "anthropic", run, curator.clock())
+        call = reservation(question, config, "anthropic", stages.run, stages.store.clock())
         call = replace(call, purpose="batch", cost_usd=call.cost_usd * DISCOUNT)
         try:
             reserve(state, [*calls.values(), call], config)
@@ -103,50 +125,57 @@ def _affordable(curator: Curator, run: Run, report: Report, asked: Asked) -> dic
         calls[key] = call
     report.estimate_usd = round(sum(call.cost_usd for call in calls.values()), 4)
     fit = f"{len(calls)} of {plural(len(asked), 'request')} fit today's cap"
-    curator.notify(f"Estimate: {fit}, for at most ${report.estimate_usd:.2f}.")
+    stages.options.notify(f"Estimate: {fit}, for at most ${report.estimate_usd:.2f}.")
     return calls
 
 
 def _submit(
-    curator: Curator, run: Run, report: Report, api: Batches, asked: Asked, approve: Callable[[str], None]
+    stages: Stages,
+    config: JudgeConfig,
+    api: Batches,
+    *,
+    batches: Sequence[list[Remark]],
+    approve: Callable[[str], None],
 ) -> Submission | None:
-    if not (calls := _affordable(curator, run, report, asked)):
+    store, run, asked = stages.store, stages.run, _questions(stages, config, batches)
+    if not (calls := _affordable(stages, config, asked)):
         return None
     approve(f"This sends {plural(len(calls), 'request')} to Anthropic.")
     submission = Submission(
         run.id,
-        curator.clock(),
+        store.clock(),
         calls={key: call.id for key, call in calls.items()},
         paths=tuple({remark.origin for key in calls for remark in asked[key][0]}),
         remarks={key: tuple(remark.id for remark in asked[key][0]) for key in calls},
     )
-    curator.store.commit(run, lambda state: [*reserve(state, calls.values(), curator.config.judge), Change(submission)])
+    store.commit(run, lambda state: [*reserve(state, calls.values(), config), Change(submission)])
     sent = replace(submission, batch=api.send({key: asked[key][1] for key in calls}, submission.at))
-    curator.store.commit(run, lambda _: [Change(sent)])
+    store.commit(run, lambda _: [Change(sent)])
     return sent
 
 
-def _resumed(curator: Curator, run: Run, api: Batches) -> Submission | None:
-    found = next(iter(curator.store.read()[Submission].values()), None)
+def _resumed(stages: Stages, config: JudgeConfig, api: Batches) -> Submission | None:
+    store, run = stages.store, stages.run
+    found = next(iter(store.read()[Submission].values()), None)
     if found is None or found.batch:
         return found
     submission = found
     if batch := api.find(submission.calls, submission.at):
         return replace(submission, batch=batch)
     never_sent = dict.fromkeys(submission.calls, "")
-    curator.store.commit(
-        run, lambda state: [*_settle(curator, state, submission, never_sent), Change(submission, removed=True)]
+    store.commit(
+        run, lambda state: [*_settle(state, submission, never_sent, config=config), Change(submission, removed=True)]
     )
     return None
 
 
 def _settle(
-    curator: Curator, state: State, submission: Submission, answers: Mapping[str, Answer | str]
+    state: State, submission: Submission, answers: Mapping[str, Answer | str], *, config: JudgeConfig
 ) -> list[Change]:
     """A failed request is not billed. One whose fate is unknown keeps its reservation."""
     changes = []
     for key in submission.calls.keys() & answers.keys():
         used = answer if isinstance(answer := answers[key], Answer) else Answer("", 0, 0)
-        call = settled(state[Call][submission.calls[key]], used, curator.config.judge)
+        call = settled(state[Call][submission.calls[key]], used, config)
         changes.append(Change(replace(call, cost_usd=call.cost_usd * DISCOUNT)))
     return changes

@@ -9,9 +9,9 @@ from msgspec.structs import replace
 from curator.judge.remarks import Kind, Remark, remark_id
 from curator.language import commands
 from curator.language.pasting import GAP, own_words, without_code
+from curator.language.text import head_and_tail
 from curator.model import Speaker
-from curator.text import head_and_tail
-from curator.turns import EDIT, SHELL, Excerpt, Turn
+from curator.model.turns import EDIT, SHELL, Excerpt, Turn
 
 # Nine in ten things worth keeping stand in a message of under 1,200 characters. Of a longer one, both ends are read.
 LONGEST_REMARK = 4000

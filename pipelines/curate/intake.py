@@ -5,12 +5,14 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from curator.curator import Curator
+from curator.index.archive import Archive
 from curator.judge.remarks import Remark
-from curator.lifecycle.erasing import erased_sources
-from curator.model import Change, Passage, Recap, Run, Setback, Speaker
+from curator.log import Log
+from curator.model import Change, FailedStretch, Passage, Recap, Speaker
+from curator.model.turns import Excerpt
 from curator.store.archive import is_kept
-from curator.turns import Excerpt
+from curator.store.finding import erased_sources
+from curator.store.store import Store
 from pipelines.curate.gather import gather
 from pipelines.curate.placing import Placing
 from pipelines.curate.progress import Progress
@@ -23,19 +25,28 @@ _MOST_PASSAGES = 2000
 
 
 class Intake:
-    def __init__(self, curator: Curator, run: Run, report: Report, options: Options, progress: Progress) -> None:
-        self._curator = curator
-        self._run = run
+    def __init__(
+        self,
+        store: Store,
+        placing: Placing,
+        progress: Progress,
+        *,
+        archive: Archive | None,
+        report: Report,
+        options: Options,
+    ) -> None:
+        self._store = store
+        self._placing = placing
+        self._progress = progress
+        self._archive = archive
         self._report = report
         self._origin, self._only = options.origin, options.only
-        self._progress = progress
-        self._placing = Placing(curator, run, options.project)
         self._recaps: dict[str, Recap] = {}
         self._passages: list[Passage] = []
 
     def remarks(self, stretch: Stretch) -> list[Remark]:
         """Those that are still to be judged. The stretch's watermark waits for them."""
-        mark, now = stretch.watermark, self._curator.clock()
+        mark, now = stretch.watermark, self._store.clock()
         path = mark.path if mark else ""
         changes = [Change(replace(mark, read_at=now))] if mark else []
         excerpts = list(self._placing.excerpts(stretch, self._origin or path))
@@ -49,23 +60,21 @@ class Intake:
             except Exception:  # One odd turn must not stop all capture for ever.
                 faults.append(traceback.format_exc())
         if faults:
-            cause = self._report.crashed(self._curator.log, self._run, faults[0], path)
-            changes += [Change(Setback(path, stretch.begins, cause, now, set_aside=True))] if mark else []
+            cause = self._report.crashed(Log(self._store.home), faults[0], path)
+            changes += [Change(FailedStretch(path, stretch.begins, cause, now, set_aside=True))] if mark else []
         if len(self._passages) > _MOST_PASSAGES:
             self.archive()
         return self._progress.hold(path, stretch.begins, remarks, changes)
 
     def archive(self) -> None:
         """Before any commit, since a watermark must not pass words that are not yet kept."""
-        if self._passages:
-            self._curator.archive.add(self._passages)
+        if self._archive and self._passages:
+            self._archive.add(self._passages)
             self._passages = []
 
     def _keep(self, passages: Iterable[Passage]) -> None:
-        curator = self._curator
-        if curator.config.archive.enabled and not curator.rehearsal:
-            cutoff = curator.archive.cutoff(curator.clock())
-            erased = erased_sources(curator.store.read())
+        if self._archive:
+            cutoff, erased = self._archive.cutoff(self._store.clock()), erased_sources(self._store.read())
             self._passages += [passage for passage in passages if is_kept(passage, cutoff) and passage.id not in erased]
 
     def _recap(self, stretch: Stretch, excerpt: Excerpt) -> list[Change]:
@@ -74,7 +83,7 @@ class Intake:
             return []
         key = stretch.source.session or ""
         goes_on = stretch.begins or excerpt.start > stretch.start
-        recap = (self._recaps.get(key) or self._curator.store.read()[Recap].get(key)) if goes_on else None
+        recap = (self._recaps.get(key) or self._store.read()[Recap].get(key)) if goes_on else None
         if recap is None and not any(turn.speaker is Speaker.PERSON for turn in stretch.turns):
             return []
         self._recaps[key] = recapped(recap, excerpt)

@@ -6,12 +6,13 @@ from datetime import datetime
 import msgspec
 
 from curator.clock import now
-from curator.curator import Curator
 from curator.errors import CapReached
 from curator.files import write_atomically
 from curator.home import Home
-from curator.redact import redact
-from curator.text import digest, one_line, printable, shorten
+from curator.language.redaction import redact
+from curator.language.text import digest, one_line, printable, shorten
+from curator.log import Log
+from curator.store.store import Store
 from pipelines.curate.report import Report
 
 
@@ -30,16 +31,16 @@ def last_outcome(home: Home) -> Outcome | None:
         return None
 
 
-def record_outcome(curator: Curator, report: Report, capped: CapReached | None = None, *, judged: bool = True) -> None:
+def record_outcome(store: Store, report: Report, capped: CapReached | None = None, *, judged: bool = True) -> None:
     """A run that met the cap before it had `judged` anything is no success, and does not clear an earlier failure."""
     if report.errors:
-        curator.log.warning("curation failed", run=report.run, cause=report.errors[0])
-        record_failure(curator.home, report.errors[0])
+        Log(store.home).warning("curation failed", run=report.run, cause=report.errors[0])
+        record_failure(store.home, report.errors[0])
     elif capped and not judged:
-        before = last_outcome(curator.home) or Outcome(curator.clock(), None)
-        _write(curator.home, msgspec.structs.replace(before, at=curator.clock(), capped=str(capped)))
+        before = last_outcome(store.home) or Outcome(store.clock(), None)
+        _write(store.home, msgspec.structs.replace(before, at=store.clock(), capped=str(capped)))
     else:
-        _write(curator.home, Outcome(curator.clock(), curator.clock(), None, str(capped) if capped else None))
+        _write(store.home, Outcome(store.clock(), store.clock(), None, str(capped) if capped else None))
 
 
 def record_failure(home: Home, error: str) -> None:

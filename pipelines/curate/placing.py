@@ -7,12 +7,14 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from curator import privacy, projects
-from curator.curator import Curator
-from curator.lifecycle.erasing import erased_sources
+from curator.config import PrivacyConfig
+from curator.lifecycle import privacy
 from curator.model import Project, Run, Source, Speaker
+from curator.model.turns import Excerpt, Turn
 from curator.repository import find_repository
-from curator.turns import Excerpt, Turn
+from curator.store import projects
+from curator.store.finding import erased_sources
+from curator.store.store import Store
 from pipelines.curate.stretches import Stretch
 
 # Two machines' clocks may differ by this much without either being wrong.
@@ -22,8 +24,9 @@ _CLOCK_SLACK = timedelta(minutes=10)
 class Placing:
     """Cuts stretches into excerpts of one project each, and makes new projects known. What is off the record is left out."""
 
-    def __init__(self, curator: Curator, run: Run, project: str | None) -> None:
-        self._curator = curator
+    def __init__(self, store: Store, config: PrivacyConfig, run: Run, *, project: str | None) -> None:
+        self._store = store
+        self._config = config
         self._run = run
         self._forced = project
         self._names: dict[str, str] = {}
@@ -32,9 +35,8 @@ class Placing:
         turns, start, source = self._dated(stretch.turns), stretch.start, stretch.source
         if self._is_off_record(turns, source):
             return
-        config = self._curator.config
-        hidden = {cwd for cwd in {turn.cwd for turn in turns} if privacy.is_excluded(config, cwd)}
-        if (erased := erased_sources(self._curator.store.read())) or hidden:
+        hidden = {cwd for cwd in {turn.cwd for turn in turns} if privacy.is_excluded(self._config, cwd)}
+        if (erased := erased_sources(self._store.read())) or hidden:
             allowed = [turn.cwd not in hidden and turn.id not in erased for turn in turns]
             start, turns = sum(allowed[:start]), tuple(compress(turns, allowed))
         home = next((turn.cwd for turn in turns if turn.cwd), "") or str(Path(origin).parent)
@@ -47,12 +49,12 @@ class Placing:
 
     def _dated(self, turns: tuple[Turn, ...]) -> tuple[Turn, ...]:
         """A stamp from the future would outrank all that is said until then."""
-        now = self._curator.clock()
+        now = self._store.clock()
         latest = now + _CLOCK_SLACK
         return tuple(replace(turn, at=now, undated=True) if turn.at > latest else turn for turn in turns)
 
     def _is_off_record(self, turns: tuple[Turn, ...], source: Source) -> bool:
-        store, config = self._curator.store, self._curator.config
+        store, config = self._store, self._config
         asks = any(privacy.asks_for_privacy(config, turn.text) for turn in turns if turn.speaker is Speaker.PERSON)
         if not (asks or privacy.is_off_record(store.read(), store.home, source.session)):
             return False
@@ -64,7 +66,7 @@ class Placing:
         if folder != home and not (Path(folder).is_absolute() and find_repository(Path(folder))):
             folder = home
         if folder not in self._names:
-            store = self._curator.store
+            store = self._store
             project = projects.choose(store.read(), self._forced, folder)
             if store.read()[Project].get(project.name) != project:
                 store.commit(

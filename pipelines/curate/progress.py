@@ -1,12 +1,12 @@
 """What a run has got through. A watermark is committed with the last of its remarks, never before."""
 
 from collections import defaultdict, deque
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
 from curator.judge.remarks import Remark
-from curator.model import Change, Judged, Setback
+from curator.model import Change, FailedStretch, Judged
 from curator.store.state import State
 
 # Runs in a row that may fail on the same remarks before they are set aside.
@@ -21,9 +21,9 @@ class _Held:
 
 
 class Progress:
-    def __init__(self, state: State, judged: Iterable[str]) -> None:
-        self._judged = set(judged)
-        self._setbacks = dict(state[Setback])
+    def __init__(self, state: State, *, afresh: bool) -> None:
+        self._judged = set() if afresh else {key for record in state[Judged].values() for key in record.signals}
+        self._failures = dict(state[FailedStretch])
         self._failed: set[str] = set()
         self._held: dict[str, deque[_Held]] = defaultdict(deque)
         self._places: dict[str, tuple[str, int]] = {}
@@ -36,19 +36,24 @@ class Progress:
         self._places.update(dict.fromkeys((remark.id for remark in new), (path, offset)))
         return new
 
+    def forget_failures(self, paths: Collection[str]) -> None:
+        self._failures = {key: failure for key, failure in self._failures.items() if failure.path not in paths}
+
     def attempts(self, remark: Remark) -> int:
         """How many earlier runs failed on it."""
-        setback = self._setbacks.get("{}:{}".format(*self._places[remark.id]))
-        return setback.attempts if setback and not setback.set_aside else 0
+        failure = self._failures.get("{}:{}".format(*self._places[remark.id]))
+        return failure.attempts if failure and not failure.set_aside else 0
 
-    def setbacks(self, remarks: Sequence[Remark], cause: str, now: datetime, *, final: bool) -> list[Setback]:
+    def failures(self, remarks: Sequence[Remark], cause: str, now: datetime, *, final: bool) -> list[FailedStretch]:
         """For the stretches that the remarks came from. Text that is no file has none: it can only be given again."""
         attempts = 1 + max(map(self.attempts, remarks))
         places = dict.fromkeys(self._places[remark.id] for remark in remarks)
         found = [
-            Setback(*place, cause, now, attempts, final or attempts >= MOST_ATTEMPTS) for place in places if place[0]
+            FailedStretch(*place, cause, now, attempts, final or attempts >= MOST_ATTEMPTS)
+            for place in places
+            if place[0]
         ]
-        self._failed.update(setback.key for setback in found)
+        self._failed.update(failure.key for failure in found)
         return found
 
     def due(self, judged: Judged | None) -> list[Change]:
@@ -56,9 +61,9 @@ class Progress:
         changes = [Change(judged)] if judged else []
         for path, queue in self._held.items():
             for held in self._ready(queue, judged.signals if judged else ()):
-                setback = self._setbacks.get(key := f"{path}:{held.offset}")
-                is_over = setback and not setback.set_aside and key not in self._failed
-                changes += [*held.changes, Change(setback, removed=True)] if setback and is_over else held.changes
+                failure = self._failures.get(key := f"{path}:{held.offset}")
+                is_over = failure and not failure.set_aside and key not in self._failed
+                changes += [*held.changes, Change(failure, removed=True)] if failure and is_over else held.changes
         return list({(type(change.record), change.record.key): change for change in changes}.values())
 
     def advance(self, judged: Judged | None) -> None:

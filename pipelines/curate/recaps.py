@@ -6,9 +6,9 @@ from msgspec.structs import replace
 
 from curator.language.pasting import own_words
 from curator.language.sentences import plain, prose, sentences
+from curator.language.text import shorten
 from curator.model import Recap, Speaker
-from curator.text import shorten
-from curator.turns import EDIT, SHELL, Excerpt
+from curator.model.turns import EDIT, SHELL, Excerpt
 
 _MOST_FILES = 40
 _LEFT = re.compile(

@@ -1,100 +1,122 @@
 """Judging everything again with today's judge.
 
-It is the ordinary job, run in a rehearsal from which the older judges' untouched memories have been taken out. What
-the rehearsal ends with is previewed, and then committed as one entry.
+It is the ordinary job, run on a scratch store from which the older judges' untouched memories have been taken out. What
+that store ends with is previewed, and then committed in one step.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace as with_fields
 from datetime import datetime
 
 from msgspec.structs import replace
 
-from curator.curator import Curator
+from curator.config import Config
 from curator.errors import CapReached, JudgeFailed, JudgeUnavailable
-from curator.judge.choose import judge_for
+from curator.index.indexes import Indexes
+from curator.judge.choose import is_paid, version_of
 from curator.judge.remarks import Kind, remark_id
-from curator.lifecycle.memories import retired, with_free_slug
+from curator.language.redaction import redact
 from curator.lifecycle.rejudging import REJUDGED, outdated
-from curator.model import Change, Judged, Link, Memory, Project, Run, Setback, Setting, Speaker, Status
-from curator.redact import redact
+from curator.model import Action, Change, FailedStretch, Judged, Link, Memory, Project, Run, Setting, Speaker, Status
+from curator.model.making import retired
+from curator.model.views import MemoryView
+from curator.store.finding import with_free_slug
 from curator.store.state import State
-from curator.views import MemoryView
+from curator.store.store import Store
 from pipelines.curate.backlog import backlog
-from pipelines.curate.curate import begin, curating
-from pipelines.curate.estimate import tell_cost
+from pipelines.curate.curate import leased, prepare_search
 from pipelines.curate.placing import Placing
+from pipelines.curate.preview import tell_cost
 from pipelines.curate.report import Options, Report
 from pipelines.curate.rereading import Rereading
 from pipelines.curate.stages import Stages
 from pipelines.curate.stretches import Stretch
 from pipelines.readers.discovery import Transcript
+from pipelines.upkeep import follow_all
 
 
-def rejudge(
-    curator: Curator,
-    transcripts: Sequence[Transcript],
-    options: Options,
-    approve: Callable[[Report], None],
-    *,
-    dry_run: bool,
-    with_archive: bool,
-    overrule: bool,
-) -> Report:
-    """`approve` is shown what would change, and raises to call it off. Capture goes on until then.
+class Rejudging:
+    """`overrule` lets the local judge retire what a model kept. With no `archive`, only the transcripts are read."""
 
-    To `overrule` is to let the local judge retire what a model kept.
-    """
-    run, report = begin(curator, f"rejudge:{curator.config.judge.name}")
-    judge, before, rehearsal = judge_for(curator, run), curator.store.read(), curator.rehearsed()
-    old = outdated(curator.store.entries(), before, judge.version, of_models=judge.paid or overrule)
-    source = Rereading(curator, transcripts, old.values(), archive=with_archive)
-    unreported = source.stretches(with_fields(options, progress=lambda *_: None), Report(run.id))
-    old = _in_reach(old, _turns_of(unreported, curator.rehearsed(), run, options), before, judge.version)
-    rehearsal.store.commit(run, lambda state: _cleared(state, old, judge.version))
-    start, read, finished = rehearsal.store.read(), set[str](), False
-    stages = Stages(rehearsal, run, report, options, judge, curator)
-    stretches = _noting(source.stretches(options, report), read)
-    if judge.paid and dry_run:
-        tell_cost(rehearsal, stages, stretches, report)
-        return report
-    try:
-        stages.learn(stretches)
-        finished = with_archive and not (stages.unjudged or options.only or options.since)
-    except CapReached as error:
-        report.warnings.append(f"{error.cause} Run `curate --rejudge` again tomorrow: it goes on from here.")
-    except JudgeUnavailable as error:
-        report.errors.append(redact(str(error)))
-    _check_the_judge(report)
-    read -= stages.unjudged
-    seen = {key for key, memory in old.items() if _turns_behind(memory) <= read}
-    changes = _difference(before, start, rehearsal.store.read(), old, seen, curator.clock())
-    if finished and not report.errors:
-        changes.append(Change(Setting(REJUDGED + judge.version, run.id), "rejudged"))
-        changes += [Change(setback, removed=True) for setback in before[Setback].values() if setback.set_aside]
-    _preview(changes, before, report)
-    report.pending = len(backlog(before, transcripts))
-    if not dry_run:
-        approve(report)
-    with curating(rehearsal if dry_run else curator, run, report, tidy=False):
-        if not dry_run:
-            curator.store.commit(run, lambda state: _checked(changes, before, state))
-    return report
+    def __init__(
+        self,
+        store: Store,
+        indexes: Indexes,
+        config: Config,
+        *,
+        transcripts: Sequence[Transcript],
+        options: Options,
+        archive: bool,
+        overrule: bool,
+    ) -> None:
+        self._store = store
+        self._indexes = indexes
+        self._config = config
+        self._is_whole = archive and not (options.only or options.since)
+        self._before = before = store.read()
+        self._changes: list[Change] = []
+        run, version = Run.new(f"rejudge:{config.judge.name}"), version_of(config.judge.name)
+        old = outdated(store.entries(), before, version, of_models=is_paid(config.judge.name) or overrule)
+        self._source = Rereading(store, config, transcripts, memories=old.values(), archive=archive)
+        unreported = self._source.stretches(with_fields(options, progress=lambda *_: None), Report(run.id))
+        turns = _turns_of(unreported, Placing(store.scratch(), config.privacy, run, project=None), options.only)
+        self._old = _in_reach(old, turns, before, version=version)
+        self._stages = Stages.scratch(
+            store, indexes, config, run=run, options=options, start=lambda state: _cleared(state, self._old, version)
+        )
+        self.report = self._stages.report
+        self.report.pending = len(backlog(before, transcripts))
+
+    def preview(self) -> None:
+        """Fill in the report, without calling a model."""
+        if self._stages.judge.paid:
+            tell_cost(self._stages, self._config.judge, self._source.stretches(self._stages.options, self.report))
+        else:
+            self.judge()
+
+    def judge(self) -> None:
+        """Fill in the report with what would change. Capture goes on meanwhile."""
+        stages, report, before = self._stages, self.report, self._before
+        start, read, finished = stages.store.read(), set[str](), False
+        try:
+            stages.learn(_noting(self._source.stretches(stages.options, report), read))
+            finished = self._is_whole and not stages.unjudged
+        except CapReached as error:
+            report.warnings.append(f"{error.cause} Run `curate --rejudge` again tomorrow: it goes on from here.")
+        except JudgeUnavailable as error:
+            report.errors.append(redact(str(error)))
+        _check_the_judge(report)
+        read -= stages.unjudged
+        seen = {key for key, memory in self._old.items() if _turns_behind(memory) <= read}
+        changes = _difference(before, start, stages.store.read(), old=self._old, seen=seen, now=self._store.clock())
+        if finished and not report.errors:
+            changes.append(Change(Setting(REJUDGED + stages.judge.version, stages.run.id), Action.REJUDGED))
+            changes += [Change(f, removed=True) for f in before[FailedStretch].values() if f.set_aside]
+        self._changes = changes
+        _preview(changes, before, report)
+        report.sum_up(stages.store.read())
+
+    def commit(self) -> None:
+        store = self._store
+        with leased(store, self._stages.options):
+            store.commit(self._stages.run, lambda state: _checked(self._changes, self._before, state))
+            prepare_search(store, self._indexes, self.report)
+            follow_all(store, self._config)
+        self.report.sum_up(store.read())
 
 
-def _turns_of(stretches: Iterable[Stretch], rehearsal: Curator, run: Run, options: Options) -> dict[str, bool]:
+def _turns_of(stretches: Iterable[Stretch], placing: Placing, only: str | None) -> dict[str, bool]:
     """The turns that a judge may be shown, and for each whether its whole transcript is there."""
-    placing = Placing(rehearsal, run, None)
     return {
         turn.id: stretch.watermark is not None
         for stretch in stretches
         for excerpt in placing.excerpts(stretch, "")
-        if options.only in (None, excerpt.project)
+        if only in (None, excerpt.project)
         for turn in excerpt.turns[excerpt.start :]
     }
 
 
-def _in_reach(old: dict[str, Memory], turns: dict[str, bool], state: State, version: str) -> dict[str, Memory]:
+def _in_reach(old: dict[str, Memory], turns: dict[str, bool], state: State, *, version: str) -> dict[str, Memory]:
     """The memories that the judge gets a fair chance to keep, and to retire again if they were retired."""
     settled = {key for record in state[Judged].values() if _is_by(record, version) for key in record.signals}
 
@@ -150,21 +172,21 @@ def _noting(stretches: Iterable[Stretch], read: set[str]) -> Iterator[Stretch]:
 
 
 def _difference(
-    before: State, start: State, after: State, old: dict[str, Memory], seen: set[str], now: datetime
+    before: State, start: State, after: State, *, old: dict[str, Memory], seen: set[str], now: datetime
 ) -> list[Change]:
     changes = []
     for key, memory in after[Memory].items():
         if memory != start[Memory].get(key):
             made = old[key].created_at if key in old else memory.created_at
-            changes.append(Change(replace(memory, created_at=made), "rejudged", "today's judge keeps it"))
+            changes.append(Change(replace(memory, created_at=made), Action.REJUDGED, "today's judge keeps it"))
     for key in sorted(seen - after[Memory].keys()):
         gone = replace(retired(old[key], now) if old[key].live else old[key], dismissed=True)
-        changes.append(Change(gone, "rejudged", "today's judge does not keep it"))
-    changes += [Change(link, "rejudged") for key, link in after[Link].items() if key not in before[Link]]
-    changes += [Change(project, "seen") for key, project in after[Project].items() if key not in before[Project]]
+        changes.append(Change(gone, Action.REJUDGED, "today's judge does not keep it"))
+    changes += [Change(link, Action.REJUDGED) for key, link in after[Link].items() if key not in before[Link]]
+    changes += [Change(project, Action.SEEN) for key, project in after[Project].items() if key not in before[Project]]
     fresh = (record for key, record in after[Judged].items() if key not in start[Judged])
     # Under a key of its own, so that an undo takes away this mark and no earlier one.
-    return changes + [Change(replace(r, judge=f"{r.judge} {now.timestamp():.0f}"), "rejudged") for r in fresh]
+    return changes + [Change(replace(r, judge=f"{r.judge} {now.timestamp():.0f}"), Action.REJUDGED) for r in fresh]
 
 
 def _preview(changes: Sequence[Change], before: State, report: Report) -> None:

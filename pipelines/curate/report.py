@@ -10,8 +10,11 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from curator.log import Log
-from curator.model import Memory, Run
-from curator.views import MemoryView
+from curator.model import Action, Call, Memory, Status
+from curator.model.views import MemoryView
+from curator.store.finding import candidates
+from curator.store.state import State
+from curator.store.usage import spend
 from pipelines.readers.discovery import Transcript
 
 if TYPE_CHECKING:
@@ -20,12 +23,13 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Options:
-    """`progress` hears of bytes done and bytes in all."""
+    """`progress` hears of bytes done and bytes in all, and `notify` of what is not a result."""
 
     project: str | None = None
     since: datetime | None = None
     reset: bool = False
     progress: Callable[[int, int], None] = lambda done, total: None
+    notify: Callable[[str], None] = lambda _: None
     # Named in receipts in place of the transcript.
     origin: str = ""
     engine: str = "auto"
@@ -66,12 +70,22 @@ class Report(Struct):
         self.deleted += verdict.deleted
         self.noop += verdict.noop
         self.refused += len(verdict.refusals)
-        made = (change.record for change in verdict.changes if change.action in ("added", "promoted"))
+        made = (change.record for change in verdict.changes if change.action in (Action.ADDED, Action.PROMOTED))
         self.memories += [MemoryView.of(memory) for memory in made if isinstance(memory, Memory) and memory.recallable]
 
-    def crashed(self, log: Log, run: Run, trace: str, where: str) -> str:
+    def sum_up(self, state: State) -> None:
+        from curator.lifecycle.review import best_guesses
+
+        spent = spend(call for call in state[Call].values() if call.run == self.run)
+        self.model_calls, self.cost_usd = spent.calls, spent.cost_usd
+        latest = {v.id: MemoryView.of(state[Memory][v.id]) if v.id in state[Memory] else v for v in self.memories}
+        active = (view for view in latest.values() if view.status is Status.ACTIVE)
+        self.memories = sorted(active, key=lambda view: (-view.times_said, -view.importance))
+        self.to_review = len(best_guesses(candidates(state)))
+
+    def crashed(self, log: Log, trace: str, where: str) -> str:
         """Note a bug that a piece of input brought out. Returns its cause."""
-        log.warning("a piece was set aside", run=run.id, where=where, traceback=trace)
+        log.warning("a piece was set aside", run=self.run, where=where, traceback=trace)
         name = next((line for line in reversed(trace.splitlines()) if line[:1].isalpha()), "").partition(":")[0]
         cause = f"A piece could not be curated ({name[:60]})."
         self.errors.append(f"{where or 'The text'}: {cause} The rest went on; please report the traceback in the log.")

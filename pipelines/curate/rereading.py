@@ -7,13 +7,14 @@ from itertools import groupby
 
 from msgspec.structs import replace
 
-from curator import privacy
-from curator.curator import Curator
+from curator.config import Config
 from curator.language.terms import content_terms
+from curator.lifecycle import privacy
 from curator.model import Memory, Passage, Project, Recap, Source, Speaker, Watermark
-from curator.store.archive import is_kept
+from curator.model.turns import SHELL, Turn
+from curator.store.archive import cutoff_of, is_kept
 from curator.store.state import State
-from curator.turns import SHELL, Turn
+from curator.store.store import Store
 from pipelines.curate.backlog import backlog
 from pipelines.curate.earlier import turn_of, turns_in
 from pipelines.curate.report import Options, Report
@@ -26,14 +27,20 @@ class Rereading:
     """With no `archive`, only the transcripts are read. The receipts of the `memories` stand in where it has no turn."""
 
     def __init__(
-        self, curator: Curator, transcripts: Sequence[Transcript], memories: Collection[Memory], *, archive: bool
+        self,
+        store: Store,
+        config: Config,
+        transcripts: Sequence[Transcript],
+        *,
+        memories: Collection[Memory],
+        archive: bool,
     ) -> None:
-        self._curator = curator
-        self._state = state = curator.store.read()
+        self._privacy = config.privacy
+        self._state = state = store.read()
         self._transcripts = [transcript for transcript in transcripts if transcript.path in state[Watermark]]
         self._merged = {alias: project.name for project in state[Project].values() for alias in project.aliases}
-        cutoff = curator.archive.cutoff(curator.clock())
-        passages = [p for batch in curator.store.batches() for p in batch.passages if p.turn and is_kept(p, cutoff)]
+        cutoff = cutoff_of(config.archive, store.clock())
+        passages = [p for batch in store.folder.batches() for p in batch.passages if p.turn and is_kept(p, cutoff)]
         self._placed = {passage.turn: passage.project for passage in passages}
         self._placed |= {r.turn: m.project for m in state[Memory].values() if m.project for r in m.receipts}
         self._passages, self._memories = (passages, memories) if archive else ([], [])
@@ -91,7 +98,7 @@ class Rereading:
     def _is_excluded(self, name: str) -> bool:
         """The archive does not know a turn's folder, so any of the project's counts."""
         project = self._state[Project].get(name) or Project(name)
-        return any(privacy.is_excluded(self._curator.config, folder) for folder in (*project.paths, *project.roots))
+        return any(privacy.is_excluded(self._privacy, folder) for folder in (*project.paths, *project.roots))
 
 
 def _as_it_was(turn: Turn) -> Turn:

@@ -4,10 +4,13 @@ import time
 from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 
-from curator.curator import Curator
+from curator.errors import CapReached, JudgeUnavailable
+from curator.language.redaction import redact
+from curator.model import Source, Submission
+from curator.model.turns import Turn
+from curator.store.state import State
 from pipelines.curate.backlog import backlog
-from pipelines.curate.report import Options, Report
-from pipelines.curate.sources import from_files
+from pipelines.curate.sources import from_files, from_turns
 from pipelines.curate.stages import Stages
 from pipelines.readers.discovery import Transcript
 
@@ -20,26 +23,59 @@ _FREE_PAUSE = 10
 _PAID_PAUSE = 600
 
 
-def work_through(
-    curator: Curator, stages: Stages, transcripts: Sequence[Transcript], report: Report, options: Options, *, paid: bool
-) -> None:
-    waiting = {transcript.path for transcript in backlog(curator.store.read(), transcripts, options.since)}
-    pause = _PAID_PAUSE if paid else _FREE_PAUSE
+def learn_from_files(stages: Stages, transcripts: Sequence[Transcript]) -> CapReached | None:
+    """Returns the cap that stopped it, if one did."""
+    capped, report = None, stages.report
+    transcripts = ready(stages, transcripts)
+    try:
+        _work_through(stages, transcripts)
+    except CapReached as error:
+        capped = error
+        report.warnings.append(str(error))
+    except JudgeUnavailable as error:
+        report.errors.append(redact(str(error)))
+    report.pending = len(backlog(stages.store.read(), transcripts))
+    return capped
+
+
+def learn_from_turns(stages: Stages, turns: Sequence[Turn], source: Source) -> None:
+    report = stages.report
+    try:
+        stages.learn(from_turns(turns, source))
+    except (CapReached, JudgeUnavailable) as error:
+        report.errors.append(redact(error.cause))
+    report.errors = [f"{error} This text has no watermark: give it again later." for error in report.errors]
+
+
+def ready(stages: Stages, transcripts: Sequence[Transcript]) -> Sequence[Transcript]:
+    """Without those that a batch is answering, which have been paid for. For a reset, their watermarks are put back."""
+    if stages.judge.paid:
+        sent = {path for submission in stages.store.read()[Submission].values() for path in submission.paths}
+        transcripts = [transcript for transcript in transcripts if transcript.path not in sent]
+    if stages.options.reset:
+        stages.rewind({transcript.path for transcript in backlog(State(), transcripts, stages.options.since)})
+    return transcripts
+
+
+def _work_through(stages: Stages, transcripts: Sequence[Transcript]) -> None:
+    store, report, options = stages.store, stages.report, stages.options
+    waiting = {transcript.path for transcript in backlog(store.read(), transcripts, options.since)}
+    pause = _PAID_PAUSE if stages.judge.paid else _FREE_PAUSE
     next_look = time.monotonic() + pause
 
     def learn(part: Sequence[Transcript], meanwhile: Callable[[], None]) -> None:
-        stages.learn(from_files(part, curator.store.read(), report, options, meanwhile), meanwhile)
+        stages.learn(from_files(part, store.read(), report, options, meanwhile), meanwhile)
 
     def take_news() -> None:
         nonlocal next_look
         if time.monotonic() > next_look:
-            news = backlog(curator.store.read(), options.look_again(), options.since)
+            news = backlog(store.read(), options.look_again(), options.since)
             if news := [t for t in news if t.path not in waiting and t.modified > begun]:
                 learn(news, lambda: None)
             next_look = time.monotonic() + pause
 
     begun = max((transcript.modified for transcript in transcripts), default=0)
-    for part in rounds(transcripts, curator.clock()):
+    for part in rounds(transcripts, store.clock()):
         if part := [transcript for transcript in part if transcript.path in waiting]:
             learn(part, take_news)
             waiting.difference_update(transcript.path for transcript in part)

@@ -9,8 +9,8 @@ from datetime import datetime
 from msgspec.structs import replace
 
 from curator.model import Source, Watermark
+from curator.model.turns import Turn
 from curator.store.state import State
-from curator.turns import Turn
 from pipelines.curate.backlog import unread_bytes
 from pipelines.curate.engines import read_each
 from pipelines.curate.report import Options, Report

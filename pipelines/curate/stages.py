@@ -1,20 +1,27 @@
 """The main job as its stages: read, archive, gather, judge, verify, commit. Every source goes through here."""
 
 import traceback
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from typing import Self
 
-from curator.curator import Curator
+from curator.config import Config
 from curator.errors import ByheartError, Conflict, JudgeFailed, JudgeUnavailable
+from curator.index.archive import Archive
+from curator.index.indexes import Indexes
+from curator.judge.choose import judge_for
 from curator.judge.judge import Gathered, Judge, Operation
 from curator.judge.remarks import Remark
 from curator.judge.verify import Verdict, verify
-from curator.model import Change, Judged, Run
-from curator.redact import redact
+from curator.language.redaction import redact
+from curator.language.text import plural
+from curator.log import Log
+from curator.model import Change, FailedStretch, Judged, Run, Watermark
 from curator.store.state import State
-from curator.text import plural
+from curator.store.store import Decide, Store
 from pipelines.curate.batching import batches
 from pipelines.curate.earlier import Earlier
 from pipelines.curate.intake import Intake
+from pipelines.curate.placing import Placing
 from pipelines.curate.progress import Progress
 from pipelines.curate.report import Options, Report
 from pipelines.curate.stretches import Stretch
@@ -26,23 +33,49 @@ _MOST_FAILURES = 3
 
 
 class Stages:
-    """`real` is the curator behind a rehearsal. Its archive is read, and the judge's calls are on its bill."""
+    """One run. With no `archive`, passages are not kept."""
 
     def __init__(
-        self, curator: Curator, run: Run, report: Report, options: Options, judge: Judge, real: Curator | None = None
+        self,
+        store: Store,
+        config: Config,
+        judge: Judge,
+        *,
+        run: Run,
+        options: Options,
+        earlier: Earlier,
+        archive: Archive | None,
     ) -> None:
-        self._curator = curator
-        self._run = run
-        self._report = report
-        self._judge = judge
+        self.store = store
+        self.judge = judge
+        self.run = run
+        self.options = options
+        self.report = Report(run.id)
+        self.batches_judged = 0
+        self._log = Log(store.home)
         self._failures = 0
         self._unjudged: dict[str, str] = {}
-        state, real = curator.store.read(), real or curator
-        judged = () if options.reset else (key for record in state[Judged].values() for key in record.signals)
-        self._progress = Progress(state, judged)
-        self._intake = Intake(curator, run, report, options, self._progress)
-        self._earlier = Earlier(real.archive if real.config.archive.enabled else None, state)
-        self.batches_judged = 0
+        self._earlier = earlier
+        self._progress = Progress(store.read(), afresh=options.reset)
+        placing = Placing(store, config.privacy, run, project=options.project)
+        self._intake = Intake(store, placing, self._progress, archive=archive, report=self.report, options=options)
+
+    @classmethod
+    def lasting(cls, store: Store, indexes: Indexes, config: Config, *, run: Run, options: Options) -> Self:
+        archive = indexes.archive if config.archive.enabled else None
+        earlier, judge = Earlier(archive, indexes.texts, store.read()), judge_for(store, config.judge, run)
+        return cls(store, config, judge, run=run, options=options, earlier=earlier, archive=archive)
+
+    @classmethod
+    def scratch(
+        cls, store: Store, indexes: Indexes, config: Config, *, run: Run, options: Options, start: Decide = lambda _: ()
+    ) -> Self:
+        """Nothing is kept but the cost of the judge's calls. `start` gives the changes that the run sets out from."""
+        scratch = store.scratch()
+        scratch.commit(run, start)
+        earlier = Earlier(indexes.archive if config.archive.enabled else None, indexes.scratch().texts, scratch.read())
+        judge = judge_for(store, config.judge, run)
+        return cls(scratch, config, judge, run=run, options=options, earlier=earlier, archive=None)
 
     @property
     def unjudged(self) -> set[str]:
@@ -58,11 +91,23 @@ class Stages:
         finally:
             self.settle()
 
+    def rewind(self, paths: Collection[str]) -> None:
+        """So that these transcripts are read from their start."""
+
+        def decide(state: State) -> list[Change]:
+            marks = [
+                Change(Watermark(mark.path, mark.agent)) for mark in state[Watermark].values() if mark.path in paths
+            ]
+            return marks + [Change(f, removed=True) for f in state[FailedStretch].values() if f.path in paths]
+
+        self.store.commit(self.run, decide)
+        self._progress.forget_failures(paths)
+
     def gather(self, stretches: Iterable[Stretch]) -> Iterator[list[Remark]]:
-        return batches(self._remarks(stretches), self._judge.capacity, self._progress.attempts)
+        return batches(self._remarks(stretches), self.judge.capacity, self._progress.attempts)
 
     def consult(self, remarks: Sequence[Remark]) -> Gathered:
-        return self._earlier.around(remarks, self._curator.store.read())
+        return self._earlier.around(remarks, self.store.read())
 
     def commit(self, gathered: Gathered, operations: Sequence[Operation]) -> None:
         """One journal entry: what passed verification, the ids of the remarks, and the watermarks that they free."""
@@ -70,31 +115,31 @@ class Stages:
 
         def verified(state: State) -> list[Change]:
             nonlocal verdict
-            verdict = verify(operations, gathered, state, self._judge.version, self._curator.clock())
+            verdict = verify(operations, gathered, state, self.judge.version, self.store.clock())
             return verdict.changes
 
-        self.settle(Judged(tuple(remark.id for remark in gathered.remarks), self._judge.version), verified)
-        self._earlier.add(gathered.remarks, self._curator.store.read())
-        self._report.count(verdict)
+        self.settle(Judged(tuple(remark.id for remark in gathered.remarks), self.judge.version), verified)
+        self._earlier.add(gathered.remarks, self.store.read())
+        self.report.count(verdict)
         for remark in gathered.remarks:
             self._unjudged.pop(remark.id, None)
         self._failures, self.batches_judged = 0, self.batches_judged + 1
         for refusal in verdict.refusals:
-            self._curator.log.warning("operation refused", run=self._run.id, why=refusal)
+            self._log.warning("operation refused", run=self.run.id, why=refusal)
 
     def settle(self, judged: Judged | None = None, decide: Callable[[State], list[Change]] = lambda _: []) -> None:
         """Commit the watermarks that nothing holds back any more."""
         self._intake.archive()
         if due := self._progress.due(judged):
-            self._curator.store.commit(self._run, lambda state: [*decide(state), *due])
+            self.store.commit(self.run, lambda state: [*decide(state), *due])
         self._progress.advance(judged)
 
     def fail(self, remarks: Sequence[Remark], error: ByheartError, *, blamed: bool = True) -> None:
         """The remarks stay pending, unless they are `blamed` and this was their last attempt."""
         cause = redact(error.cause)
-        aside = blamed and self._note_setback(remarks, cause, final=False)
+        aside = blamed and self._note_failure(remarks, cause, final=False)
         outcome = "They are set aside; see `byheart status`." if aside else error.hint
-        self._report.errors.append(f"{plural(len(remarks), 'remark')} in {remarks[0].project}: {cause} {outcome}")
+        self.report.errors.append(f"{plural(len(remarks), 'remark')} in {remarks[0].project}: {cause} {outcome}")
 
     def _remarks(self, stretches: Iterable[Stretch]) -> Iterator[Remark]:
         for count, stretch in enumerate(stretches, 1):
@@ -124,22 +169,22 @@ class Stages:
 
     def _decide(self, remarks: Sequence[Remark]) -> None:
         gathered = self.consult(remarks)
-        self.commit(gathered, self._judge.judge(gathered))
+        self.commit(gathered, self.judge.judge(gathered))
 
     def _isolate(self, remarks: Sequence[Remark], trace: str) -> None:
         """Halve the remarks until the one at fault stands alone. With a paid judge that takes several runs."""
-        if len(remarks) > 1 and not self._judge.paid:
+        if len(remarks) > 1 and not self.judge.paid:
             self._attempt(remarks[: len(remarks) // 2])
             self._attempt(remarks[len(remarks) // 2 :])
         else:
-            cause = self._report.crashed(self._curator.log, self._run, trace, remarks[0].origin)
-            self._note_setback(remarks, cause, final=len(remarks) == 1)
+            cause = self.report.crashed(self._log, trace, remarks[0].origin)
+            self._note_failure(remarks, cause, final=len(remarks) == 1)
 
-    def _note_setback(self, remarks: Sequence[Remark], cause: str, *, final: bool) -> bool:
-        setbacks = self._progress.setbacks(remarks, cause, self._curator.clock(), final=final)
-        changes = [Change(setback) for setback in setbacks]
-        if aside := any(setback.set_aside for setback in setbacks):
+    def _note_failure(self, remarks: Sequence[Remark], cause: str, *, final: bool) -> bool:
+        failures = self._progress.failures(remarks, cause, self.store.clock(), final=final)
+        changes = [Change(failure) for failure in failures]
+        if aside := any(failure.set_aside for failure in failures):
             self.settle(Judged(tuple(remark.id for remark in remarks), "set aside", True), lambda _: changes)
         else:
-            self._curator.store.commit(self._run, lambda _: changes)
+            self.store.commit(self.run, lambda _: changes)
         return aside

@@ -7,7 +7,7 @@ from typing import BinaryIO
 
 from curator.errors import ByheartError
 from curator.model import Source, Speaker, Watermark
-from curator.turns import Turn
+from curator.model.turns import Turn
 from pipelines.readers.discovery import CLAUDE, Transcript
 from pipelines.readers.formats import agent_of, open_transcript, reader_for
 from pipelines.readers.lines import LONGEST_LINE, fingerprint, lines

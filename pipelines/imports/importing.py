@@ -8,14 +8,14 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from curator import projects
-from curator.curator import Curator
+from curator.config import ArchiveConfig
 from curator.errors import BadUsage, ByheartError
+from curator.index.indexes import Indexes
+from curator.language.redaction import redact
 from curator.lifecycle.category import guess
-from curator.lifecycle.memories import new_memory, with_free_slug
-from curator.lifecycle.runs import IMPORTED
 from curator.lifecycle.saving import clean_tags
 from curator.model import (
+    Action,
     Category,
     Change,
     Fact,
@@ -25,15 +25,20 @@ from curator.model import (
     Passage,
     Project,
     Recap,
+    Run,
     Session,
     Setting,
     Source,
     Speaker,
     Status,
 )
-from curator.redact import redact
-from curator.requests import Scope
+from curator.model.making import new_memory
+from curator.model.requests import Scope
+from curator.model.setting import IMPORTED
+from curator.store import projects
+from curator.store.finding import with_free_slug
 from curator.store.state import State
+from curator.store.store import Store
 from pipelines.export import VERSION, Export
 from pipelines.imports import records
 from pipelines.imports.item import GLOBAL, Fields, Item, Skip
@@ -65,9 +70,14 @@ class Imported(msgspec.Struct):
     warnings: list[str] = []
 
 
-def import_into(curator: Curator, opened: Opened, scope: Scope | None) -> Imported:
-    """Records that name no project go to the scope's, or with none are global."""
-    run, state, now = curator.run("import"), curator.store.read(), curator.clock()
+def import_into(
+    store: Store, indexes: Indexes | None, config: ArchiveConfig, *, opened: Opened, scope: Scope | None
+) -> Imported:
+    """Records that name no project go to the scope's, or with none are global.
+
+    With no indexes, as for a scratch store, passages are only counted.
+    """
+    run, state, now = Run.new("import"), store.read(), store.clock()
     report = Imported(run.id, opened.format, warnings=list(opened.warnings))
     default = projects.choose(state, scope.project, scope.folder) if scope else None
     memories: list[Memory] = []
@@ -84,15 +94,15 @@ def import_into(curator: Curator, opened: Opened, scope: Scope | None) -> Import
         except (Skip, BadUsage) as reason:
             report.skipped.append(Skipped(name, redact(reason.cause if isinstance(reason, BadUsage) else str(reason))))
 
-    if passages and not curator.rehearsal:
-        require_archive(curator)
-        report.passages = curator.archive.add([replace(p, origin=p.origin or IMPORTED + run.id) for p in passages])
+    if passages and indexes:
+        require_archive(config)
+        report.passages = indexes.archive.add([replace(p, origin=p.origin or IMPORTED + run.id) for p in passages])
     else:
         report.passages = len(passages)
 
     def decide(state: State) -> list[Change]:
         changes = list(_unknown_history(state, history)) + [
-            Change(m, "imported", opened.format) for m in _unknown(state, memories)
+            Change(m, Action.IMPORTED, opened.format) for m in _unknown(state, memories)
         ]
         ids = [
             {change.record.key for change in some if isinstance(change.record, Memory)} for some in (changes, history)
@@ -104,14 +114,14 @@ def import_into(curator: Curator, opened: Opened, scope: Scope | None) -> Import
         owners = {c.record.project for c in changes if isinstance(c.record, Memory)} | {p.project for p in passages}
         new = owners - {None, *state[Project], *(c.record.name for c in changes if isinstance(c.record, Project))}
         enrolled = [
-            Change(default if default and default.name == name else Project(name or ""), "seen")
+            Change(default if default and default.name == name else Project(name or ""), Action.SEEN)
             for name in sorted(new, key=str)
         ]
-        return enrolled + changes + [Change(Setting(IMPORTED + run.id, ""), "imported")] * bool(report.passages)
+        return enrolled + changes + [Change(Setting(IMPORTED + run.id, ""), Action.IMPORTED)] * bool(report.passages)
 
-    added = [change.record for change in curator.store.commit(run, decide) if isinstance(change.record, Memory)]
-    if added and not curator.rehearsal:
-        curator.vectors.fill(added, _EMBEDDED_AT_ONCE if len(added) <= _EMBEDDED_AT_ONCE else 0)
+    added = [change.record for change in store.commit(run, decide) if isinstance(change.record, Memory)]
+    if added and indexes:
+        indexes.vectors.fill(added, _EMBEDDED_AT_ONCE if len(added) <= _EMBEDDED_AT_ONCE else 0)
     return report
 
 

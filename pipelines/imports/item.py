@@ -9,8 +9,8 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 
 from curator.clock import in_utc
+from curator.language.text import well_formed
 from curator.model import Category, Fact
-from curator.text import well_formed
 
 GLOBAL = "\0global"
 _CATEGORIES = {

@@ -4,8 +4,8 @@ import json
 from collections.abc import Callable
 from contextlib import suppress
 
-from curator.lifecycle.memories import uri_parts
 from curator.model import Fact
+from curator.store.finding import uri_parts
 from pipelines.imports.item import GLOBAL, Fields, Item, Skip
 
 

@@ -8,9 +8,9 @@ from typing import Any
 from msgspec import Raw, Struct
 from msgspec.structs import replace
 
+from curator.language.text import digest, well_formed
 from curator.model import Speaker
-from curator.text import digest, well_formed
-from curator.turns import EDIT, QUESTION, SHELL, Turn
+from curator.model.turns import EDIT, QUESTION, SHELL, Turn
 from pipelines.readers.reader import LineDecoder, Unreadable
 from pipelines.readers.speech import LONGEST_COMMAND, LONGEST_ERROR, moment, spoken, typed
 

@@ -7,9 +7,9 @@ from typing import Any
 
 from msgspec import Raw, Struct
 
+from curator.language.text import digest
 from curator.model import Speaker
-from curator.text import digest
-from curator.turns import EDIT, SHELL, Turn
+from curator.model.turns import EDIT, SHELL, Turn
 from pipelines.readers.reader import LineDecoder, Unreadable
 from pipelines.readers.speech import LONGEST_COMMAND, LONGEST_ERROR, moment, spoken, typed
 

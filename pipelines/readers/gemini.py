@@ -7,9 +7,9 @@ from typing import Any
 import msgspec
 from msgspec import Raw, Struct, field
 
+from curator.language.text import digest
 from curator.model import Speaker
-from curator.text import digest
-from curator.turns import EDIT, SHELL, Turn
+from curator.model.turns import EDIT, SHELL, Turn
 from pipelines.readers.reader import LineDecoder
 from pipelines.readers.speech import LONGEST_COMMAND, LONGEST_ERROR, moment, spoken, typed
 

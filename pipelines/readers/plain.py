@@ -3,9 +3,9 @@
 import re
 from datetime import datetime
 
+from curator.language.text import digest
 from curator.model import Speaker
-from curator.text import digest
-from curator.turns import Turn
+from curator.model.turns import Turn
 from pipelines.readers.speech import spoken, typed
 
 _LABEL = re.compile(

@@ -6,8 +6,8 @@ from typing import Generic, Protocol, TypeVar
 import msgspec
 
 from curator.errors import ByheartError
-from curator.text import well_formed
-from curator.turns import Turn
+from curator.language.text import well_formed
+from curator.model.turns import Turn
 
 T = TypeVar("T")
 

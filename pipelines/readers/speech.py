@@ -4,8 +4,8 @@ import re
 from datetime import UTC, datetime
 
 from curator.clock import in_utc
-from curator.redact import redact
-from curator.text import head_and_tail, without_escapes
+from curator.language.redaction import redact
+from curator.language.text import head_and_tail, without_escapes
 
 # What is past these is a dump of something, not speech. Both ends are kept.
 LONGEST_MESSAGE = 200_000

@@ -6,7 +6,7 @@ import anyio
 import mcp
 import pytest
 
-from curator.text import count_tokens
+from curator.language.text import count_tokens
 from tests.support import agents
 from tests.support.model_server import Reply, in_order
 from tests.support.sandbox import ROOT, SCRIPTS

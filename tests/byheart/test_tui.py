@@ -2,9 +2,9 @@ import asyncio
 
 from textual.widgets import OptionList
 
+from byheart.opening import assemble
 from byheart.tui import Dashboard
 from curator.config import Config
-from curator.curator import Curator
 from curator.home import Home
 from tests.support.browser import furnish
 
@@ -14,7 +14,7 @@ HOSTILE = "[bold red]markup[/] [/nope] \x1b[31m"
 def test_the_dashboard_finds_and_corrects_from_the_keyboard(box):
     furnish(box)
     box.json("save", HOSTILE, "--global")
-    app = Dashboard(Curator(Home(box.home), Config()), None)
+    app = Dashboard(assemble(Home(box.home), Config()), None)
 
     async def drive():
         async with app.run_test(size=(80, 24)) as pilot:
@@ -36,7 +36,7 @@ def test_the_dashboard_finds_and_corrects_from_the_keyboard(box):
             )
             assert "pinned" in await press("p")
             await press("escape", "f")
-            assert HOSTILE not in [m.text for m in app._curator.store.read().memories_of(None) if m.live]
+            assert HOSTILE not in [m.text for m in app._parts.store.read().memories_of(None) if m.live]
             assert "markup" in await press("u", "k")
             assert "Nothing waits" in await press("tab", "a")
             assert "Goal:" in await press("tab", "j")

@@ -4,8 +4,8 @@ import pytest
 import requests
 from playwright.sync_api import expect
 
-from benchmarks.load import run_load
 from tests.support.browser import CHROMIUM, chromium, furnish, open_web
+from tests.support.load import run_load
 from tests.support.sandbox import SCRIPTS, Sandbox
 
 HOSTILE = "<img src=x onerror=\"document.title='owned'\"> [bold red]markup[/] \x1b[31m"

@@ -2,24 +2,12 @@
 
 import shutil
 
-import lancedb
 import pytest
 
+from tests.support.damage import everything_on_disk
 from tests.support.model_server import judging, operation
 
 SECRET = "the vault opens with Zanzibar4911xq"
-
-
-def everything_on_disk(box):
-    """Raw files, and every version of every table."""
-    found = [path.read_bytes().decode("latin-1") for path in box.home.rglob("*") if path.is_file()]
-    for folder in {path.parent for path in box.home.rglob("*.lance") if path.is_dir()}:
-        for name in (path.stem for path in folder.glob("*.lance")):
-            table = lancedb.connect(folder).open_table(name)
-            for version in table.list_versions():
-                table.checkout(version["version"])
-                found.append(str(table.to_arrow().to_pylist()))
-    return " ".join(found).lower()
 
 
 def passages(box, query):

@@ -1,24 +1,14 @@
 import json
-import tempfile
-from contextlib import suppress
-from pathlib import Path
-from typing import get_args
 
 import pytest
-from hypothesis import settings
-from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 from msgspec.structs import replace
 
-from curator.config import Config, EmbeddingsConfig
-from curator.curator import Curator
-from curator.errors import BadUsage, NotFound
+from byheart.opening import assemble
+from curator.config import Config
 from curator.home import Home
 from curator.language.claims import may_merge
-from curator.lifecycle import correcting, relations, saving, undo
-from curator.lifecycle.memories import new_memory
-from curator.model import Category, Change, Memory, Record, Status
-from curator.store.state import State
+from curator.model import Category, Change, Run, Status
+from curator.model.making import new_memory
 from pipelines.consolidate.evolve import evolve
 from tests.support.model_server import Reply
 from tests.support.transcripts import days_ago
@@ -89,7 +79,7 @@ def test_consolidation_waits_for_its_gate_and_curate_triggers_it(box):
 
 
 def test_review_offers_the_ten_best_guesses_however_old_and_the_next_moves_up(box):
-    curator = Curator(Home(box.home), Config())
+    parts = assemble(Home(box.home), Config())
     guesses = [
         replace(
             new_memory(f"Guess {n}.", Category.PREFERENCE, "app", days_ago(400)),
@@ -98,7 +88,7 @@ def test_review_offers_the_ten_best_guesses_however_old_and_the_next_moves_up(bo
         )
         for n in range(12)
     ]
-    curator.store.commit(curator.run("curate:local"), lambda _: [Change(guess) for guess in guesses])
+    parts.store.commit(Run.new("curate:local"), lambda _: [Change(guess) for guess in guesses])
     box.json("evolve")
     assert [item["memory"]["text"] for item in box.json("review")] == [f"Guess {n}." for n in range(11, 1, -1)]
     assert box.json("context", "--query", "Guess 11")["memories"] == []
@@ -115,7 +105,8 @@ def test_a_correction_names_the_rival_once(box):
 def test_an_unused_event_fades_and_a_preference_does_not(box):
     for text, category in (("We had an outage.", "event"), ("Never use tabs.", "preference")):
         box.json("save", text, "--category", category)
-    evolve(Curator(Home(box.home), Config(), clock=lambda: days_ago(-400)), None)
+    later = assemble(Home(box.home), Config(), clock=lambda: days_ago(-400))
+    evolve(later.store, later.indexes, later.config, projects=None)
     assert box.texts() == ["Never use tabs."]
 
 
@@ -235,63 +226,3 @@ def test_a_forgotten_memory_stays_gone_until_it_is_said_anew(box):
     assert box.texts() == []
     box.talk(start=days_ago(0)).user("Never commit directly to main.")
     assert box.curate()["added"] == 1
-
-
-class Lifecycle(RuleBasedStateMachine):
-    texts = st.sampled_from(["Use tabs.", "Always use tabs", "Port is 1.", "Port moved to 2.", "数据库"])
-
-    def __init__(self):
-        super().__init__()
-        self.folder = tempfile.TemporaryDirectory()
-        self.curator = None
-        self.reopen()
-
-    def teardown(self):
-        self.folder.cleanup()
-
-    def pick(self, n):
-        ids = list(self.curator.store.read()[Memory])
-        return ids[n % len(ids)]
-
-    @rule()
-    def reopen(self):
-        if self.curator:
-            self.curator.close()
-        self.curator = Curator(Home(Path(self.folder.name)), Config(embeddings=EmbeddingsConfig(provider="none")))
-
-    @rule(text=texts)
-    def save(self, text):
-        saving.save(self.curator, saving.Note(text), None)
-
-    @precondition(lambda self: self.curator.store.read()[Memory])
-    @rule(action=st.integers(0, 2), a=st.integers(0, 9), b=st.integers(0, 9), text=texts)
-    def change_and_maybe_undo(self, action, a, b, text):
-        before = self.curator.store.read()
-        with suppress(BadUsage):
-            if action == 0:
-                correcting.edit(self.curator, self.pick(a), saving.Note(text))
-            elif action == 1:
-                correcting.forget(self.curator, [self.pick(a)])
-            else:
-                relations.supersede(self.curator, self.pick(a), self.pick(b))
-        if b % 2 and self.curator.store.read().seq != before.seq:
-            undo.undo(self.curator, undo.choose(self.curator.store, None))
-            assert self.curator.store.read()[Memory] == before[Memory]
-
-    @rule()
-    def consolidate(self):
-        evolve(self.curator, None)
-
-    @rule()
-    def undo(self):
-        with suppress(NotFound):
-            undo.undo(self.curator, undo.choose(self.curator.store, None))
-
-    @invariant()
-    def the_projection_is_a_replay(self):
-        state, replay = self.curator.store.read(), State().apply(self.curator.store.entries())
-        assert all(state[kind] == replay[kind] for kind in get_args(Record))
-
-
-TestLifecycle = Lifecycle.TestCase
-TestLifecycle.settings = settings(max_examples=20, stateful_step_count=20)

@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
-from curator.config import Config
-from curator.privacy import asks_for_privacy
+from curator.config import PrivacyConfig
+from curator.lifecycle.privacy import asks_for_privacy
 
 
 @pytest.mark.parametrize(
@@ -22,7 +22,7 @@ from curator.privacy import asks_for_privacy
     ],
 )
 def test_a_request_counts(prompt):
-    assert asks_for_privacy(Config(), prompt)
+    assert asks_for_privacy(PrivacyConfig(), prompt)
 
 
 @pytest.mark.parametrize(
@@ -38,7 +38,7 @@ def test_a_request_counts(prompt):
     ],
 )
 def test_a_mention_does_not(prompt):
-    assert not asks_for_privacy(Config(), prompt)
+    assert not asks_for_privacy(PrivacyConfig(), prompt)
 
 
 @pytest.mark.parametrize("way", ["phrase", "variable"])

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from curator.language.query import parse
+from curator.language.text import count_tokens
 from curator.recall.fence import Fence
-from curator.recall.query import parse
-from curator.text import count_tokens
 from pipelines.passages import pieces
 from tests.support.loopback import Loopback
 from tests.support.sandbox import Sandbox

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from curator.redact import redact
+from curator.language.redaction import redact
 
 
 @pytest.mark.parametrize(

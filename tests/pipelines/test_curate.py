@@ -1,11 +1,11 @@
-import random
 import resource
-import time
+import signal
 from datetime import UTC, datetime, timedelta
 
-from benchmarks.curation import measure
-from benchmarks.workload import write_history
-from tests.support.sandbox import Sandbox
+from curator.store.lance import stamp
+from tests.support.sandbox import Sandbox, eventually
+from tests.support.scenarios import measure
+from tests.support.workload import write_history
 
 LAST_WEEK = datetime.now(UTC) - timedelta(days=7)
 
@@ -77,12 +77,17 @@ def test_kills_and_concurrent_runs_end_as_one_clean_run(box, tmp_path):
     write_history(box.root / ".claude/projects", files=12, megabytes=3)
     clean = Sandbox(tmp_path / "clean")
     clean.curate(env={"CLAUDE_CONFIG_DIR": str(box.root / ".claude")})
-    rng = random.Random(1)
-    for _ in range(4):
+    journal, left = box.home / "store/journal.lance", []
+    for commits in (3, 3, 3):
         process = box.start("curate", "--auto")
-        time.sleep(rng.uniform(1.5, 3.5))
+        for _ in range(commits):
+            before = stamp(journal)
+            eventually(lambda before=before: stamp(journal) != before, step=0.002)
         process.kill()
         process.communicate()
+        assert process.returncode == -signal.SIGKILL
+        left.append(box.json("status")["pending"])
+    assert left[0] > left[-1] > 0, "the kills did not fall within the work"
     runs = [box.start("curate", "--auto") for _ in range(4)]
     assert [(run.communicate(), run.returncode)[1] for run in runs] == [0] * 4
     assert box.texts("--status", "all") == clean.texts("--status", "all") != []

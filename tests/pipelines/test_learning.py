@@ -2,13 +2,14 @@
 
 import pytest
 
+from byheart.opening import assemble
 from curator.config import Config
-from curator.curator import Curator
 from curator.home import Home
 from curator.judge.choose import free_judge
-from pipelines.curate.report import Options, Report
-from pipelines.curate.rounds import rounds
-from pipelines.curate.sources import from_files
+from curator.model import Run
+from pipelines.curate.earlier import Earlier
+from pipelines.curate.report import Options
+from pipelines.curate.rounds import learn_from_files, rounds
 from pipelines.curate.stages import Stages
 from pipelines.readers.discovery import Transcript, named
 from tests.support.transcripts import days_ago
@@ -152,12 +153,13 @@ def test_a_remark_that_breaks_the_judge_is_set_aside_alone(box):
             return free_judge().judge(gathered)
 
     def curate(talk):
-        curator = Curator(Home(box.home), Config())
-        curator.home.prepare()
-        report = Report((run := curator.run("curate:brittle")).id)
-        files = from_files(list(named([talk.path])), curator.store.read(), report, Options(), lambda: None)
-        Stages(curator, run, report, Options(), Brittle()).learn(files)
-        return report
+        parts = assemble(Home(box.home), Config())
+        parts.home.prepare()
+        earlier = Earlier(parts.indexes.archive, parts.indexes.texts, parts.store.read())
+        fixed = {"run": Run.new("curate"), "options": Options(), "earlier": earlier, "archive": parts.indexes.archive}
+        stages = Stages(parts.store, parts.config, Brittle(), **fixed)
+        learn_from_files(stages, list(named([talk.path])))
+        return stages.report
 
     talk = box.talk().user("Never commit directly to main.").user("some poison here")
     assert "KeyError" in curate(talk).errors[0]

@@ -4,10 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.faults import DAMAGES, KEY, damage, fill, killed_conversions
-from benchmarks.redaction import measure
-from curator.store.vault import FORMAT
-from tests.curator.test_erasing import everything_on_disk
+from curator.store.folder import FORMAT
+from tests.support.damage import DAMAGES, KEY, damage, everything_on_disk, fill, killed_conversions
+from tests.support.secrets import measure
 
 
 def test_an_encrypted_store_gives_nothing_away_and_works_as_before(box):
@@ -70,7 +69,7 @@ def test_restore_verifies_first_and_keeps_what_it_replaces(box):
 def test_damage_is_noticed_and_no_loss_is_silent(box, name, snapshot):
     noticed, report, gone = damage(box, name, snapshot=snapshot)
     assert noticed
-    assert report["lost_nothing"] == ("manifest" in name or "label" in name)
+    assert report["lost_nothing"] == ("manifest" in name or "header" in name)
     assert gone == (0 if snapshot else len(report["lost_entries"]))
 
 

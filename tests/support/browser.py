@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from msgspec.structs import replace
 from playwright.sync_api import sync_playwright
 
+from byheart.opening import assemble
 from curator.clock import now
 from curator.config import Config
-from curator.curator import Curator
 from curator.home import Home
-from curator.lifecycle.memories import new_memory
-from curator.model import Category, Change, Status
+from curator.model import Category, Change, Run, Status
+from curator.model.making import new_memory
 from orchestrator import runs
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
@@ -39,9 +39,9 @@ def furnish(box):
         box.json("review", "accept", guess["id"])
     box.talk(name="s1").user("look at the export")
     box.curate("--project", "sample-shop")
-    curator = Curator(Home(box.home), Config())
+    parts = assemble(Home(box.home), Config())
     guess = new_memory("The export runs nightly.", Category.ENTITY, "sample-shop", now())
-    curator.store.commit(curator.run("curate:local"), lambda _: [Change(replace(guess, status=Status.CANDIDATE))])
+    parts.store.commit(Run.new("curate:local"), lambda _: [Change(replace(guess, status=Status.CANDIDATE))])
     for text in ("Convert the invoice export.", "Widen the mobile checkout button."):
         box.json("handoff", "set", "--next", text, *shop)
     for region, since in (("us-east-1", "2025-01-10"), ("eu-west-1", "2026-03-02")):

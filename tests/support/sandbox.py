@@ -132,7 +132,8 @@ class Sandbox:
         def is_idle():
             if (lock := wire.claim(str(self.home), "worker")) is not None:
                 os.close(lock)
-            return lock is not None and not list(self.home.glob("run/milestones/*.json"))
+            tried = max((path.stat().st_mtime for path in self.home.glob("run/outcome.json")), default=0)
+            return lock is not None and all(p.stat().st_mtime < tried for p in self.home.glob("run/milestones/*.json"))
 
         eventually(is_idle)
 
@@ -142,9 +143,9 @@ class Sandbox:
         self.invoke("server", "stop")
 
 
-def eventually(condition, seconds=60):
+def eventually(condition, seconds=60, step=0.05):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.05)
+        time.sleep(step)
     return result

@@ -7,7 +7,7 @@ import time
 from contextlib import suppress
 
 import lancedb
-from pyarrow.fs import S3FileSystem
+from pyarrow.fs import FileSelector, S3FileSystem
 
 from tests.support.sandbox import ROOT, eventually
 
@@ -67,11 +67,20 @@ class Storage:
         self._process.wait()
 
     def put(self, path, data):
-        options = {"access_key": "dummy", "secret_key": "dummy", "region": "us-east-1", "request_timeout": 5}
-        files = S3FileSystem(endpoint_override=self.url, allow_bucket_creation=True, **options)
+        files = self._files()
         files.create_dir("team")
         with files.open_output_stream(f"team/{path}") as stream:
             stream.write(data)
+
+    def everything(self, prefix):
+        """The bytes of every object."""
+        files = self._files()
+        found = files.get_file_info(FileSelector(f"team/{prefix}", recursive=True))
+        return b"".join(files.open_input_stream(info.path).read() for info in found if info.is_file)
+
+    def _files(self):
+        options = {"access_key": "dummy", "secret_key": "dummy", "region": "us-east-1", "request_timeout": 5}
+        return S3FileSystem(endpoint_override=self.url, allow_bucket_creation=True, **options)
 
     def _takes_writes(self):
         with suppress(OSError, RuntimeError):

@@ -9,10 +9,10 @@ from curator.judge.remarks import Kind, Remark
 from curator.language import commands
 from curator.language.sentences import plain, prose
 from curator.language.terms import content_terms
+from curator.language.text import shorten
 from curator.language.vocabulary import specific
 from curator.model import Speaker
-from curator.text import shorten
-from curator.turns import EDIT, QUESTION, SHELL
+from curator.model.turns import EDIT, QUESTION, SHELL
 
 LONGEST = 380
 

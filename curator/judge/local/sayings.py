@@ -22,7 +22,7 @@ from curator.language.claims import Likeness, at_odds
 from curator.language.parsing import claim, named_in
 from curator.language.terms import content_terms, terms
 from curator.language.vocabulary import rivals_of
-from curator.turns import EDIT, SHELL
+from curator.model.turns import EDIT, SHELL
 
 # Log-odds that it lasts. Below the first it is not read a second time, and below the second it starts no topic.
 _WORTH_READING = -3.5

@@ -7,16 +7,15 @@ from datetime import datetime
 from msgspec.structs import replace
 from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_attempt, wait_exponential_jitter
 
-from curator.clock import Clock
 from curator.config import JudgeConfig
 from curator.errors import ByheartError, CapReached, JudgeUnavailable
 from curator.judge.models.model import Answer, Model, Question, Transient
 from curator.judge.models.prices import charge
+from curator.language.text import count_tokens
 from curator.model import Call, Change, Run
 from curator.store.state import State
 from curator.store.store import Store
-from curator.text import count_tokens
-from curator.usage import calls_on
+from curator.store.usage import calls_on
 
 ATTEMPTS = 4
 # A longer wait is left to the next run.
@@ -24,12 +23,11 @@ LONGEST_WAIT = 90
 
 
 class Meter:
-    def __init__(self, model: Model, config: JudgeConfig, store: Store, run: Run, clock: Clock) -> None:
+    def __init__(self, model: Model, config: JudgeConfig, store: Store, run: Run) -> None:
         self.model = model
         self._config = config
         self._store = store
         self._run = run
-        self._clock = clock
         self._fault: Transient | None = None
 
     def ask(self, question: Question) -> Answer:
@@ -48,7 +46,7 @@ class Meter:
 
     def _ask_once(self, question: Question) -> Answer:
         # Reserved first, so that neither a kill during the call nor a second process can spend past the cap.
-        call = reservation(question, self._config, self.model.name, self._run, self._clock())
+        call = reservation(question, self._config, self.model.name, self._run, self._store.clock())
         self._store.commit(self._run, lambda state: reserve(state, [call], self._config))
         try:
             answer = self.model.ask(question)

@@ -21,7 +21,7 @@ from curator.judge.models.model import (
     too_long,
     unfenced,
 )
-from curator.text import count_tokens
+from curator.language.text import count_tokens
 
 _CHECK = "Check judge.url (it usually ends in /v1), judge.model and OPENAI_API_KEY."
 
