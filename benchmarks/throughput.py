@@ -1,4 +1,4 @@
-"""Curation's speed and memory beside a bare typed decode: python -m benchmarks.throughput [MEGABYTES [FILES]]."""
+"""Curation's speed and memory on real text: python -m benchmarks.throughput CLAUDE_PROJECTS_FOLDER [MEGABYTES]."""
 
 import sys
 import time
@@ -6,6 +6,7 @@ import time
 import msgspec
 
 from benchmarks.measuring import cost, scratch
+from benchmarks.real_text import repeat
 from curator.model.turns import Excerpt
 from pipelines.curate.gather import gather
 from pipelines.curate.stretches import stretches
@@ -28,19 +29,18 @@ def read_and_gather(transcripts):
             gather(Excerpt(stretch.turns, stretch.start, None, stretch.source))
 
 
-def main(megabytes=100, files=50):
+def main(source, megabytes=100):
     """The floors, the index and the idle runs are measured at the default size only."""
     with scratch() as box:
-        write_history(box.root / ".claude/projects", files, megabytes)
+        size = repeat(source, box.root / ".claude/projects", megabytes)
         transcripts = list(named([box.root / ".claude/projects"]))
-        size = sum(transcript.size for transcript in transcripts) / 1e6
         for step in (decode, read_and_gather) if megabytes == 100 else ():
             start = time.process_time()
             step(transcripts)
             print(f"{step.__name__}: {size / (time.process_time() - start):.0f} MB a CPU second")
         job = cost(box, "byheart", "curate", "--auto")
         print(
-            f"curate, {size:.0f} MB in {files} files: {size / job.cpu:.1f} MB a CPU second, {job.wall:.1f} s, peak {job.peak_mb:.0f} MB"
+            f"curate, {size:.0f} MB: {size / job.cpu:.1f} MB a CPU second, {job.wall:.1f} s, peak {job.peak_mb:.0f} MB"
         )
         if megabytes != 100:
             return
@@ -61,4 +61,4 @@ def main(megabytes=100, files=50):
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main(sys.argv[1], *map(int, sys.argv[2:]))
