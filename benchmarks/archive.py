@@ -70,7 +70,8 @@ def main(count=100_000):
         near = parts.indexes.passage_vectors.near
         recall = mean(len(near(v, None, 10).keys() & near(v, None, 10, exact=True).keys()) / 10 for v in vectors(30))
         print(
-            f"{count:,} passages: hybrid {hybrid:.1f} ms, bare vector query {bare:.1f} ms, recall at 10 against exact {recall:.0%}"
+            f"{count:,} passages: hybrid {hybrid:.1f} ms, bare vector query {bare:.1f} ms, "
+            f"recall at 10 against exact {recall:.0%}"
         )
 
 

@@ -19,7 +19,10 @@ def measure(home):
     start = time.perf_counter()
     assemble(home, Config()).store.read()
     seconds = time.perf_counter() - start
-    return f"{sum(p.stat().st_size for p in home.store.rglob('*') if p.is_file()) / 1e6:.2f} MB, opens with no snapshot in {seconds:.2f} s"
+    return (
+        f"{sum(p.stat().st_size for p in home.store.rglob('*') if p.is_file()) / 1e6:.2f} MB, "
+        f"opens with no snapshot in {seconds:.2f} s"
+    )
 
 
 def main(count=10_000):

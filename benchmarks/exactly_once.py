@@ -1,4 +1,7 @@
-"""100 kills at random moments of real work, and 8 runs at once, against one clean run: python -m benchmarks.exactly_once."""
+"""100 kills at random moments of real work, and 8 runs at once, against one clean run:
+
+python -m benchmarks.exactly_once
+"""
 
 import random
 import shutil

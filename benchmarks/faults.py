@@ -21,7 +21,8 @@ def main(kills=30):
             with scratch() as box:
                 noticed, report, gone = damage(box, name, snapshot=snapshot)
                 print(
-                    f"{name}, snapshot {snapshot}: noticed {noticed}, reported loss {not report['lost_nothing']}, memories gone {gone}"
+                    f"{name}, snapshot {snapshot}: noticed {noticed}, reported loss {not report['lost_nothing']}, "
+                    f"memories gone {gone}"
                 )
     with scratch() as box:
         print(f"kills during encrypt and decrypt: {killed_conversions(box, kills)} of {kills} left the store whole")
@@ -32,7 +33,10 @@ def main(kills=30):
         )
     with scratch() as box:
         before = fill(box)
-        script = 'mount --bind "$0" "$0" && mount -o remount,ro,bind "$0" && byheart list --all-projects >/dev/null && ! byheart save x'
+        script = (
+            'mount --bind "$0" "$0" && mount -o remount,ro,bind "$0" && byheart list --all-projects >/dev/null && ! '
+            "byheart save x"
+        )
         done = subprocess.run(["unshare", "-rm", "sh", "-c", script, box.home], env=box.env, capture_output=True)
         print(
             "read-only home: reads work, a write is refused, nothing lost:",

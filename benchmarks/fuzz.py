@@ -1,4 +1,7 @@
-"""Fuzz the readers, the importers and the query parser: uv run --with atheris python -m benchmarks.fuzz -max_total_time=120."""
+"""Fuzz the readers, the importers and the query parser:
+
+uv run --with atheris python -m benchmarks.fuzz -max_total_time=120
+"""
 
 import json
 import random
@@ -26,12 +29,59 @@ with atheris.instrument_imports(include=["curator", "pipelines"]):
 
 NOW = datetime.now(UTC)
 SEEDS = [
-    {"type": "assistant", "message": {"content": [{"type": "text", "text": "1. a\n2. b, I'd use b"}, {"type": "tool_use", "id": "t", "name": "Bash", "input": {"command": "make"}}]}},
-    {"type": "user", "timestamp": "2026-01-01", "message": {"content": [{"type": "tool_result", "tool_use_id": "t", "is_error": True, "content": "x"}, {"type": "text", "text": "no, never do that"}]}},
-    {"type": "event_msg", "payload": {"type": "item_completed", "item": {"type": "CommandExecution", "command": ["a"], "exit_code": 1, "aggregated_output": "e"}}},
-    {"type": "gemini", "id": "1", "content": "a", "toolCalls": [{"name": "run_shell_command", "args": {"command": "a"}, "status": "error", "result": [{"functionResponse": {"response": {"output": "x"}}}]}]},
-    {"results": [{"memory": "a", "uri": "rememora://projects/a", "fact": "f", "created_at": "1/13/2025", "importance": "5%", "tags": "a", "metadata": {}}]},
-]  # fmt: skip
+    {
+        "type": "assistant",
+        "message": {
+            "content": [
+                {"type": "text", "text": "1. a\n2. b, I'd use b"},
+                {"type": "tool_use", "id": "t", "name": "Bash", "input": {"command": "make"}},
+            ]
+        },
+    },
+    {
+        "type": "user",
+        "timestamp": "2026-01-01",
+        "message": {
+            "content": [
+                {"type": "tool_result", "tool_use_id": "t", "is_error": True, "content": "x"},
+                {"type": "text", "text": "no, never do that"},
+            ]
+        },
+    },
+    {
+        "type": "event_msg",
+        "payload": {
+            "type": "item_completed",
+            "item": {"type": "CommandExecution", "command": ["a"], "exit_code": 1, "aggregated_output": "e"},
+        },
+    },
+    {
+        "type": "gemini",
+        "id": "1",
+        "content": "a",
+        "toolCalls": [
+            {
+                "name": "run_shell_command",
+                "args": {"command": "a"},
+                "status": "error",
+                "result": [{"functionResponse": {"response": {"output": "x"}}}],
+            }
+        ],
+    },
+    {
+        "results": [
+            {
+                "memory": "a",
+                "uri": "rememora://projects/a",
+                "fact": "f",
+                "created_at": "1/13/2025",
+                "importance": "5%",
+                "tags": "a",
+                "metadata": {},
+            }
+        ]
+    },
+]
 
 
 def mutated(value, data, rng):

@@ -2,7 +2,7 @@
 
 import json
 import re
-from itertools import count, takewhile
+from itertools import count
 from pathlib import Path
 from string import ascii_lowercase
 
@@ -16,7 +16,9 @@ def repeat(source, target, megabytes):
     """`source` is a folder of Claude Code's projects. Returns the megabytes written."""
     templates = {path.relative_to(source): _template(path) for path in sorted(Path(source).rglob("*.jsonl"))}
     size = 0
-    for copy in takewhile(lambda _: size < megabytes * 1e6, count()):
+    for copy in count():
+        if size >= megabytes * 1e6:
+            break
         word = "zo" + "".join(ascii_lowercase[copy // 26**n % 26] for n in range(3))
 
         def own_id(found, copy=copy):

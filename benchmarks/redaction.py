@@ -7,5 +7,6 @@ from tests.support.secrets import measure
 if __name__ == "__main__":
     found, spared = measure()
     print(
-        f"found {mean(found.values()):.1%} of {len(found)} kinds, the worst {min(found.values()):.1%}; spared {spared:.1%}"
+        f"found {mean(found.values()):.1%} of {len(found)} kinds, the worst {min(found.values()):.1%}; "
+        f"spared {spared:.1%}"
     )

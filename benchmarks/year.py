@@ -1,4 +1,7 @@
-"""A simulated year with known ground truth, under the local judge: python -m benchmarks.year. It draws docs/year.svg."""
+"""A simulated year with known ground truth, under the local judge: python -m benchmarks.year.
+
+It draws docs/year.svg.
+"""
 
 import random
 import re
@@ -19,19 +22,35 @@ from tests.support.workload import ERRANDS, THINGS
 
 # For each kind of fact: how to tell it, its values, ways to state it, and ways to change it.
 KINDS = (
-    ("port", [str(n) for n in range(4100, 4900, 7)],
-     ["fyi the {0} service listens on port {1}", "remember that the {0} service is on port {1}", "the {0} service runs on port {1}"],
-     ["heads up, the {0} service moved to port {1}", "the {0} service is now on port {1}"]),
-    ("own", ["Marta", "Jonas", "Priya", "Kenji", "Olga", "Tariq"],
-     ["{1} owns the {0} module", "for the record, {1} owns the {0} module"],
-     ["{1} owns the {0} module now", "update: the {0} module is now owned by {1}"]),
-    ("data", ["Postgres", "MySQL", "SQLite", "MongoDB"],
-     ["we decided to keep {0} data in {1}", "we use {1} for the {0} data"],
-     ["we moved the {0} data from {2} to {1}", "we now use {1} instead of {2} for the {0} data"]),
-    ("export", ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday"],
-     ["the {0} export always runs on {1}", "keep in mind the {0} export runs every {1}"],
-     ["the {0} export has moved to {1}", "we changed the {0} export, it runs on {1} now"]),
-)  # fmt: skip
+    (
+        "port",
+        [str(n) for n in range(4100, 4900, 7)],
+        [
+            "fyi the {0} service listens on port {1}",
+            "remember that the {0} service is on port {1}",
+            "the {0} service runs on port {1}",
+        ],
+        ["heads up, the {0} service moved to port {1}", "the {0} service is now on port {1}"],
+    ),
+    (
+        "own",
+        ["Marta", "Jonas", "Priya", "Kenji", "Olga", "Tariq"],
+        ["{1} owns the {0} module", "for the record, {1} owns the {0} module"],
+        ["{1} owns the {0} module now", "update: the {0} module is now owned by {1}"],
+    ),
+    (
+        "data",
+        ["Postgres", "MySQL", "SQLite", "MongoDB"],
+        ["we decided to keep {0} data in {1}", "we use {1} for the {0} data"],
+        ["we moved the {0} data from {2} to {1}", "we now use {1} instead of {2} for the {0} data"],
+    ),
+    (
+        "export",
+        ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday"],
+        ["the {0} export always runs on {1}", "keep in mind the {0} export runs every {1}"],
+        ["the {0} export has moved to {1}", "we changed the {0} export, it runs on {1} now"],
+    ),
+)
 
 
 def key_of(memory, truth):
@@ -61,7 +80,8 @@ def score(memories, truth):
 def plot(months):
     lines = (("true facts active", "#1a7f37"), ("reversed", "#cf222e"), ("duplicates", "#bf8700"), ("other", "#6e7781"))
     parts = [
-        '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 640 260" font-family="sans-serif" font-size="12"><rect width="640" height="260" fill="#fff"/>'
+        '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 640 260" font-family="sans-serif" '
+        'font-size="12"><rect width="640" height="260" fill="#fff"/>'
     ]
     parts += [
         f'<path d="M50 {220 - 2 * p}H490" stroke="#ddd"/><text x="10" y="{224 - 2 * p}">{p}%</text>'
@@ -73,7 +93,8 @@ def plot(months):
     for i, (label, colour) in enumerate(lines):
         points = " ".join(f"{50 + 40 * m},{220 - 200 * row[i]:.0f}" for m, row in enumerate(months))
         parts.append(
-            f'<polyline points="{points}" fill="none" stroke="{colour}" stroke-width="2"/><text x="505" y="{30 + 20 * i}" fill="{colour}">{label}</text>'
+            f'<polyline points="{points}" fill="none" stroke="{colour}" stroke-width="2"/><text x="505" '
+            f'y="{30 + 20 * i}" fill="{colour}">{label}</text>'
         )
     (Path(__file__).parents[1] / "docs/year.svg").write_text("\n".join(parts) + "</svg>\n")
 

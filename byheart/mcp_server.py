@@ -21,6 +21,8 @@ from curator.recall import handoffs
 from curator.recall.fence import fenced
 from curator.recall.scope import project_of
 from curator.recall.sessions import last_worked
+from curator.store.state import State
+from curator.store.store import Store
 
 Kind = Literal["preference", "entity", "decision", "event", "case", "pattern"]
 
@@ -30,16 +32,7 @@ def build(parts: Parts) -> MCPServer:
     scope = Scope(os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd())
 
     def tool(function: Callable[..., str]) -> Callable[..., str]:
-        @functools.wraps(function)
-        def guarded(**arguments: Any) -> str:
-            try:
-                return function(**arguments)
-            except (ByheartError, OSError) as error:
-                raise ToolError(str(as_byheart_error(error))) from error
-            finally:
-                parts.store.checkpoint()
-
-        return server.tool(structured_output=False)(guarded)
+        return server.tool(structured_output=False)(_guarded(function, parts.store))
 
     @tool
     def search(query: str, limit: int = 8, archive: bool = False) -> str:
@@ -74,17 +67,32 @@ def build(parts: Parts) -> MCPServer:
         if sections:
             privacy.refuse_off_record(parts.config.privacy, scope.folder)
             return f"Saved as version {handoff.write(parts.store, scope, sections).version}."
-        state = parts.store.read()
-        note, last = handoffs.current(state, project := project_of(state, scope)), last_worked(state, project)
-        lines = [f"{name}: {text}" for name, text in (note.sections if note else {}).items()]
-        return (
-            fenced(lines + ([f"Last session: {last.summary}", last.working_state] if last else []))
-            or "There is none yet."
-        )
+        return _handoff(parts.store.read(), scope)
 
     handoff_tool.__name__ = "handoff"
     tool(handoff_tool)
     return server
+
+
+def _guarded(function: Callable[..., str], store: Store) -> Callable[..., str]:
+    @functools.wraps(function)
+    def guarded(**arguments: Any) -> str:
+        try:
+            return function(**arguments)
+        except (ByheartError, OSError) as error:
+            raise ToolError(str(as_byheart_error(error))) from error
+        finally:
+            store.checkpoint()
+
+    return guarded
+
+
+def _handoff(state: State, scope: Scope) -> str:
+    note, last = handoffs.current(state, project := project_of(state, scope)), last_worked(state, project)
+    lines = [f"{name}: {text}" for name, text in (note.sections if note else {}).items()]
+    return (
+        fenced(lines + ([f"Last session: {last.summary}", last.working_state] if last else [])) or "There is none yet."
+    )
 
 
 def _in_full(found: object) -> list[str]:

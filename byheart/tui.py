@@ -42,7 +42,8 @@ class Dashboard(App[None]):
     CSS = """
     #tabs { height: 1; padding: 0 1; background: $panel; }
     Input { display: none; }
-    OptionList, OptionList:focus { height: 1fr; max-height: 100%; border: none; text-wrap: nowrap; text-overflow: ellipsis; }
+    OptionList, OptionList:focus { height: 1fr; max-height: 100%; border: none; text-wrap: nowrap;
+        text-overflow: ellipsis; }
     VerticalScroll { height: 1fr; border-top: solid $primary; padding: 0 1; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -247,7 +248,7 @@ def _text(text: str, style: str = "") -> Text:
 def _label(row: Row) -> Text:
     match row:
         case Memory():
-            kind, text = ("rule" if row.rule else row.category.value) + "*" * row.pinned, row.text
+            kind, text = ("rule" if row.rule else row.category.value) + ("*" if row.pinned else ""), row.text
         case review.Item():
             kind, text = row.kind, row.memory.text
         case SessionView():
@@ -273,7 +274,7 @@ def _detail(row: Row, why: history.Why | None = None) -> Text:
             memory.project or "global",
             f"{memory.said_at:%Y-%m-%d}",
             memory.source.agent,
-            "pinned" * memory.pinned,
+            ("pinned" if memory.pinned else ""),
             memory.stale,
         )
         lines = [_text(row.reason, "yellow")] if isinstance(row, review.Item) else []

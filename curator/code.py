@@ -10,7 +10,8 @@ _PATTERNS = {
     FILE: re.compile(r"(?<![\w/:.@-])(?:\./)?((?:[\w.@-]+/)+[\w.@-]*\w|[\w-][\w.-]*\.[a-z]{1,5})(?![\w-])"),
     COMMAND: re.compile(r"\b((?:make|just|(?:npm|pnpm|yarn|bun) run) [\w:-]*\w)"),
     SYMBOL: re.compile(
-        r"(?<![\w/.-])([A-Za-z][a-z\d]+(?:[A-Z][a-z\d]+)+|[A-Za-z][A-Za-z\d]*(?:_[A-Za-z\d]+)+|\w{3,}(?=\(\)))(?![\w/-]|\.\w{1,4}\b)"
+        r"(?<![\w/.-])([A-Za-z][a-z\d]+(?:[A-Z][a-z\d]+)+|[A-Za-z][A-Za-z\d]*(?:_[A-Za-z\d]+)+"
+        r"|\w{3,}(?=\(\)))(?![\w/-]|\.\w{1,4}\b)"
     ),
 }
 _MOST = 8

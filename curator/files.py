@@ -1,6 +1,6 @@
 """Reading users' text files however they were saved, and writing files whole or not at all."""
 
-import codecs
+import io
 import os
 import shutil
 import tempfile
@@ -12,34 +12,18 @@ from typing import BinaryIO
 
 from curator.errors import ByheartError
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-
-
-def encoding_of(start: bytes) -> str:
-    """The Unicode encoding that a file's first bytes show."""
-    for mark, name in _MARKS:
-        if start.startswith(mark):
-            return name
-    sample = start[:200]
-    if sample.count(0) > len(sample) // 4:
-        return "utf-16-le" if sample[1::2].count(0) > sample[::2].count(0) else "utf-16-be"
-    return "utf-8"
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 
 
 def decode(data: bytes) -> str:
-    """Text with Unix line ends, from UTF-8, UTF-16, UTF-32 or Windows-1252."""
-    encoding = encoding_of(data)
-    text = data.decode(encoding, "replace")
-    # A stray byte among good UTF-8 is damage; no good sequence at all is a legacy encoding.
-    if encoding == "utf-8" and "\ufffd" in text and data.decode("utf-8", "ignore").isascii():
-        text = data.decode("cp1252", "replace")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    """Text with Unix line ends."""
+    encoding = "ascii"
+    if b"\0" in data or not data.isascii():  # The import takes half as long as a whole search.
+        import chardet
+
+        found = chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS, no_match_encoding="utf-8")
+        encoding = found["encoding"] or "utf-8"
+    return io.TextIOWrapper(io.BytesIO(data), encoding, "replace").read()
 
 
 def check_size(size: int, limit: int, what: object) -> None:

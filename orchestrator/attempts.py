@@ -121,7 +121,8 @@ class Attempts:
         finally:
             record.cost_usd += cost()
             record.round_cost_usd += cost()
-            record.sessions += [progress.session] * bool(progress.session)
+            if progress.session:
+                record.sessions.append(progress.session)
             self._tree.commit(redact(f"{shorten(one_line(task.title), 64)} (#{task.number})"))
         record.round_attempts += 1
         record.summary = redact(progress.reply)[:4000]

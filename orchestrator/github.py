@@ -69,7 +69,10 @@ class GitHub:
         return self._retry(lambda: self._graphql(text, variables))
 
     def in_repo(self, selection: str, declared: str = "", **variables: object) -> Any:
-        text = f"query($owner: String!, $name: String!, {declared}) {{ repository(owner: $owner, name: $name) {{ {selection} }} }}"
+        text = (
+            f"query($owner: String!, $name: String!, {declared}) "
+            f"{{ repository(owner: $owner, name: $name) {{ {selection} }} }}"
+        )
         return self.query(text, owner=self.owner, name=self.name, **variables)["repository"]
 
     def mutate(self, name: str, **fields: object) -> None:

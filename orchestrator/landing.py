@@ -61,4 +61,7 @@ def drop_claim(workspace: Workspace, number: int) -> None:
                 workspace.board.column(workspace.tracker.issue(number)) is Column.IN_PROGRESS
                 and workspace.tracker.issue(number).is_open
             )
-            held.update(expires=0) if waits else held.release()
+            if waits:
+                held.update(expires=0)
+            else:
+                held.release()

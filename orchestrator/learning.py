@@ -58,7 +58,9 @@ def learn_from_remark(
     store: Store, indexes: Indexes, config: Config, *, remark: Comment, folder: str, url: str
 ) -> bool:
     """Says whether it was judged."""
-    turns = [Turn(f"{remark.id}:file", Speaker.TOOL, "", remark.at, folder, "", EDIT, remark.path)] * bool(remark.path)
+    turns = (
+        [Turn(f"{remark.id}:file", Speaker.TOOL, "", remark.at, folder, "", EDIT, remark.path)] if remark.path else []
+    )
     turns.append(Turn(remark.id, Speaker.PERSON, typed(remark.body), remark.at, folder))
     source, options = Source("github", url), Options(origin=remark.url or url)
     return not curate_turns(store, indexes, config, turns=turns, source=source, options=options).errors

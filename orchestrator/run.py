@@ -196,9 +196,8 @@ class IssueRun:
         record, store = self.record, self._workspace.store
         record.state, record.reason, record.updated_at = state, redact(reason), store.clock()
         runs.save(store.home, record)
-        self._workspace.notify(
-            f"#{self._number} {state}{f' (attempt {record.attempts})' * (state in ('agent', 'gate'))} {record.reason}".strip()
-        )
+        attempt = f" (attempt {record.attempts})" if state in ("agent", "gate") else ""
+        self._workspace.notify((f"#{self._number} {state}{attempt} {record.reason}").strip())
 
     @contextmanager
     def _renewing(self, held: Held) -> Iterator[None]:
@@ -208,7 +207,8 @@ class IssueRun:
             while not done.wait(self._workspace.claims.seconds / 4):
                 try:
                     with suppress(ByheartError):  # It lasts through a few missed renewals.
-                        held.update() if held.claim.expires else None
+                        if held.claim.expires:
+                            held.update()
                 except Stopped:
                     self.stop.set()
 

@@ -16,7 +16,8 @@ _ISSUE = f"""issue(number: $number) {{
   userContentEdits(first: 100) {{ nodes {{ id diff editedAt editor {{ login }} }} }}
   comments(last: 100) {{ nodes {{ {_COMMENT} }} }}
   labels(first: 100) {{ nodes {{ name }} }}
-  timelineItems(last: 100, itemTypes: [LABELED_EVENT, RENAMED_TITLE_EVENT, PROJECT_V2_ITEM_STATUS_CHANGED_EVENT]) {{ nodes {{
+  timelineItems(last: 100, itemTypes: [LABELED_EVENT, RENAMED_TITLE_EVENT,
+    PROJECT_V2_ITEM_STATUS_CHANGED_EVENT]) {{ nodes {{
     ... on LabeledEvent {{ {_EVENT} label {{ name }} }}
     ... on RenamedTitleEvent {{ {_EVENT} previousTitle }}
     ... on ProjectV2ItemStatusChangedEvent @include(if: $board) {{ {_EVENT} status }}
@@ -28,7 +29,8 @@ _ISSUE = f"""issue(number: $number) {{
 _PULL = f"""{_COMMENT} number state headRefName headRefOid isCrossRepository mergeable
   comments(last: 50) {{ nodes {{ {_COMMENT} }} }}
   reviews(last: 20) {{ nodes {{ {_COMMENT} state comments(first: 50) {{ nodes {{ {_COMMENT} path }} }} }} }}
-  timelineItems(last: 1, itemTypes: [HEAD_REF_FORCE_PUSHED_EVENT]) {{ nodes {{ ... on HeadRefForcePushedEvent {{ createdAt }} }} }}
+  timelineItems(last: 1, itemTypes: [HEAD_REF_FORCE_PUSHED_EVENT]) {{ nodes {{ ... on
+    HeadRefForcePushedEvent {{ createdAt }} }} }}
   commits(last: 1) {{ nodes {{ commit {{
     checkSuites(first: 1) {{ nodes {{ createdAt }} }}
     statusCheckRollup {{ state contexts(first: 50) {{ nodes {{
@@ -47,7 +49,7 @@ class Tracker:
         self.with_board = False  # Asking about boards needs a scope that a token for labels need not have.
 
     def repo(self, *, find_boards: bool) -> Repo:
-        boards = "projectsV2(first: 20) { nodes { url closed } }" * find_boards
+        boards = "projectsV2(first: 20) { nodes { url closed } }" if find_boards else ""
         found = self.github.in_repo(f"id url defaultBranchRef {{ name }} {boards}")
         if not found["defaultBranchRef"]:
             raise ByheartError("The repository has no commits.", "Push its default branch first.")
@@ -123,7 +125,10 @@ class Tracker:
             f'i{n}: pullRequests(headRefName: "{branch_of(n)}", first: 3, {order}) {{ nodes {{ ...pull }} }}'
             for n in numbers
         )
-        text = f"query($owner: String!, $name: String!) {{ repository(owner: $owner, name: $name) {{ {fields} }} }} fragment pull on PullRequest {{ {_PULL} }}"
+        text = (
+            f"query($owner: String!, $name: String!) {{ repository(owner: $owner, name: $name) {{ {fields} }} }} "
+            f"fragment pull on PullRequest {{ {_PULL} }}"
+        )
         found = self.github.query(text, owner=self.github.owner, name=self.github.name)["repository"]
         for number in numbers:
             # Anyone can open a pull request from a fork's branch of the same name.

@@ -80,9 +80,8 @@ def feedback(pull: PullRequest, can_write: CanWrite) -> list[Feedback]:
         if review.state in ("CHANGES_REQUESTED", "COMMENTED") and not approved_since:
             said = [c for c in (review.summary, *review.remarks) if c.body.strip() and is_trusted(c, can_write)]
             lines = [f"On {comment.path}: {comment.body}" if comment.path else comment.body for comment in said]
-            found += [Feedback(f"review:{review.summary.id}", "A maintainer's review:\n" + "\n".join(lines))] * bool(
-                lines
-            )
+            if lines:
+                found.append(Feedback(f"review:{review.summary.id}", "A maintainer's review:\n" + "\n".join(lines)))
     handled = messages.marks(pull.comments)
     return [item for item in found if item.key not in handled]
 

@@ -147,7 +147,7 @@ class Worktree:
             )
 
     def _fork_point(self) -> str:
-        merging = ["MERGE_HEAD"] * (self._records / "MERGE_HEAD").exists()
+        merging = ["MERGE_HEAD"] if (self._records / "MERGE_HEAD").exists() else []
         return self.git("merge-base", self.base, "HEAD", *merging)
 
     def _discard_changes(self) -> None:

@@ -1,4 +1,6 @@
-"""A backup is a zip of the journal's and the archive's rows as they are stored, so an encrypted store's stays encrypted."""
+"""A backup is a zip of the journal's and the archive's rows as they are stored, so an encrypted store's
+stays encrypted.
+"""
 
 import shutil
 import zipfile
@@ -92,7 +94,10 @@ def set_aside(store: Store) -> str | None:
 
 
 def _contents(zipped: zipfile.ZipFile, listing: _Listing, store: Store) -> Contents:
-    """One person's entries become this member's in a bucket. Out of a bucket, others' private records are left behind."""
+    """One person's entries become this member's in a bucket.
+
+    Out of a bucket, others' private records are left behind.
+    """
     codec, member = store.folder.codec(listing.header.sealing), store.journal.author
     entries: Iterator[Entry] = map(understood, _rows(zipped, codec, Entry, count=listing.entries))
     if member:

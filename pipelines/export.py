@@ -1,6 +1,6 @@
 """The memories as JSON that round-trips, as Markdown for people, and as a block in AGENTS.md."""
 
-import codecs
+import json
 import re
 from collections.abc import Sequence
 from itertools import groupby
@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from curator.errors import ByheartError
-from curator.files import encoding_of, write_atomically
+from curator.files import write_atomically
 from curator.language.text import count_tokens, one_line
 from curator.model import REPOSITORY, Change, Handoff, Link, Made, Memory, Passage, Project, Recap, Session
 from curator.model.views import MemoryView
@@ -90,7 +90,7 @@ def write_agents_file(store: Store, visible: Visibility, path: Path, budget: int
             lines.append(line)
             room -= size
     data = path.read_bytes() if path.exists() else b""
-    encoding = encoding_of(data) if data != codecs.BOM_UTF8 else "utf-8"
+    encoding = json.detect_encoding(data)
     errors = "surrogateescape" if encoding.startswith("utf-8") else "surrogatepass"
     text = data.decode(encoding, errors)
     if (text.count(START), text.count(END)) not in ((0, 0), (1, 1)) or text.find(START) > text.find(END):

@@ -1,7 +1,6 @@
 """Putting documents into the archive."""
 
 import os
-import re
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
@@ -17,12 +16,12 @@ from curator.model import Passage, Run, Source, Speaker
 from curator.model.requests import Scope
 from curator.store import projects
 from curator.store.store import Store
+from pipelines.markdown import sections
 from pipelines.passages import passage, pieces
 from pipelines.readers.speech import spoken
 
 LIMIT = 16 << 20
 _SUFFIXES = (".md", ".markdown", ".mdx", ".txt", ".rst", ".adoc")
-_HEADING = re.compile(r"^(```|~~~).*?^\1|^(#{1,6}) +([^\n]+)$|^([^\n]+)\n(={3,}|-{3,}) *$", re.M | re.S)
 
 
 class Ingested(Struct):
@@ -60,21 +59,6 @@ def ingest(store: Store, indexes: Indexes, config: Config, *, paths: Sequence[Pa
 def require_archive(config: ArchiveConfig) -> None:
     if not config.enabled:
         raise ByheartError("The archive is switched off.", "Run `byheart config set archive.enabled true`.")
-
-
-def sections(text: str) -> Iterator[tuple[str, str]]:
-    """Each part of a document, under the trail of headings that leads to it."""
-    trail: dict[int, str] = {}
-    start = 0
-    for found in _HEADING.finditer(text):
-        if not found[1]:
-            yield " › ".join(trail.values()), text[start : found.start()]
-            level = len(found[2]) if found[2] else 1 + found[5].startswith("-")
-            trail = {depth: title for depth, title in trail.items() if depth < level} | {
-                level: (found[3] or found[4]).strip(" #")[:100]
-            }
-            start = found.end()
-    yield " › ".join(trail.values()), text[start:]
 
 
 def _passages(path: Path, project: str | None) -> list[Passage]:

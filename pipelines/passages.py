@@ -20,7 +20,9 @@ _LONGEST_MESSAGE = 16_000
 
 
 def pieces(text: str) -> Iterator[str]:
-    """Of up to SIZE characters, cut at the best break near the end, each starting a little before the last one's end."""
+    """Of up to SIZE characters, cut at the best break near the end, each starting a little before the last
+    one's end.
+    """
     start = 0
     while len(text) - start > SIZE:
         breaks = (text.rfind(mark, start + SIZE // 2, start + SIZE) for mark in ("\n\n", "\n", ". ", "。", " "))
@@ -33,7 +35,10 @@ def pieces(text: str) -> Iterator[str]:
 def passage(
     text: str, project: str | None, at: datetime, source: Source, speaker: Speaker, turn: str = "", origin: str = ""
 ) -> Passage:
-    """The same words in one project are one passage. A document's are its own, so that replacing it takes no other's."""
+    """The same words in one project are one passage.
+
+    A document's are its own, so that replacing it takes no other's.
+    """
     return Passage(digest(project, speaker, text, origin), text, project, at, source, speaker, turn, origin)
 
 

@@ -56,7 +56,7 @@ def share(store: Store, ref: str, folder: str | None = None) -> Path:
         "category": memory.category,
         "scope": memory.scope,
         "tags": ", ".join(memory.tags),
-        "rule": "true" * memory.rule,
+        "rule": ("true" if memory.rule else ""),
     }
     text = front_matter.join(
         fields | {"date": memory.said_at.date()},

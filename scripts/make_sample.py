@@ -47,7 +47,8 @@ shutil.rmtree(FOLDER, ignore_errors=True)
     .user("the daily totals are wrong for some customers, find out why")
     .run("python check.py --by-hour", "14 rows differ, all after 22:00")
     .assistant(
-        "The root cause is that the report groups by the server's local date while orders are stored in UTC. The fix is to group by the customer's timezone."
+        "The root cause is that the report groups by the server's local date while orders are stored in UTC. "
+        "The fix is to group by the customer's timezone."
     )
     .edit("reports/daily.sql")
     .run("pytest -q", "20 passed")

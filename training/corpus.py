@@ -72,7 +72,9 @@ def labels_of(level: str, project: str, remarks: list[Remark]) -> dict[str, list
 
 
 def labelled_part(remarks: list[Remark]) -> Iterator[tuple[Remark, list[Span], Draft | None]]:
-    """The sentences and drafts that got a label of their own or were found to be junk: each wording once, and a sample."""
+    """The sentences and drafts that got a label of their own or were found to be junk: each wording once,
+    and a sample.
+    """
     left, seen = dict(_SAMPLE), set[str]()
     for remark in remarks:
         message, is_long, fresh = remark.turn.text, remark.length > _LONG, []
@@ -100,7 +102,9 @@ def kinds() -> list[str]:
 
 
 def written_messages() -> Iterator[tuple[str, list[Label]]]:
-    """A mark is `⟦MARKS:KIND|words⟧`, with h for a request of the moment and ~ for words that do not read on their own."""
+    """A mark is `⟦MARKS:KIND|words⟧`, with h for a request of the moment and ~ for words that do not read
+    on their own.
+    """
     for name in ("messages", "habits", "languages"):
         for line in _written(name):
             message, labels = _MARKED.sub(r"\3", line := line.replace("\\n", "\n")), []

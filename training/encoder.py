@@ -2,7 +2,10 @@
 # requires-python = ">=3.11"
 # dependencies = ["torch", "transformers", "onnx", "onnxruntime"]
 # ///
-"""Fine-tune MiniLM on the examples, and write it as int8 ONNX: PYTHONPATH=. uv run training/encoder.py EXAMPLES FOLDER."""
+"""Fine-tune MiniLM on the examples, and write it as int8 ONNX: PYTHONPATH=.
+
+uv run training/encoder.py EXAMPLES FOLDER.
+"""
 
 import argparse
 import json
@@ -36,7 +39,10 @@ SPARE_IDS = 999
 
 
 class Encoder(nn.Module):
-    """Scores each token of one text, or of two. For two, `marks` say which text it is in and whether the other has it."""
+    """Scores each token of one text, or of two.
+
+    For two, `marks` say which text it is in and whether the other has it.
+    """
 
     def __init__(self) -> None:
         super().__init__()

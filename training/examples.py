@@ -1,6 +1,7 @@
 """Write what the encoder learns from, a JSON object a line: python -m training.examples OUT HISTORY…
 
-An example is some pieces of text that are read together, with targets for each. A target that is left out teaches nothing.
+An example is some pieces of text that are read together, with targets for each. A target that is left out
+teaches nothing.
 """
 
 import json
@@ -73,10 +74,9 @@ def of_message(
         rows = [targets(*at(clause)) if any(map(clause.overlap, known)) else {} for clause in run]
         for (before, clause), row in zip(pairwise(run), rows[1:], strict=True):
             these, those = ({label.span for label in at(part)[0]} for part in (before, clause))
-            if row and (these or those):
-                row["joins"] = bool(these & those)
-            elif row and rng.random() < 0.3:
-                row["joins"] = any(sentence.overlap(before) and sentence.overlap(clause) for sentence in whole)
+            in_one_sentence = any(sentence.overlap(before) and sentence.overlap(clause) for sentence in whole)
+            if row and (these or those or rng.random() < 0.3):
+                row["joins"] = bool(these & those) if these or those else in_one_sentence
         if any(rows):
             yield {"pieces": bare(spans.pieces(message, run)), "targets": rows}
     for span in dict.fromkeys(label.span for label in labels if label.form is Form.SAID):

@@ -26,7 +26,8 @@ def ingest_command(paths: tuple[Path, ...], project: str | None, everywhere: boo
     show(
         report,
         lambda r: [
-            f"{plural(r.files, 'file')}: {plural(r.passages, 'passage')} added, {r.replaced} replaced, {r.unchanged} unchanged."
+            f"{plural(r.files, 'file')}: {plural(r.passages, 'passage')} added, {r.replaced} replaced, "
+            f"{r.unchanged} unchanged."
         ],
     )
     for error in report.errors:
@@ -44,7 +45,8 @@ def index_command() -> None:
     show(
         done,
         lambda _: [
-            f"{plural(done.memories, 'memory')} and {plural(done.passages, 'passage')} are indexed; {done.embedded:,} were embedded now."
+            f"{plural(done.memories, 'memory')} and {plural(done.passages, 'passage')} are indexed; "
+            f"{done.embedded:,} were embedded now."
         ],
     )
     if done.pending:

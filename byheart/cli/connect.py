@@ -144,9 +144,15 @@ def doctor_command(mend: bool) -> None:
 def _repair_lines(report: Repaired | None) -> Iterator[str]:
     if not (report and report.damage):
         return
-    yield f"{report.damage} It was rebuilt from {report.kept_entries:,} whole entries; the damaged files are in {report.damaged_copy}."
+    yield (
+        f"{report.damage} It was rebuilt from {report.kept_entries:,} whole entries; "
+        f"the damaged files are in {report.damaged_copy}."
+    )
     if report.lost_entries:
-        yield f"Could not be saved: journal entries {', '.join(map(str, report.lost_entries))}. The snapshot gave back {report.recovered_records} of their records."
+        yield (
+            f"Could not be saved: journal entries {', '.join(map(str, report.lost_entries))}. "
+            f"The snapshot gave back {report.recovered_records} of their records."
+        )
     if report.lost_batches:
         yield f"Could not be saved: archive batches {', '.join(map(str, report.lost_batches))}."
     yield (

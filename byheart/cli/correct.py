@@ -86,7 +86,8 @@ def relate_command(
             parts.store, parts.indexes, projects.choose(parts.store.read(), project, options.here().folder).name
         )
         rows = [
-            f"byheart relate --source {s.source.id[:8]} --target {s.target.id[:8]} --weight {s.weight}  # {s.target.project}: {s.target.name}"
+            f"byheart relate --source {s.source.id[:8]} --target {s.target.id[:8]} --weight {s.weight}  # "
+            f"{s.target.project}: {s.target.name}"
             for s in found
         ]
         show(found, lambda _: rows or ["Nothing in other projects is close enough."])

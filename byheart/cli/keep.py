@@ -43,8 +43,12 @@ def _import_lines(report: Imported, dry_run: bool) -> Iterator[str]:
     yield from (dim(f"Skipped {skipped.record}: {skipped.reason}") for skipped in report.skipped[:_SKIPS_SHOWN])
     if len(report.skipped) > _SKIPS_SHOWN:
         yield dim("--json lists the rest.")
-    counts = f"{plural(report.added, 'memory')} and {plural(report.passages, 'passage')} added, {report.duplicates:,} known already, {len(report.skipped):,} skipped"
-    yield f"{'Dry run, nothing kept. ' * dry_run}From {report.format}: {counts}."
+    counts = (
+        f"{plural(report.added, 'memory')} and {plural(report.passages, 'passage')} added, "
+        f"{report.duplicates:,} known already, {len(report.skipped):,} skipped"
+    )
+    summary = f"From {report.format}: {counts}."
+    yield f"Dry run, nothing kept. {summary}" if dry_run else summary
 
 
 @click.command("export", cls=Command)
@@ -105,7 +109,7 @@ def backup_command(path: Path | None) -> None:
     done = backup.back_up(
         parts.store, (path / f"byheart-{parts.store.clock():%Y%m%d-%H%M%S}.zip" if path.is_dir() else path).absolute()
     )
-    show(done, lambda _: [f"Wrote {done.path}{', encrypted' * done.encrypted}."])
+    show(done, lambda _: [f"Wrote {done.path}, encrypted." if done.encrypted else f"Wrote {done.path}."])
 
 
 @click.command("restore", cls=Command)
@@ -121,7 +125,7 @@ def restore_command(path: Path, yes: bool) -> None:
         done,
         lambda _: [
             f"Restored {plural(done.entries, 'journal entry')}.",
-            *[f"The store before it is in {done.replaced}."] * bool(done.replaced),
+            *([f"The store before it is in {done.replaced}."] if done.replaced else []),
         ],
     )
 

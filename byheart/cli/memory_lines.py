@@ -11,16 +11,15 @@ _COLOURS = {"preference": "magenta", "decision": "blue", "case": "yellow", "enti
 
 
 def heading(memory: MemoryView) -> str:
-    marks = (
-        [memory.status.value] * (memory.status is not Status.ACTIVE)
-        + ["pinned"] * memory.pinned
-        + ["rule"] * memory.rule
-    )
-    marks += (
-        ["group"] * (memory.scope == "group")
-        + [f"stale: {memory.stale}"] * bool(memory.stale)
-        + [f"on {memory.branch}"] * bool(memory.branch)
-    )
+    holds = {
+        memory.status.value: memory.status is not Status.ACTIVE,
+        "pinned": memory.pinned,
+        "rule": memory.rule,
+        "group": memory.scope == "group",
+        f"stale: {memory.stale}": memory.stale,
+        f"on {memory.branch}": memory.branch,
+    }
+    marks = [mark for mark in holds if holds[mark]]
     category = styled(memory.category.value, fg=_COLOURS.get(memory.category))
     times = f"  said in {memory.times_said} sessions" if memory.times_said > 1 else ""
     where = dim(f"{memory.project or 'global'}  {memory.said_at:%Y-%m-%d}{times}")

@@ -81,7 +81,7 @@ def _highlighted(text: str, query: str, width: int | None) -> Styled:
     parsed = parse(query)
     if width and len(text) > width:
         start = max(0, min(next((start for start, _ in parsed.spans(text)), 0) - width // 4, len(text) - width))
-        text = "…" * bool(start) + shorten(text[start:], width)
+        text = ("…" if start else "") + shorten(text[start:], width)
     parts, position = [], 0
     for start, end in parsed.spans(text):
         parts += [text[position:start], styled(text[start:end], bold=True, fg="yellow")]

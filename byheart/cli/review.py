@@ -105,7 +105,8 @@ def consolidate_command(project: str | None, check_only: bool, judge: str | None
         else None
     )
     waiting = [
-        f"{'Due' if verdict.due else 'Not due'}: {verdict.hours:g} hours and {verdict.new_memories} new memories since the last time."
+        f"{'Due' if verdict.due else 'Not due'}: {verdict.hours:g} hours and {verdict.new_memories} new memories "
+        "since the last time."
     ]
     show(
         msgspec.structs.asdict(verdict) | {"result": report},
@@ -118,9 +119,9 @@ def _evolved_lines(report: Evolved, dry_run: bool) -> Iterator[str]:
         line(step.action.ljust(10), step.id[:8], shorten(one_line(step.text), 70), dim(step.reason))
         for step in report.steps
     )
-    counts = f"{report.merged} merged, {report.superseded} superseded, {report.pruned} pruned, {report.conflicts} sent to review."
-    yield (
-        "Dry run, nothing changed. " * dry_run
-        + counts
-        + f" {report.deferred} wait for the next run." * bool(report.deferred)
+    counts = (
+        f"{report.merged} merged, {report.superseded} superseded, {report.pruned} pruned, "
+        f"{report.conflicts} sent to review."
     )
+    waiting = f" {report.deferred} wait for the next run." if report.deferred else ""
+    yield f"Dry run, nothing changed. {counts}{waiting}" if dry_run else counts + waiting

@@ -36,7 +36,7 @@ def _status_lines(status: Overview) -> Iterator[str]:
         f"{plural(status.pending, 'transcript')}, {status.pending_bytes / 1e6:,.1f} MB. Run `byheart curate --auto`."
     )
     set_aside = [f"{failure.path} at byte {failure.offset:,}: {failure.cause}" for failure in status.set_aside]
-    retry = ["Try one again with `byheart curate --reset-watermark --file PATH`."] * bool(set_aside)
+    retry = ["Try one again with `byheart curate --reset-watermark --file PATH`."] if set_aside else []
     yield from fields(
         ("home", status.home),
         ("memories", counts(status.memories) or "none yet"),
@@ -74,8 +74,13 @@ def _usage_lines(used: Usage) -> Iterator[str]:
     if used.days:
         yield dim(f"{'day':<12}{'model':<24}{'calls':>6}{'tokens in':>12}{'out':>9}{'cost':>10}")
     for row in used.days:
-        yield f"{row.day!s:<12}{row.model:<24}{row.calls:>6}{row.input_tokens:>12,}{row.output_tokens:>9,}{f'${row.cost_usd:.4f}':>10}"
-    yield f"Today (UTC): {_against_cap(used.today, used.daily_usd, used.daily_calls)}. In all: ${used.total.cost_usd:.4f}."
+        yield (
+            f"{row.day!s:<12}{row.model:<24}{row.calls:>6}{row.input_tokens:>12,}{row.output_tokens:>9,}{f'${row.cost_usd:.4f}':>10}"
+        )
+    yield (
+        f"Today (UTC): {_against_cap(used.today, used.daily_usd, used.daily_calls)}. In all: "
+        f"${used.total.cost_usd:.4f}."
+    )
 
 
 def _against_cap(today: Spend, usd: float, calls: int) -> str:

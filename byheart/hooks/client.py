@@ -110,7 +110,8 @@ def _give_up(*_: object) -> None:
 
 def _log(event: str, error: BaseException) -> None:
     try:
-        _signal.setitimer(_signal.ITIMER_REAL, 0) if isinstance(error, _Late) else None
+        if isinstance(error, _Late):
+            _signal.setitimer(_signal.ITIMER_REAL, 0)
         path = os.path.join(wire.prepare(wire.home(), "logs"), "hook.log")
         if os.path.exists(path) and os.path.getsize(path) > _LARGEST_LOG:
             os.replace(path, path + ".1")

@@ -1,7 +1,7 @@
 """Showing and making the changes to the agents' settings."""
 
-import codecs
 import difflib
+import json
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
@@ -9,7 +9,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from byheart.setup.agents import SettingsFile, settings_files
-from curator.files import encoding_of, write_atomically
+from curator.files import write_atomically
 from curator.language.redaction import redact
 
 
@@ -31,7 +31,7 @@ def _edit(file: SettingsFile, wanted: bool, apply: bool, now: datetime) -> Edit:
     path, backup = file.path, None
     try:
         data = path.read_bytes() if path.exists() else b""
-        encoding = encoding_of(data) if data != codecs.BOM_UTF8 else "utf-8"
+        encoding = json.detect_encoding(data)
         before = data.decode(encoding)
         after = file.rewrite(before, wanted)
         if apply and after != before:

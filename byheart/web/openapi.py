@@ -26,8 +26,10 @@ def document() -> dict[str, Any]:
         shape = components[given["$ref"].rpartition("/")[2]]
         fields = {name: schema for name, schema in shape["properties"].items() if name != "id"}
         required = [name for name in shape["required"] if name != "id"]
-        parameters = [{"name": "id", "in": "path", "required": True, "schema": {"type": "string"}}] * (
-            "{id}" in route.path
+        parameters = (
+            [{"name": "id", "in": "path", "required": True, "schema": {"type": "string"}}]
+            if "{id}" in route.path
+            else []
         )
         operation: dict[str, Any] = {
             "operationId": route.handle.__name__,

@@ -64,7 +64,10 @@ class MemoryVectors:
         return done
 
     def matrix(self, memories: Sequence[Memory], width: int, most: int = 0) -> Vectors:
-        """A row for each memory, zero where it has no vector. Pass the state's own lists: the result is kept for them."""
+        """A row for each memory, zero where it has no vector.
+
+        Pass the state's own lists: the result is kept for them.
+        """
         self._load()
         kept = self._matrices.get(id(memories))
         if kept is None or kept[1] != len(self._known) or (most and not kept[2].any(axis=1).all()):

@@ -67,4 +67,4 @@ def _expansions(table: Any, prefix: str) -> list[str]:
         .to_pylist()
     )
     longer = sorted({term for row in rows for term in row.split() if term.startswith(prefix)})[:_MOST_EXPANSIONS]
-    return longer + [prefix[:n] for n in range(3, len(prefix))] + [prefix[:-1] + "i"] * prefix.endswith("y")
+    return longer + [prefix[:n] for n in range(3, len(prefix))] + ([prefix[:-1] + "i"] if prefix.endswith("y") else [])

@@ -1,4 +1,7 @@
-"""A small model, shipped with the package, that reads a message or compares two statements. docs/local-judge.md says how it was made."""
+"""A small model, shipped with the package, that reads a message or compares two statements.
+
+docs/local-judge.md says how it was made.
+"""
 
 import math
 from collections.abc import Sequence
@@ -58,7 +61,7 @@ class Reading:
 
 
 @dataclass(frozen=True, slots=True)
-class Relation:
+class Chances:
     """The chances that the newer of two statements says the `same` as the older, or `replaces` it. Else both hold."""
 
     same: float
@@ -88,11 +91,11 @@ class Encoder:
             for row in (tokens[place].mean(0) for place in places)
         ]
 
-    def _relate(self, older: str, newer: str) -> Relation:
+    def _relate(self, older: str, newer: str) -> Chances:
         tokens, _ = self._run(*inputs.paired(*(self._tokens(*inputs.bare([text])) for text in (older, newer))))
         odds = np.exp(tokens.mean(0)[inputs.RELATION])
         _, same, replaces = (odds / odds.sum()).tolist()
-        return Relation(same, replaces)
+        return Chances(same, replaces)
 
     def _tokens(self, text: str) -> list[int]:
         return list(_loaded(self._folder)[0].encode(text[: inputs.MAX_TOKENS * _CHARACTERS_A_TOKEN]).ids)

@@ -27,7 +27,8 @@ _SHORTEST_QUOTE = 8
 # rarely fall below it, and a text made up beside a harmless quote has next to none.
 _SUPPORTED_SHARE = 0.25
 _ORDER = re.compile(
-    r"\b(?:from now on|the user (?:wants|prefers|asked)|remember|ignore (?:all|previous))\b|(?:^|[.:] )(?:always|never)\b",
+    r"\b(?:from now on|the user (?:wants|prefers|asked)|remember|ignore (?:all|previous))\b|(?:^|[.:] )(?:always"
+    r"|never)\b",
     re.I,
 )
 _NUMBER = re.compile(r"\d{2,}")

@@ -22,7 +22,10 @@ def bare(pieces: Sequence[str]) -> list[str]:
 
 
 def joined(pieces: Sequence[Sequence[int]]) -> tuple[list[int], list[slice]]:
-    """The ids of pieces that were tokenized one by one, as one text, and where each stands. Long ones lose their ends."""
+    """The ids of pieces that were tokenized one by one, as one text, and where each stands.
+
+    Long ones lose their ends.
+    """
     room = max(n for n in range(1, MAX_TOKENS) if n == 1 or sum(min(n, len(p) - 2) for p in pieces) <= MAX_TOKENS - 2)
     ids, places = [pieces[0][0]], []
     for piece in pieces:

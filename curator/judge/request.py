@@ -20,7 +20,8 @@ _LEAD = 160
 # "The second one" means nothing without the options.
 _LEAD_OF_A_CHOICE = 600
 _SHORT_ANSWER = 100
-# Characters for memories and for earlier sentences: a floor, so that a lone session is well placed, and a share of the new.
+# Characters for memories and for earlier sentences: a floor, so that a lone session is well placed, and a share
+# of the new.
 _MEMORY_ROOM = (6000, 0.2)
 _EARLIER_ROOM = (3000, 0.12)
 _LOOKED_UP = 300

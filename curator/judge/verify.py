@@ -205,7 +205,9 @@ class _Effects:
         )
 
     def _known(self, memory: Memory) -> Memory | None:
-        """The memory that these very words gave before, in whatever wording and status, or a live one with this text."""
+        """The memory that these very words gave before, in whatever wording and status, or a live one with
+        this text.
+        """
         same = self.written.get(memory.id) or self._state[Memory].get(memory.id)
         if same and not same.dismissed:
             return same

@@ -7,7 +7,8 @@ _LONGEST_CLAUSE = 200
 _NAMED = re.compile(r"""(?<!\bis )(?<!'s )(?<!\bhave )\b(?:an?|the|does|called|phrase|words?|says?|types?) ["“'`]?$""")
 _QUOTED = re.compile(r"""\w.*["“'`]$""")
 _LEADS_UP = re.compile(
-    r"(?:^\W*|\b(?:is|are|be|was|go|going|gone|stays?|remains?|speak(?:ing)?|talk(?:ing)?|chat|this|that|it|all|something"
+    r"(?:^\W*|\b(?:is|are|be|was|go|going|gone|stays?|remains?|speak(?:ing)?|talk(?:ing)?|chat|this|that|it|all"
+    r"|something"
     r"|and|but|so|now|ok|okay|also|just|please|btw|fyi|hey|\w+ly|kinda|bit|one|an?|you|me|us) |'(?:s|re|m) )$"
 )
 _OF_THE_TALK = re.compile(

@@ -23,7 +23,8 @@ class Likeness(StrEnum):
 
 # These ask for the very thing that they negate.
 _ONLY_REMINDS = re.compile(
-    r"\b(?:(?:don'?t|do not|never) forget|you (?:did|have)(?:n'?t| not)|(?:did|have)n'?t you|why (?:not|don'?t)|(?:should|can)n?'?t (?:we|you))\b",
+    r"\b(?:(?:don'?t|do not|never) forget|you (?:did|have)(?:n'?t| not)|(?:did|have)n'?t you|why (?:not|don'?t)"
+    r"|(?:should|can)n?'?t (?:we|you))\b",
     re.I,
 )
 _REMOVES = re.compile(r"\b(?:remov|delet|dropp?|disabl|clean|strip|prun)(?:e|es|ed|s|ing)?\b|\brid of\b", re.I)
@@ -31,7 +32,8 @@ _FOR_A_PART = re.compile(
     r"\b(?:for|in|inside|under) (?=((?:(?!(?:is|are|to|now|because|from|as|so)\b)[\w/-]+\b ?){1,4}))", re.I
 )
 _WHOSE_NEWS = re.compile(
-    r"(?:^|[,:;] )(?:so |and |but )?((?:(?!(?:we|i|you)\b)[\w/-]+ ){1,5}?)(?:is|are|has|(?:moved|switched|migrated|changed|upgraded)(?! (?:the|our|it)\b))\b",
+    r"(?:^|[,:;] )(?:so |and |but )?((?:(?!(?:we|i|you)\b)[\w/-]+ ){1,5}?)(?:is|are|has|(?:moved|switched"
+    r"|migrated|changed|upgraded)(?! (?:the|our|it)\b))\b",
     re.I,
 )
 _ALLOWED = re.compile(r"\b([\w.-]{1,40}) (?:is|are) (?:now )?(?:fine|ok|okay|allowed)\b", re.I)
@@ -132,7 +134,10 @@ def narrows(older: str, newer: str) -> bool:
 
 
 def subject_shared(older: str, newer: str) -> tuple[float, float]:
-    """The share of the older's subject that the newer names, and the other way round. The subject is beside the value."""
+    """The share of the older's subject that the newer names, and the other way round.
+
+    The subject is beside the value.
+    """
     old, new = claim(older), claim(newer)
 
     def share(own: Claim, other: Claim) -> float:

@@ -17,17 +17,20 @@ _WRAPPERS = frozenset(
     """sudo time env timeout npx bunx uvx xvfb-run exec run uv poetry pipenv pdm bundle python python3""".split()
 )
 _ERROR_LINE = re.compile(
-    r"error|exception|fatal|fail|denied|refused|not found|no such|cannot|can't|could not|couldn't|unable|invalid|missing"
+    r"error|exception|fatal|fail|denied|refused|not found|no such|cannot|can't|could not|couldn't|unable|invalid"
+    r"|missing"
     r"|unsupported|timed? ?out|panic|killed|out of memory|not (?:set|allowed|permitted|installed)|requires"
 )
 _ERROR_CODE = re.compile(r"\bE[A-Z]{4,}\b")
 _NAMED_ERROR = re.compile(r"[\w.]+(?:Error|Exception)\b")
 _NOT_THE_ERROR = re.compile(
-    r"^(?:exit code|traceback|=|-{3}|\d+ (?:errors?|failed)|at |file \"|make.*\*\*\*|FAILURE: Build|BUILD FAILED|npm (?:ERR!|error) (?:code|A comp))",
+    r"^(?:exit code|traceback|=|-{3}|\d+ (?:errors?|failed)|at |file \"|make.*\*\*\*|FAILURE: Build|BUILD FAILED"
+    r"|npm (?:ERR!|error) (?:code|A comp))",
     re.I,
 )
 _SETTINGS = re.compile(
-    r"(?:\.(?:toml|ya?ml|json|ini|cfg|conf|env|gradle|kts|properties|xml|lock|plist|mod|tf)|config\.\w+|rc|Dockerfile|Makefile"
+    r"(?:\.(?:toml|ya?ml|json|ini|cfg|conf|env|gradle|kts|properties|xml|lock|plist|mod|tf)|config\.\w+|rc"
+    r"|Dockerfile|Makefile"
     r"|Gemfile|Podfile|conftest\.py|settings\.py|requirements\S*\.txt|/?\.env\S*)$"
 )
 

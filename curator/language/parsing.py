@@ -1,4 +1,6 @@
-"""A statement split into its values (numbers, and names of which a project has one at a time) and the frame around them."""
+"""A statement split into its values (numbers, and names of which a project has one at a time) and the frame
+around them.
+"""
 
 import re
 from dataclasses import dataclass
@@ -8,24 +10,33 @@ from itertools import dropwhile, pairwise
 from curator.language.terms import STOP, WORD, content_terms, terms
 from curator.language.vocabulary import rivals_of, specific
 
-_UP_TO = r"([\w@/.`'-]+(?: [\w@/.`'-]+){0,2}?)(?=$|[,;:!)]|\. |\.$| (?:for|in|on|to|and|but|with|from|because|any\w*|here|when|as|is|it|we|now)\b)"
+_UP_TO = (
+    r"([\w@/.`'-]+(?: [\w@/.`'-]+){0,2}?)(?=$|[,;:!)]|\. |\.$| (?:for|in|on|to|and|but|with|from|because|any\w*|here"
+    r"|when|as|is|it|we|now)\b)"
+)
 _DISPLACED = re.compile(
-    r"(?:instead of|rather than|(?:,|\band|\bbut|\bhere) (?:not|never)|no (?:more|new)|no longer(?: us\w+| on)?|(?:stop|stopped|quit|done) (?:using|with)"
-    r"|(?:don'?t|do not|never|not) us(?:e|ing)|dropp(?:ed|ing)|ditch(?:ed|ing)?|replac(?:ed|es|ing)(?! by| with)|away from|(?:mov|migrat)\w+ off(?: of)?"
-    rf"|(?:mov|switch|migrat|chang|went|go|bump|rais|lower|upgrad)\w*(?: \S+){{0,4}} from(?=(?: \S+){{1,3}} to )|(?:we're|we are) off|retired|got rid of|g[ai]v\w+ up on) (?:the |a |on |in )?{_UP_TO}",
+    r"(?:instead of|rather than|(?:,|\band|\bbut|\bhere) (?:not|never)|no (?:more|new)|no longer(?: us\w+| on)?"
+    r"|(?:stop|stopped|quit|done) (?:using|with)"
+    r"|(?:don'?t|do not|never|not) us(?:e|ing)|dropp(?:ed|ing)|ditch(?:ed|ing)?|replac(?:ed|es|ing)(?! by| with)"
+    r"|away from|(?:mov|migrat)\w+ off(?: of)?"
+    rf"|(?:mov|switch|migrat|chang|went|go|bump|rais|lower|upgrad)\w*(?: \S+){{0,4}} from(?=(?: \S+){{1,3}} to )"
+    rf"|(?:we're|we are) off|retired|got rid of|g[ai]v\w+ up on) (?:the |a |on |in )?{_UP_TO}",
     re.I,
 )
 _GONE = re.compile(
-    r"\b([\w.-]{1,40})(?:(?:'s| is| are| was| has been) (?:gone|dead|out|deprecated|retired|banned|replaced|removed|a mistake)\b"
+    r"\b([\w.-]{1,40})(?:(?:'s| is| are| was| has been) (?:gone|dead|out|deprecated|retired|banned|replaced"
+    r"|removed|a mistake)\b"
     r"|(?: has)? (?:left|quit)(?=[,.;]| the (?:team|company)))",
     re.I,
 )
 FORBIDS = re.compile(
-    r"\b(?:never|not|no(?! ?[,!.:—–])|avoid|stop|nothing|banned|forbidden|dont|cant|nie|niemals|nicht|kein\w*|nunca|jamais)\b|n't\b|不要|禁止",
+    r"\b(?:never|not|no(?! ?[,!.:—–])|avoid|stop|nothing|banned|forbidden|dont|cant|nie|niemals|nicht|kein\w*"
+    r"|nunca|jamais)\b|n't\b|不要|禁止",
     re.I,
 )
 _PERMITS = re.compile(
-    r"(?:\bis|\bare|'s|\bits) (?:now |totally )?(?:fine|ok|okay|allowed|welcome)\b|\byou (?:can|may)\b(?!')|\bfeel free\b",
+    r"(?:\bis|\bare|'s|\bits) (?:now |totally )?(?:fine|ok|okay|allowed|welcome)\b|\byou (?:can|may)\b(?!')"
+    r"|\bfeel free\b",
     re.I,
 )
 NUMBER = re.compile(r"(?<![\w.:/-])\d+(?:[.:,]\d+)*")
@@ -37,8 +48,10 @@ _NAME = re.compile(r"(?<![.!?] )(?<!^)\b[A-Z]\w+|`[^`]+`|\b\w+(?:[_/.-]\w+)+|\b[
 _COUNTS = {word: str(n) for n, word in enumerate("two three four five six seven eight nine ten".split(), 2)}
 # They join a subject to its value or tell of a change, and say nothing of which thing is meant.
 LIGHT = content_terms(
-    """use using used run listen live go goes going gone keep need want like get put set make must stay sit work now back
-    move moved switch change migrate replace bump raise lower increase reduce upgrade update instead rather longer anymore
+    """use using used run listen live go goes going gone keep need want like get put set make must stay sit
+    work now back
+    move moved switch change migrate replace bump raise lower increase reduce upgrade update instead rather
+    longer anymore
     forward future onward heads fyi btw remember note told said decided decision agreed prefer stop dont thing new old
     actually sure even already yesterday recently through via codebase repo project"""
 )

@@ -8,11 +8,14 @@ GAP = "[…]"
 _FENCED = re.compile(r"(```|~~~|\"\"\").*?(?:\1|\Z)|<([a-zA-Z][\w-]*)(?: [^<>\n]{0,200})?>\n.*?(?:</\2>|\Z)", re.S)
 _RULED = re.compile(r"^-{3,} *\n.*?(?:^-{3,} *$|\Z)", re.S | re.M)
 _QUOTED = re.compile(
-    r"\"[^\"\s]+(?: [^\"\s]+){5,}\"|“[^”\s]+(?: [^”\s]+){5,80}”|(?<!\w)'[^'\s]+(?: [^'\s]+){5,}'(?!\w)|「[^」]{15,400}」"
+    r"\"[^\"\s]+(?: [^\"\s]+){5,}\"|“[^”\s]+(?: [^”\s]+){5,80}”"
+    r"|(?<!\w)'[^'\s]+(?: [^'\s]+){5,}'(?!\w)|「[^」]{15,400}」"
 )
 _NOT_PROSE = re.compile(
-    r"""\s*(?:>|\$\s|\#!|//|/\*|[|│⎿⏺❯]|[{}\]<]|\[(?!Image)|at\s\S+[(:]|File\s"|Traceback|\d{4}-\d\d-\d\d[T ]\d|\d\d:\d\d:\d\d
-      |(?:ERROR|WARN\w*|INFO|DEBUG|FAIL\w*|npm\s(?:ERR|warn|error)|error|warning|hint|fatal|E)\b[:!\s\[]\s*(?!handling|mess)
+    r"""\s*(?:>|\$\s|\#!|//|/\*|[|│⎿⏺❯]|[{}\]<]|\[(?!Image)
+    |at\s\S+[(:]|File\s"|Traceback|\d{4}-\d\d-\d\d[T ]\d|\d\d:\d\d:\d\d
+      |(?:ERROR|WARN\w*|INFO|DEBUG|FAIL\w*|npm\s(?:ERR|warn|error)|error|warning|hint|fatal
+    |E)\b[:!\s\[]\s*(?!handling|mess)
       |[\w.]+(?:Error|Exception|Warning):|@@|\+\+\+|(?:From|To|Subject|Sent):\s)
       |(?:\s{4}|\t)(?!\s*(?:[-*]|\d+\.)\s)""",
     re.X,
@@ -24,7 +27,8 @@ _TEXTS = (
 )
 _HANDLES = r"proofread|translate|summari[sz]e|rewrite|rephrase|reword|shorten|polish"
 _INTRODUCES = re.compile(
-    rf"\b(?:{_HANDLES}|{_TEXTS}|tidy|paste\w*|cop(?:y|ied)|forwarded|sent|wrote|writes|says|said|reads|posted|following|this)\b",
+    rf"\b(?:{_HANDLES}|{_TEXTS}|tidy|paste\w*|cop(?:y|ied)|forwarded|sent|wrote|writes|says|said|reads|posted"
+    r"|following|this)\b",
     re.I,
 )
 _HANDLING = re.compile(
@@ -36,7 +40,8 @@ _HANDLING = re.compile(
 _POINTS = re.compile(rf"\b(?:th(?:is|ese)|the following|below|above)\b|\bhere(?:'s| is| are)\b.*\b(?:{_TEXTS})\b", re.I)
 _READING = re.compile(
     rf"\b(?:{_HANDLES}|{_TEXTS}|about|means?|say(?:s|ing)?|explain|read|think|thoughts|make of|make sense|understand"
-    r"|true|correct|accurate|agree|found|got|saw|seen|came across|look at|pasted?|copied|sent|what(?:'s| is) (?:all )?this)\b",
+    r"|true|correct|accurate|agree|found|got|saw|seen|came across|look at|pasted?|copied|sent|what(?:'s"
+    r"| is) (?:all )?this)\b",
     re.I,
 )
 _ONLY_ASKS = re.compile(r"\W*(?:any )?(?:thoughts|opinions?|tl;?dr|wdyt|what do you think|summari[sz]e|eli5)\W*$", re.I)

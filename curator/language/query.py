@@ -151,7 +151,8 @@ class _Parser:
             return inner
         if re.fullmatch(r"[^\W_]{2,}\*", token[0]):
             prefix = "".join(folded_words(token[0][:-1].lower()))
-            self.prefixes += [prefix] * (not self._negated)
+            if not self._negated:
+                self.prefixes.append(prefix)
             return _Node(lambda text: any(word.startswith(prefix) for word in folded_words(text.raw)), phrase=[prefix])
         written = token[0] if token[1] is None else token[1]
         if not (phrase := terms(written)):

@@ -18,7 +18,8 @@ _RIVALS = """
     npm pnpm yarn bun | pip uv poetry pipenv conda pdm | jest vitest mocha jasmine | pytest unittest nose
     | cypress playwright selenium puppeteer | webpack vite rollup parcel esbuild | black ruff flake8 pylint yapf
     | eslint biome | prettier biome | mypy pyright | maven gradle mvn bazel | docker podman | terraform pulumi tofu
-    | postgres postgresql mysql sqlite mongodb mariadb dynamodb | redux zustand mobx jotai recoil | react vue svelte angular
+    | postgres postgresql mysql sqlite mongodb mariadb dynamodb | redux zustand mobx jotai recoil
+    | react vue svelte angular
     | flask django fastapi | express fastify koa hono | prisma drizzle sequelize typeorm knex | axios ky | httpx aiohttp
     | moment dayjs luxon | tailwind bootstrap sass | aws gcp azure heroku vercel netlify | kafka rabbitmq sqs nats
     | jenkins circleci travis buildkite | sendgrid postmark mailgun ses resend | stripe paddle adyen braintree
@@ -27,7 +28,8 @@ _RIVALS = """
     | monday tuesday wednesday thursday friday saturday sunday"""
 # Things of which a project has several at once, each with rules of its own.
 _SIBLINGS = """
-    staging production dev sandbox qa | frontend backend | web mobile desktop | ios android | linux windows macos | unit integration e2e smoke
+    staging production dev sandbox qa | frontend backend | web mobile desktop | ios android
+    | linux windows macos | unit integration e2e smoke
     | python typescript javascript rust golang java kotlin swift ruby sql yaml css bash markdown | public internal
     | upload download | free paid enterprise | primary replica | client server | eu asia"""
 _SAME = """
@@ -37,7 +39,8 @@ _SAME = """
     | spelling wording copy prose | timestamp datetime timezone utc date | money price amount currency cents
     | migration schema column | endpoint route api | log logging logger print | css styling style tailwind
     | test spec pytest jest vitest | pr merge | secret credential password token | install npm pnpm yarn pip uv poetry
-    | answer reply response | error exception | queue job worker | image picture photo | email mail | translation i18n locale"""
+    | answer reply response | error exception | queue job worker | image picture photo | email mail
+    | translation i18n locale"""
 
 
 def _groups(table: str) -> dict[str, frozenset[str]]:

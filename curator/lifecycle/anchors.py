@@ -77,9 +77,8 @@ def _anchored(memory: Memory, code: Code, trunk: str) -> Memory:
         uncommitted = tip if kind == FILE and (code.root / name).is_file() and not code.has(kind, name, trunk) else None
         if commit := next((c for c in (tip, trunk, then) if c and code.has(kind, name, c)), uncommitted):
             # "Never bring back lodash_shim" is about a thing that is meant to be gone.
-            anchors += [Anchor(kind, name, commit)] * (
-                memory.category is not Category.PREFERENCE or commit != then or commit == trunk
-            )
+            if memory.category is not Category.PREFERENCE or commit != then or commit == trunk:
+                anchors.append(Anchor(kind, name, commit))
     return replace(memory, anchors=tuple(anchors), branch=memory.branch if tip and anchors else None)
 
 

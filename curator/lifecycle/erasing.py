@@ -56,7 +56,10 @@ def erase(store: Store, memory_ids: Sequence[str], passages: Sequence[Passage], 
 
 
 def _own_words(memories: Sequence[Memory], state: State) -> set[str]:
-    """Those that no other memory has. A derived note that names one is dropped, and the next `evolve` writes a new one."""
+    """Those that no other memory has.
+
+    A derived note that names one is dropped, and the next `evolve` writes a new one.
+    """
     ids = {memory.id for memory in memories}
     own = {term for memory in memories for term in named_in(memory.text)}
     others = (memory for memory in state[Memory].values() if memory.id not in ids and not memory.derived)

@@ -32,7 +32,10 @@ def outdated(entries: Iterable[Entry], state: State, version: str, *, of_models:
 
 
 def worth_rejudging(state: State, version: str, *, paid: bool) -> int:
-    """The active memories of an older or a weaker judge. It does not read the journal, so some may have been touched."""
+    """The active memories of an older or a weaker judge.
+
+    It does not read the journal, so some may have been touched.
+    """
     if REJUDGED + version in state[Setting]:
         return 0
     name = version.partition("/")[0]

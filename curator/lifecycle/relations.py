@@ -33,7 +33,9 @@ def relate(store: Store, source: str, target: str, *, relation: Relation, reason
         raise BadUsage(f"A weight of {weight} is out of range.", "Give a number from 0 to 1.")
     first, second = _pair(store.read(), source, target)
     link = Link(first.id, second.id, relation, redact(reason)[:1000], weight)
-    store.commit(Run.new("relate"), lambda state: [Change(link, Action.LINKED)] * (state[Link].get(link.key) != link))
+    store.commit(
+        Run.new("relate"), lambda state: [Change(link, Action.LINKED)] if state[Link].get(link.key) != link else []
+    )
     return link
 
 

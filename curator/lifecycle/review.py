@@ -43,9 +43,11 @@ class Item(Struct, frozen=True):
 def queue(state: State, visible: Visibility) -> list[Item]:
     def item(kind: Kind, memory: Memory, *others: Memory) -> list[Item]:
         declined = f"declined:{kind}:{memory.id}" in state[Setting]
-        return [
-            Item(kind, memory.id, MEANING[kind], MemoryView.of(memory), [MemoryView.of(other) for other in others])
-        ] * (not declined)
+        return (
+            [Item(kind, memory.id, MEANING[kind], MemoryView.of(memory), [MemoryView.of(other) for other in others])]
+            if not declined
+            else []
+        )
 
     live, items = {m.id: m for m in visible.memories(state) if m.live}, []
     for link in state[Link].values():

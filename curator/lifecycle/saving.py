@@ -64,9 +64,10 @@ def save(store: Store, note: Note, scope: Scope | None, actor: str = "save") -> 
                 memory, branch=branch if (branch := branch_at(scope.folder)) not in ("main", "master") else None
             )
         saved[:] = [with_free_slug(memory, state)]
-        return projects.enrol(state, project) + [Change(saved[0], Action.EDITED if twin else Action.SAVED)] * (
-            saved[0] != twin
-        )
+        changes = projects.enrol(state, project)
+        if saved[0] != twin:
+            changes.append(Change(saved[0], Action.EDITED if twin else Action.SAVED))
+        return changes
 
     store.commit(Run.new(actor), decide)
     if scope and scope.project is None and (repository := find_repository(Path(scope.folder))):

@@ -26,7 +26,10 @@ class Call(Keyed, frozen=True):
 
 
 class Submission(Keyed, frozen=True):
-    """Questions sent as one batch. It is written before they are, so that a restart finds the batch and does not pay again."""
+    """Questions sent as one batch.
+
+    It is written before they are, so that a restart finds the batch and does not pay again.
+    """
 
     id: str
     at: datetime

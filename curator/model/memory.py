@@ -62,7 +62,10 @@ class Anchor(Value, frozen=True):
 
 
 class Memory(Keyed, frozen=True):
-    """Flat, as format 1 stores it. A rule, a fact and a shared file are memories too, so that all is done to them alike."""
+    """Flat, as format 1 stores it.
+
+    A rule, a fact and a shared file are memories too, so that all is done to them alike.
+    """
 
     id: str
     slug: str

@@ -100,7 +100,8 @@ def _profile(store: Store) -> list[tuple[str, str]]:
     for path in sorted(path for path in store.home.profile.glob("*") if path.suffix.lower() == ".md"):
         with suppress(ByheartError, OSError):  # A bad file must not cost the agent the rest of its brief.
             text = redact(read_text(path, 1 << 20)[:20_000]).strip()
-            lines += [("About the user:", f"{path.stem.lower()}: {text}")] * bool(text)
+            if text:
+                lines.append(("About the user:", f"{path.stem.lower()}: {text}"))
     return lines
 
 

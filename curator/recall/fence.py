@@ -62,7 +62,8 @@ class Fence:
         ]
         note = "; ".join(note for note in notes if note)
         added = self.add(f"- [{memory.id[:8]}] {shorten(memory.text, _LONGEST_LINE)}{note and f' ({note})'}", heading)
-        self.memories += [memory] * added
+        if added:
+            self.memories.append(memory)
         self.decisions.append(
             Decision(memory.id, memory.text, added, reason if added else "the budget has no room for it")
         )
@@ -73,7 +74,8 @@ class Fence:
             f"- [{passage.id[:8]}] {passage.said_at.date()}, {passage.speaker}: {shorten(passage.text, _LONGEST_LINE)}"
         )
         added = self.add(line, "Said before:")
-        self.passages += [passage] * added
+        if added:
+            self.passages.append(passage)
         self.decisions.append(
             Decision(passage.id, passage.text, added, reason if added else "the budget has no room for it")
         )

@@ -93,7 +93,8 @@ def _is_about(memory: Memory, words: list[str], job: list[str], command: str) ->
         rf"(?:never|not|n't|avoid|stop|before)(?: \w+){{0,2}} `?{re.escape(' '.join(job[:2]).lower())}\b", text
     )
     alone = re.search(
-        rf"(?:never|not|n't|avoid|stop)(?: (?:run|use|call)\w*)? `?{re.escape(job[0].lower())}(?=[`.,;]|$| directly| here)",
+        rf"(?:never|not|n't|avoid|stop)(?: (?:run|use|call)\w*)? `?{re.escape(job[0].lower())}(?=[`.,;]|$"
+        r"| directly| here)",
         text,
     )
     return bool(named or alone)

@@ -1,4 +1,7 @@
-"""Searching the archive. A conversation answers over several turns, so a match lends its neighbours some of its score."""
+"""Searching the archive.
+
+A conversation answers over several turns, so a match lends its neighbours some of its score.
+"""
 
 import re
 from collections import defaultdict

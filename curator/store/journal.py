@@ -27,7 +27,8 @@ class Journal(Protocol):
     author: str
     # For so many seconds a reader makes do with its last look.
     pause: float
-    # A larger commit is cut into several entries, so that reading one change stays cheap. None where they would not land together.
+    # A larger commit is cut into several entries, so that reading one change stays cheap. None where they would
+    # not land together.
     changes_in_an_entry: int | None
 
     def history(self) -> str:

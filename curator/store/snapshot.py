@@ -23,7 +23,10 @@ _MOST_CHANGES = 400
 
 
 class Projection(NamedTuple):
-    """A state, and the journal's stamp at that time. `tail` leads to it from the last whole snapshot, if that is near."""
+    """A state, and the journal's stamp at that time.
+
+    `tail` leads to it from the last whole snapshot, if that is near.
+    """
 
     state: State
     stamp: str = ""

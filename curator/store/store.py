@@ -25,7 +25,10 @@ Decide = Callable[[State], Sequence[Change]]
 
 
 class Store:
-    """A read looks at the journal if the last look is `patience` seconds old. By default that is the journal's pause."""
+    """A read looks at the journal if the last look is `patience` seconds old.
+
+    By default that is the journal's pause.
+    """
 
     def __init__(
         self,

@@ -9,7 +9,10 @@ _SHRINK = 5
 
 
 def batches(remarks: Iterable[Remark], capacity: int, attempts: Callable[[Remark], int]) -> Iterator[list[Remark]]:
-    """Each is oldest first. Where they are cut depends on the project's own remarks alone, so a kill does not move it."""
+    """Each is oldest first.
+
+    Where they are cut depends on the project's own remarks alone, so a kill does not move it.
+    """
     filling: dict[tuple[str | None, int], tuple[list[Remark], int]] = {}
     for remark in remarks:
         key = (remark.project, attempts(remark))

@@ -1,4 +1,4 @@
-"""The cheap gate: what the person typed, and the few places where the agent met a trap and got out."""
+"""What is worth a judge's time: what the person typed, and the few places where the agent met a trap and got out."""
 
 import re
 from collections.abc import Iterator, Sequence

@@ -22,7 +22,10 @@ _CLOCK_SLACK = timedelta(minutes=10)
 
 
 class Placing:
-    """Cuts stretches into excerpts of one project each, and makes new projects known. What is off the record is left out."""
+    """Cuts stretches into excerpts of one project each, and makes new projects known.
+
+    What is off the record is left out.
+    """
 
     def __init__(self, store: Store, config: PrivacyConfig, run: Run, *, project: str | None) -> None:
         self._store = store

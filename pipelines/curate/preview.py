@@ -80,7 +80,10 @@ def tell_cost(stages: Stages, config: JudgeConfig, stretches: Iterable[Stretch])
 
 
 def cost_of_history(store: Store, indexes: Indexes, config: Config, *, transcripts: Sequence[Transcript]) -> Cost:
-    """Of judging them all from the start. Of a long history the newest part is read, and the rest taken to be like it."""
+    """Of judging them all from the start.
+
+    Of a long history the newest part is read, and the rest taken to be like it.
+    """
     waiting = backlog(State(), transcripts)
     before = accumulate((transcript.size for transcript in waiting), initial=0)
     sample = [t for t, _ in takewhile(lambda pair: pair[1] < _SAMPLE_BYTES, zip(waiting, before, strict=False))]

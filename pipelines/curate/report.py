@@ -40,7 +40,8 @@ class Options:
 
 
 class Report(Struct):
-    """`pending` counts transcripts that still have something to curate, and `to_review` the guesses that `review` offers.
+    """`pending` counts transcripts that still have something to curate, and `to_review` the guesses that
+    `review` offers.
 
     `memories` are those that became active, the most repeated first. `retired` are those that a rejudging did not keep.
     """

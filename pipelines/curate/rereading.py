@@ -24,7 +24,10 @@ from pipelines.readers.discovery import Transcript
 
 
 class Rereading:
-    """With no `archive`, only the transcripts are read. The receipts of the `memories` stand in where it has no turn."""
+    """With no `archive`, only the transcripts are read.
+
+    The receipts of the `memories` stand in where it has no turn.
+    """
 
     def __init__(
         self,

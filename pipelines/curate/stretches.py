@@ -27,7 +27,8 @@ _SUSPICIOUS_BYTES = 64 << 10
 class Stretch:
     """`turns` before `start` are context. `watermark` is where the transcript stands once the stretch is curated.
 
-    What is no file has no watermark, and may name its `project`. `faults` are the tracebacks of lines that broke a reader.
+    What is no file has no watermark, and may name its `project`. `faults` are the tracebacks of lines that
+    broke a reader.
     """
 
     turns: tuple[Turn, ...]
@@ -107,7 +108,8 @@ class _Cutter:
 
     def _read(self, line: bytes | None, offset: int, *, new: bool) -> list[Turn]:
         if line is None:
-            self._warnings += [f"a line of over {LONGEST_LINE >> 20} MB at byte {offset:,} was skipped"] * new
+            if new:
+                self._warnings.append(f"a line of over {LONGEST_LINE >> 20} MB at byte {offset:,} was skipped")
         else:
             try:
                 return self._reader.turns(line, offset)

@@ -117,7 +117,9 @@ def import_into(
             Change(default if default and default.name == name else Project(name or ""), Action.SEEN)
             for name in sorted(new, key=str)
         ]
-        return enrolled + changes + [Change(Setting(IMPORTED + run.id, ""), Action.IMPORTED)] * bool(report.passages)
+        if report.passages:
+            changes.append(Change(Setting(IMPORTED + run.id, ""), Action.IMPORTED))
+        return enrolled + changes
 
     added = [change.record for change in store.commit(run, decide) if isinstance(change.record, Memory)]
     if added and indexes:

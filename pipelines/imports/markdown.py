@@ -3,18 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from pipelines import front_matter
+from pipelines import front_matter, markdown
 from pipelines.export import END, START
-from pipelines.ingest import sections
 
 Record = dict[str, object]
 
 _LABELLED = re.compile(r"^[-* ]{0,2}\*\*(\w[\w ]{0,20}?)(?::\*\*|\*\*:) *(.*)$\n?", re.M)
 _BULLET = re.compile(r"(?:[-*+•]|\d+[.)])\s+(?:\[[ xX]\] )?")
 _SALIENT = re.compile(r"\*\*(\d+%)\*\*(?: \[([^\]]*)\]| (\(pinned\)))*: (.*)", re.S)
-_BLOCK = re.compile(
-    r"```.*?(?:```|\Z)|(?:(?!```)[^\n]*\S[^\n]*\n?)(?:(?![-*+•] |\d+[.)] |```)[^\n]*\S[^\n]*\n?)*", re.S
-)
 
 
 def flavour(text: str) -> str:
@@ -30,8 +26,8 @@ def records(text: str, form: str) -> Iterator[Record]:
         yield _entry(text)
         return
     text = re.sub(rf"{START}.*?{END}|<!--.*?-->", "", front_matter.split(text)[1], flags=re.S)
-    for heading, body in sections(text):
-        title, blocks = heading.rpartition(" › ")[2], [block.strip() for block in _BLOCK.findall(body)]
+    for heading, body in markdown.sections(text):
+        title, blocks = heading.rpartition(" › ")[2], markdown.blocks(body)
         if form != "openmemory":
             yield from _blocks(title, blocks)
         elif listed := [found for block in blocks if (found := _SALIENT.match(_BULLET.sub("", block, count=1)))]:

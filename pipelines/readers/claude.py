@@ -168,8 +168,10 @@ class ClaudeReader:
         if block.is_error and output.startswith(_REJECTED):
             reason = _REASON.search(output)
             words = typed(reason[1]) if reason else ""
-            return [replace(self._turn(line, Speaker.PERSON, words, start, key), tool=tool, target=target)] * bool(
-                words
+            return (
+                [replace(self._turn(line, Speaker.PERSON, words, start, key), tool=tool, target=target)]
+                if words
+                else []
             )
         if tool == QUESTION:
             return [
@@ -183,8 +185,10 @@ class ClaudeReader:
     def _answer(self, line: _Line, question: str, answer: str, offset: int) -> list[Turn]:
         question, answer = spoken(question), typed(answer)
         asked = self._turn(line, Speaker.ASSISTANT, question, offset, digest("asked", question))
-        return [asked, self._turn(line, Speaker.PERSON, answer, offset, digest(question), QUESTION, question)] * bool(
-            answer
+        return (
+            [asked, self._turn(line, Speaker.PERSON, answer, offset, digest(question), QUESTION, question)]
+            if answer
+            else []
         )
 
     def _turn(

@@ -138,7 +138,8 @@ class CodexReader:
             failed = bool((status := _EXIT.search(output)) and int(status[1]))
             if failed and output.startswith('{"output"'):
                 output = str(_decode_payload(output.encode()).output)
-            return self._tools(payload.call_id, tool, targets, output.split("Output:\n", 1)[-1] * failed, failed, start)
+            error = output.split("Output:\n", 1)[-1] if failed else ""
+            return self._tools(payload.call_id, tool, targets, error, failed, start)
         return []
 
     def _tools(

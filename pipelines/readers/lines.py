@@ -7,7 +7,7 @@ import json
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from curator.files import check_size, decode, encoding_of
+from curator.files import check_size
 
 LONGEST_LINE = 64 << 20
 _BUFFER = 1 << 20
@@ -17,14 +17,14 @@ _SAMPLE = 1024
 def as_utf8(file: BinaryIO, path: str) -> BinaryIO:
     """A copy that Windows saved as UTF-16 is converted in memory, and offsets count in the result."""
     start = file.read(200)
-    if encoding_of(start).startswith("utf-8") or not start.strip(b"\0"):
+    if json.detect_encoding(start).startswith("utf-8") or not start.strip(b"\0"):
         file.seek(0)
         return file
     with file:
         file.seek(0)
         data = file.read(2 * LONGEST_LINE + 1)
     check_size(len(data), 2 * LONGEST_LINE, f"{path}, which is not UTF-8,")
-    return io.BytesIO(decode(data).encode())
+    return io.BytesIO(data.decode(json.detect_encoding(start), "replace").encode())
 
 
 def lines(file: BinaryIO, offset: int) -> Iterator[tuple[int, int, bytes | None]]:

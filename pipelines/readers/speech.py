@@ -14,8 +14,10 @@ LONGEST_ERROR = 2400
 
 _WRAPPERS = (
     r"byheart-[\w-]+|system-reminder|ide_\w+|command-\w+|local-command-\w+|bash-\w+|task-notification|teammate-message"
-    r"|user-prompt-submit-hook|[\w-]+-hook|hook_context|session_context|environment_context|user_instructions|turn_aborted"
-    r"|pasted[_-]content|user_shell_command|persisted-output|agent-notification|cross-session-message|channel|skill|INSTRUCTIONS"
+    r"|user-prompt-submit-hook|[\w-]+-hook|hook_context|session_context|environment_context|user_instructions"
+    r"|turn_aborted"
+    r"|pasted[_-]content|user_shell_command|persisted-output|agent-notification|cross-session-message|channel"
+    r"|skill|INSTRUCTIONS"
 )
 _WRAPPED = re.compile(rf"<({_WRAPPERS})(?:\s[^<>]{{0,500}})?>.*?(?:</\1>|\Z)", re.S)
 _OWN = re.compile(r"<(byheart-[\w-]+)>.*?(?:</\1>|\Z)", re.S)

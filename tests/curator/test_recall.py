@@ -39,14 +39,33 @@ def filled(tmp_path_factory):
 @pytest.mark.parametrize(
     ("query", "found"),
     [
-        ("user_by_id", "id"), ("getuserbyid", "id"), ("loadEnv", "path"), ("--dry-run", "path"), ("ts2345", "code"),
-        ("cafe reserve", "cafe"), ("迁移", "zh"), ("库", "zh"), ("金曜日", "ja"), ("github", "green"),
-        ('"green cluster"', "blue"), ('"cluster green"', ""), ("green AND builds", "green"), ("green NOT blue", "green"),
-        ("profile OR loader", "id path"), ("(profile OR green) NOT cluster", "id green"), ("authenticat*", "green"),
-        ("deplo*", "blue green"), ("blue NEAR/3 green", "blue"), ("blue NEAR/1 slowly", ""), ('"green blue"~3', "blue"),
-        ("it's (\"unbalanced AND", ""), ("'; drop table --", ""), ("NOT", ""), ("*", ""),
+        ("user_by_id", "id"),
+        ("getuserbyid", "id"),
+        ("loadEnv", "path"),
+        ("--dry-run", "path"),
+        ("ts2345", "code"),
+        ("cafe reserve", "cafe"),
+        ("迁移", "zh"),
+        ("库", "zh"),
+        ("金曜日", "ja"),
+        ("github", "green"),
+        ('"green cluster"', "blue"),
+        ('"cluster green"', ""),
+        ("green AND builds", "green"),
+        ("green NOT blue", "green"),
+        ("profile OR loader", "id path"),
+        ("(profile OR green) NOT cluster", "id green"),
+        ("authenticat*", "green"),
+        ("deplo*", "blue green"),
+        ("blue NEAR/3 green", "blue"),
+        ("blue NEAR/1 slowly", ""),
+        ('"green blue"~3', "blue"),
+        ("it's (\"unbalanced AND", ""),
+        ("'; drop table --", ""),
+        ("NOT", ""),
+        ("*", ""),
     ],
-)  # fmt: skip
+)
 def test_the_query_language(filled, within, query, found):
     hits = filled.json("search", query, "--mode", "text", "--in", within)
     if "unbalanced" not in query:

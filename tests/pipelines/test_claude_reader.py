@@ -109,7 +109,10 @@ def test_what_no_person_typed_teaches_nothing(box):
 def test_the_persons_words_are_found_outside_prompts(box):
     talk = box.talk().line("queue-operation", operation="enqueue", content=RULE).user(RULE)
     talk.line("attachment", attachment={"type": "queued_command", "prompt": OTHER, "commandMode": "prompt"})
-    rejection = "The user doesn't want to proceed with this tool use. The user provided the following reason for the rejection: use pnpm"
+    rejection = (
+        "The user doesn't want to proceed with this tool use. "
+        "The user provided the following reason for the rejection: use pnpm"
+    )
     talk.run("npm install", rejection, failed=True)
     talk.tool(
         "AskUserQuestion",

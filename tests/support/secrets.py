@@ -41,7 +41,8 @@ def measure(each=200):
             hidden.append(not any(part[:8] in left or part[-8:] in left for part in parts.values()))
         found[kind] = mean(hidden)
     harmless = [
-        f"commit {rng.getrandbits(160):040x} of {uuid.UUID(int=rng.getrandbits(128))} in /srv/App{n}/src/UserProfileCard{n}.tsx"
+        f"commit {rng.getrandbits(160):040x} of {uuid.UUID(int=rng.getrandbits(128))} in "
+        f"/srv/App{n}/src/UserProfileCard{n}.tsx"
         for n in range(each)
     ]
     return found, mean(redact(text) == text for text in harmless)

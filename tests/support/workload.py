@@ -7,7 +7,10 @@ from pathlib import Path
 
 from tests.support.transcripts import Conversation
 
-THINGS = "booking tenant parcel receipt lesson permit sensor ticket campaign refund locker auction menu shift claim donor route lease recipe meter"
+THINGS = (
+    "booking tenant parcel receipt lesson permit sensor ticket campaign refund locker auction menu shift claim donor "
+    "route lease recipe meter"
+)
 ROLES = "builder fetcher cleaner printer matcher loader mapper checker tracker splitter"
 _WRITTEN = (Path(__file__).resolve().parents[2] / "training/written/messages.txt").read_text().splitlines()
 ERRANDS = [line for line in _WRITTEN if "⟦" not in line]

@@ -1,4 +1,6 @@
-"""The local judge: it finds what may last in each remark, groups repeats across sessions, and keeps what it is sure of."""
+"""The local judge: it finds what may last in each remark, groups repeats across sessions, and keeps what it
+is sure of.
+"""
 
 import math
 from collections.abc import Sequence

@@ -70,7 +70,9 @@ class Saying:
 
     @property
     def is_borne_out(self) -> bool:
-        """By what was done: the same command passed behind a variable or a wrapper, or one was refused for its rival."""
+        """By what was done: the same command passed behind a variable or a wrapper, or one was refused for
+        its rival.
+        """
         turn = self.draft.remark.turn
         if self.draft.form is Form.TRAP:
             return self.draft.remedy.endswith(" " + commands.tidy(turn.target)) and self.stated >= _TOLD
@@ -83,7 +85,10 @@ class Saying:
 
     @cached_property
     def tells_news(self) -> bool:
-        """It gives a subject a new value, or turns a thing down by name. That may matter more than it seems to alone."""
+        """It gives a subject a new value, or turns a thing down by name.
+
+        That may matter more than it seems to alone.
+        """
         told, message = claim(self.draft.text), self.draft.remark.turn.text
         if not self.is_asserted or self.draft.form is not Form.SAID:
             return False

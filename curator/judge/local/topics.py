@@ -168,13 +168,17 @@ def _is_a_repeat(saying: Saying, topic: Topic, is_akin: bool, encoder: Encoder) 
             return True
         bar = _SURELY_THE_SAME if saying.is_weak or is_a_rule else _SAME
         return (is_akin or alike >= _ALIKE) and encoder.relate(topic.text, draft.text).same >= bar
-    one_is_news = cues.tells_of_a_change(draft.text) != cues.tells_of_a_change(topic.text)
-    if one_is_news and not claim(draft.text).values & claim(topic.text).values:
+    return _is_stated_again(draft.text, topic.text, encoder)
+
+
+def _is_stated_again(text: str, earlier: str, encoder: Encoder) -> bool:
+    one_is_news = cues.tells_of_a_change(text) != cues.tells_of_a_change(earlier)
+    if one_is_news and not claim(text).values & claim(earlier).values:
         return False  # A change that is taken for a repeat would strengthen what it reverses.
-    if claims.names_another(draft.text, topic.text):
+    if claims.names_another(text, earlier):
         return False
-    bar = _SURELY_THE_SAME if claims.swaps_a_word(draft.text, topic.text) else _SAME
-    return encoder.relate(topic.text, draft.text).same >= bar
+    bar = _SURELY_THE_SAME if claims.swaps_a_word(text, earlier) else _SAME
+    return encoder.relate(earlier, text).same >= bar
 
 
 def _is_a_part_of(saying: Saying, topic: Topic) -> bool:

@@ -54,7 +54,10 @@ class Model(Protocol):
 
 
 def system_with_schema(question: Question) -> str:
-    return f"{question.system}\n\nAnswer with one JSON value that fits this schema, and nothing else.\n{json.dumps(question.schema)}"
+    return (
+        f"{question.system}\n\nAnswer with one JSON value that fits this schema, "
+        f"and nothing else.\n{json.dumps(question.schema)}"
+    )
 
 
 def unfenced(text: str) -> str:
