@@ -274,7 +274,7 @@ def _detail(row: Row, why: history.Why | None = None) -> Text:
             memory.project or "global",
             f"{memory.said_at:%Y-%m-%d}",
             memory.source.agent,
-            ("pinned" if memory.pinned else ""),
+            "pinned" if memory.pinned else "",
             memory.stale,
         )
         lines = [_text(row.reason, "yellow")] if isinstance(row, review.Item) else []

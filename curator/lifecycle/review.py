@@ -12,6 +12,7 @@ from curator.errors import NotFound
 from curator.language.parsing import claim
 from curator.model import BY_HAND, Action, Category, Change, Entry, Link, Memory, Relation, Run, Setting, Status
 from curator.model.making import merged, retired
+from curator.model.setting import DECLINED
 from curator.model.views import MemoryView
 from curator.recall.scope import Visibility
 from curator.store.finding import find, with_free_slug
@@ -42,12 +43,9 @@ class Item(Struct, frozen=True):
 
 def queue(state: State, visible: Visibility) -> list[Item]:
     def item(kind: Kind, memory: Memory, *others: Memory) -> list[Item]:
-        declined = f"declined:{kind}:{memory.id}" in state[Setting]
-        return (
-            [Item(kind, memory.id, MEANING[kind], MemoryView.of(memory), [MemoryView.of(other) for other in others])]
-            if not declined
-            else []
-        )
+        if f"{DECLINED}{kind}:{memory.id}" in state[Setting]:
+            return []
+        return [Item(kind, memory.id, MEANING[kind], MemoryView.of(memory), list(map(MemoryView.of, others)))]
 
     live, items = {m.id: m for m in visible.memories(state) if m.live}, []
     for link in state[Link].values():
@@ -135,7 +133,7 @@ def _rejected(item: Item, memory: Memory, state: State, now: datetime) -> list[C
             Change(link, Action.REJECTED, removed=True),
             Change(replace(link, relation=Relation.DISTINCT, reason="both hold", weight=0), Action.LINKED),
         ]
-    return [Change(Setting(f"declined:{item.kind}:{item.id}", ""), Action.REJECTED)]
+    return [Change(Setting(f"{DECLINED}{item.kind}:{item.id}", ""), Action.REJECTED)]
 
 
 def _said_in_many_projects(state: State) -> list[list[Memory]]:

@@ -168,11 +168,9 @@ class ClaudeReader:
         if block.is_error and output.startswith(_REJECTED):
             reason = _REASON.search(output)
             words = typed(reason[1]) if reason else ""
-            return (
-                [replace(self._turn(line, Speaker.PERSON, words, start, key), tool=tool, target=target)]
-                if words
-                else []
-            )
+            if not words:
+                return []
+            return [replace(self._turn(line, Speaker.PERSON, words, start, key), tool=tool, target=target)]
         if tool == QUESTION:
             return [
                 turn for asked, answer in _ANSWER.findall(output) for turn in self._answer(line, asked, answer, start)
@@ -185,11 +183,9 @@ class ClaudeReader:
     def _answer(self, line: _Line, question: str, answer: str, offset: int) -> list[Turn]:
         question, answer = spoken(question), typed(answer)
         asked = self._turn(line, Speaker.ASSISTANT, question, offset, digest("asked", question))
-        return (
-            [asked, self._turn(line, Speaker.PERSON, answer, offset, digest(question), QUESTION, question)]
-            if answer
-            else []
-        )
+        if not answer:
+            return []
+        return [asked, self._turn(line, Speaker.PERSON, answer, offset, digest(question), QUESTION, question)]
 
     def _turn(
         self,

@@ -19,7 +19,6 @@ SHELLS = {"claude": ("Bash", "command"), "codex": ("exec_command", "cmd"), "gemi
 @pytest.fixture
 def connected(box, model):
     agents.install(box, model)
-    del box.env["BYHEART_NO_SERVER"]
     box.json("setup", "--apply")
 
 

@@ -35,6 +35,7 @@ def test_search_finds_by_word_and_by_meaning_within_the_project(box):
 
 
 def test_without_the_model_text_search_works_and_vectors_come_later(box):
+    box.env["BYHEART_NO_SERVER"] = "1"  # A server would keep the environment that it was started in.
     offline = {"HF_HOME": str(box.root / "empty"), "HF_HUB_OFFLINE": "1"}
     box.talk().user("Remember that sign-in goes through OAuth.")
     box.start("curate", "--auto", env=offline).communicate()

@@ -93,7 +93,6 @@ def test_a_damaged_store_is_told_once(box):
     min((box.home / "store/journal.lance/_versions").glob("*.manifest")).write_bytes(b"x")
     box.hook("Stop")
     box.settle()
-    del box.env["BYHEART_NO_SERVER"]
     assert "capture is failing" in box.hook("UserPromptSubmit", prompt="hi")["systemMessage"]
     assert "systemMessage" not in box.hook("UserPromptSubmit", prompt="hi")
 
@@ -102,7 +101,6 @@ def test_twenty_racing_clients_start_one_server_which_leaves_when_idle(tmp_path)
     box = Sandbox(tmp_path / ("a-long-folder-name-" * 6))
     box.json("save", FACT)
     box.configure("[server]\nidle_seconds = 3")
-    del box.env["BYHEART_NO_SERVER"]
     clients = [box.start("server", "start", "--json") for _ in range(20)]
     servers = [json.loads(client.communicate()[0]) for client in clients]
     assert len({server["pid"] for server in servers}) == 1

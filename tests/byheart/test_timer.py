@@ -52,7 +52,7 @@ def test_a_scheduled_run_reaches_its_judge_and_the_key_stays_private(box, model,
     box.talk().user("remember: we never log email addresses")
     model.script = judging(operation("we never log email addresses", "Never log email addresses."))
     command = schedule(box, scheduler)
-    needed = ("HOME", "PYTHONPATH", "BYHEART_NO_SERVER", "PYTHON_KEYRING_BACKEND")
+    needed = ("HOME", "PYTHONPATH", "PYTHON_KEYRING_BACKEND")
     bare = {name: value for name, value in box.env.items() if name in needed or name.startswith(("HF_HUB", "ORT_"))}
     subprocess.run(command, env=bare | {"PATH": "/usr/bin:/bin"}, check=True, timeout=120)
     assert box.texts() == ["Never log email addresses."]

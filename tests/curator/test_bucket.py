@@ -75,7 +75,7 @@ def test_erasing_reaches_the_bucket_and_every_machine_and_keeps_what_is_private(
     bob.json("save", "Bob's own.", "--global")
     talk = ann.talk().user("Remember that the Zanzibar acquisition closes in March.")
     for box in pair:
-        box.json("curate", "--file", talk.path)
+        box.learn("the Zanzibar acquisition closes in March.", source=("--file", talk.path))
         [found] = box.json("search", "zanzibar", "--in", "memories", "--mode", "text")
     assert b"Zanzibar" in storage.everything(tmp_path.name)
     ann.json("forget", found["id"], "--erase", "--yes")
@@ -185,7 +185,6 @@ def test_a_team_shares_a_bucket_through_kills_and_an_outage(tmp_path, storage):
                 writers[kill].wait()
                 writers[kill] = start(boxes[kill])
             storage.stop()
-            del bob.env["BYHEART_NO_SERVER"]
             assert "directly to main" in bob.injected("SubagentStart")
             bob.talk().user("Remember that invoices are numbered per country.")
             assert "cannot be reached" in bob.fails("curate", "--auto")

@@ -47,9 +47,10 @@ def test_a_selection_spares_what_is_pinned_and_an_empty_query_is_refused(box):
 @pytest.mark.parametrize("by", ["session", "run", "since"])
 def test_what_one_session_taught_can_be_forgotten(box, by):
     box.talk(start=days_ago(9)).user("Never commit directly to main.")
-    box.curate()
+    box.learn("Never commit directly to main.")
     talk = box.talk().user("Never commit directly to main.").user("Never log email addresses.")
-    value = {"session": talk.session[:8], "run": box.curate()["run"], "since": "2d"}[by]
+    run = box.learn("Never commit directly to main.", "Never log email addresses.")["run"]
+    value = {"session": talk.session[:8], "run": run, "since": "2d"}[by]
     box.json("forget", f"--{by}", value, "--yes")
     assert box.texts() == ["Never commit directly to main."]
 

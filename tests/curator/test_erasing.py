@@ -7,6 +7,7 @@ import pytest
 from tests.support.damage import everything_on_disk
 from tests.support.model_server import judging, operation
 
+SAID = "The Zanzibar acquisition closes in March."
 SECRET = "the vault opens with Zanzibar4911xq"
 
 
@@ -15,9 +16,13 @@ def passages(box, query):
 
 
 def test_the_words_are_left_nowhere(box):
-    talk = box.talk().user("Remember that the Zanzibar acquisition closes in March.")
+    talk = box.talk().user(f"Remember this. {SAID}")
     talk.assistant("Noted: Zanzibar acquisition, closing in March.").user("Never commit directly to main.").run("make")
-    [memory] = [memory for memory in box.curate()["memories"] if "Zanzibar" in memory["text"]]
+    [memory] = [
+        memory
+        for memory in box.learn(SAID, "Never commit directly to main.")["memories"]
+        if "Zanzibar" in memory["text"]
+    ]
     box.json("edit", memory["id"], "The Zanzibar acquisition closes in April.")
     box.json("handoff", "set", "--next", "Tell nobody that the Zanzibar acquisition closes in April, and ship it.")
     assert passages(box, "zanzibar")
@@ -95,6 +100,7 @@ def test_a_store_that_a_restore_set_aside_is_named_and_kept(box, tmp_path):
 def test_after_a_kill_at_the_swap_any_command_finishes_it(box, tmp_path):
     memory = box.json("save", SECRET)
     box.json("search", "vault")
+    box.json("server", "stop")
     shutil.copytree(box.home, tmp_path / "before")
     box.json("forget", memory["id"], "--erase", "--yes")
     for old in (*tmp_path.glob("before/store/*.lance"), *tmp_path.glob("before/cache/index-*")):

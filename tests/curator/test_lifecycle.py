@@ -181,7 +181,7 @@ def test_rules_come_first_and_block_only_when_asked(box):
 def test_repeats_are_offered_as_a_rule_and_as_global(box):
     for name in ("app", "app", "b", "c"):
         box.talk(box.repo(name)).user("Never commit directly to main.")
-    box.curate()
+    box.learn("Never commit directly to main.")
     [as_rule, as_global] = box.json("review")
     box.json("review", "reject", as_rule["id"], "--kind", "rule")
     box.json("review", "accept", as_global["id"])

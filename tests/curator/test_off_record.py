@@ -53,5 +53,5 @@ def test_a_restored_backup_still_knows_the_session(box, tmp_path, way):
     shutil.rmtree(box.home)
     box.json("restore", tmp_path / "backup.zip", "--yes")
     talk.user("Never commit directly to main.")
-    box.curate()
+    box.learn("Never commit directly to main.")
     assert box.texts() == ["Invoices are numbered per country."]

@@ -29,4 +29,5 @@ def test_each_turn_goes_to_its_own_folder_even_one_that_is_gone(box):
     talk = box.talk(box.cwd / "deleted/worktree").user("Never commit directly to main.")
     talk.cwd = str(box.repo("other"))
     talk.user("Remember that invoices are numbered per country.")
-    assert {m["project"]: m["text"][:5] for m in box.curate()["memories"]} == {"app": "Never", "other": "Invoi"}
+    learned = box.learn("Never commit directly to main.", "invoices are numbered per country.")["memories"]
+    assert {m["project"]: m["text"][:5] for m in learned} == {"app": "Never", "other": "invoi"}

@@ -90,8 +90,8 @@ def test_a_large_commit_is_one_run_with_its_history(box):
     run = box.json("import", path)["run"]
     assert [(line["run"], line["added"]) for line in box.json("log")] == [(run, 1200)]
     assert [event["run"] for event in box.json("why", box.json("list")[0]["id"])["history"]] == [run]
-    box.talk().user("Remember: the staging database is on port 5432.")
-    box.curate()
+    box.talk().user("The staging database is on port 5432.")
+    box.learn("The staging database is on port 5432.")
     box.json("undo", run)
     assert box.texts() == ["The staging database is on port 5432."]
 

@@ -58,5 +58,4 @@ def furnish(box):
 
 
 def open_web(box):
-    box.env.pop("BYHEART_NO_SERVER", None)
     return box.json("web", "--no-open")

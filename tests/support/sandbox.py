@@ -12,6 +12,7 @@ from click.testing import CliRunner
 
 from byheart.cli import cli
 from byheart.server import wire
+from tests.support.model_server import ModelServer, judging, operation
 from tests.support.transcripts import Conversation
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -35,7 +36,6 @@ class Sandbox:
             "PYTHONPATH": str(ROOT),
             "LANG": "C.UTF-8",
             "HF_HOME": _MODEL_CACHE,
-            "BYHEART_NO_SERVER": "1",
             "HF_HUB_DISABLE_TELEMETRY": "1",
             "ORT_DISABLE_TELEMETRY": "1",
             "GIT_CONFIG_NOSYSTEM": "1",
@@ -101,6 +101,11 @@ class Sandbox:
     def curate(self, *args, **options):
         return self.json("curate", "--auto", *args, **options)
 
+    def learn(self, *quotes, source=("--auto",), **fields):
+        """With a scripted judge that keeps these words, so that retraining the local one breaks no other test."""
+        with ModelServer(judging(*(operation(quote, quote, **fields) for quote in quotes))) as judge:
+            return self.json("curate", *source, "--judge", "anthropic", env=judge.environment(self))
+
     def texts(self, *args):
         return sorted(memory["text"] for memory in self.json("list", "--all-projects", *args))
 
@@ -122,7 +127,6 @@ class Sandbox:
 
     def serve(self):
         """Start the resident server, and wait until it has loaded the model."""
-        self.env.pop("BYHEART_NO_SERVER", None)
         self.json("server", "start")
         self.json("context", "--query", "warm up the model")
 
