@@ -1,7 +1,7 @@
 """What waits for a person's word: candidates, conflicts, stale memories, and offers."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import Literal
 
@@ -42,30 +42,30 @@ class Item(Struct, frozen=True):
 
 
 def queue(state: State, visible: Visibility) -> list[Item]:
-    def item(kind: Kind, memory: Memory, *others: Memory) -> list[Item]:
-        if f"{DECLINED}{kind}:{memory.id}" in state[Setting]:
-            return []
-        return [Item(kind, memory.id, MEANING[kind], MemoryView.of(memory), list(map(MemoryView.of, others)))]
+    return [
+        Item(kind, memory.id, MEANING[kind], MemoryView.of(memory), list(map(MemoryView.of, others)))
+        for kind, (memory, *others) in _waiting(state, visible)
+        if f"{DECLINED}{kind}:{memory.id}" not in state[Setting]
+    ]
 
-    live, items = {m.id: m for m in visible.memories(state) if m.live}, []
+
+def _waiting(state: State, visible: Visibility) -> Iterator[tuple[Kind, list[Memory]]]:
+    live = {memory.id: memory for memory in visible.memories(state) if memory.live}
     for link in state[Link].values():
         if link.relation is Relation.CONTRADICTS and link.source in live and link.target in live:
-            items += item("conflict", live[link.source], live[link.target])
+            yield "conflict", [live[link.source], live[link.target]]
     guesses = best_guesses(live.values())
     for memory in guesses if visible.everything else guesses[:MOST_GUESSES]:
-        items += item("candidate", memory)
-    for memory in live.values():
-        if memory.status is Status.CANDIDATE:
-            continue
+        yield "candidate", [memory]
+    for memory in (memory for memory in live.values() if memory.status is Status.ACTIVE):
+        is_repeated = memory.category is Category.PREFERENCE and memory.times_said > 1
         if memory.stale:
-            items += item("stale", memory)
-        elif (
-            memory.category is Category.PREFERENCE and memory.times_said > 1 and not (memory.rule or memory.shared_file)
-        ):
-            items += item("rule", memory)
+            yield "stale", [memory]
+        elif is_repeated and not (memory.rule or memory.shared_file):
+            yield "rule", [memory]
     for alike in _said_in_many_projects(state):
-        items += item("global", *alike) if any(memory.id in live for memory in alike) else []
-    return items
+        if any(memory.id in live for memory in alike):
+            yield "global", alike
 
 
 def best_guesses(memories: Iterable[Memory]) -> list[Memory]:

@@ -18,11 +18,8 @@ def passages(box, query):
 def test_the_words_are_left_nowhere(box):
     talk = box.talk().user(f"Remember this. {SAID}")
     talk.assistant("Noted: Zanzibar acquisition, closing in March.").user("Never commit directly to main.").run("make")
-    [memory] = [
-        memory
-        for memory in box.learn(SAID, "Never commit directly to main.")["memories"]
-        if "Zanzibar" in memory["text"]
-    ]
+    learned = box.learn(SAID, "Never commit directly to main.")["memories"]
+    [memory] = [memory for memory in learned if memory["text"] == SAID]
     box.json("edit", memory["id"], "The Zanzibar acquisition closes in April.")
     box.json("handoff", "set", "--next", "Tell nobody that the Zanzibar acquisition closes in April, and ship it.")
     assert passages(box, "zanzibar")

@@ -50,6 +50,7 @@ def test_a_restored_backup_still_knows_the_session(box, tmp_path, way):
     else:
         box.hook("UserPromptSubmit", session_id=talk.session, prompt="hello there", env={"BYHEART_OTR": "1"})
     box.json("backup", tmp_path / "backup.zip")
+    box.close()
     shutil.rmtree(box.home)
     box.json("restore", tmp_path / "backup.zip", "--yes")
     talk.user("Never commit directly to main.")

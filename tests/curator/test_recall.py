@@ -32,7 +32,8 @@ def filled(tmp_path_factory):
         box.json("save", text)
         talk.assistant(text)
     box.curate()
-    return box
+    yield box
+    box.close()
 
 
 @pytest.mark.parametrize("within", ["memories", "archive"])
