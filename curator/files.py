@@ -23,7 +23,7 @@ def decode(data: bytes) -> str:
 
         found = chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS, no_match_encoding="utf-8")
         encoding = found["encoding"] or "utf-8"
-    return io.TextIOWrapper(io.BytesIO(data), encoding, "replace").read()
+    return io.TextIOWrapper(io.BytesIO(data), encoding, "replace").read().removeprefix("\ufeff")
 
 
 def check_size(size: int, limit: int, what: object) -> None:

@@ -77,8 +77,9 @@ def restore(store: Store, path: Path) -> Backup:
                 for _ in rows:
                     pass
             with store.journal.writing():
+                last = store.refresh().seq if store.journal.author else None
                 replaced = set_aside(store)
-                store.journal.rewrite(_contents(zipped, listing, store), None)
+                store.journal.rewrite(_contents(zipped, listing, store), last)
     except _BROKEN as error:
         raise ByheartError(f"{path} is not a whole backup: {error}.", "Nothing was changed. Try another one.") from None
     return Backup(str(path), listing.entries, listing.header.sealing is not None, replaced)

@@ -19,8 +19,9 @@ from curator.language.text import one_line, plural, shorten
 from curator.lifecycle import correcting, erasing, lookup
 from curator.lifecycle.runs import work_of
 from curator.lifecycle.selecting import Selection
-from curator.lifecycle.traces import ERASED, Traces
-from curator.model import Handoff, Memory, Passage, Session
+from curator.lifecycle.traces import Target, Traces
+from curator.lifecycle.words import ERASED
+from curator.model import Handoff, Memory, Passage, Recap, Session
 from curator.model.views import MemoryView, PassageView
 from curator.recall.scope import Visibility
 from curator.store import projects
@@ -58,7 +59,7 @@ def forget_command(
             "For example: byheart forget 3fa1c2e9",
         )
     parts = options.open_parts()
-    state, passages = parts.store.read(), []
+    state, passages, session = parts.store.read(), [], None
     if refs:
         named = [lookup.memory_or_passage(parts.store, parts.indexes, ref) for ref in dict.fromkeys(refs)]
         memories, passages = [m for m in named if isinstance(m, Memory)], [p for p in named if isinstance(p, Passage)]
@@ -68,12 +69,12 @@ def forget_command(
         owner = projects.existing(state, project) if project else projects.choose(state, None, options.here().folder)
         memories = [memory for memory in state.memories_of(owner.name) if memory.live or erase]
     else:
-        memories, passages = _selected(parts, project, all_projects, erase=erase, **conditions)
+        memories, passages, session = _selected(parts, project, all_projects, erase=erase, **conditions)
 
-    if not (memories or passages):
+    if not (memories or passages or session):
         show([], lambda _: ["Nothing matches."])
     elif erase:
-        _erase(parts, memories, passages, dry_run=dry_run, yes=yes)
+        _erase(parts, Target([memory.id for memory in memories], passages, session), dry_run=dry_run, yes=yes)
     elif passages:
         raise BadUsage(f"{passages[0].id[:8]} is a passage of the archive.", "Add --erase to remove it for good.")
     elif dry_run:
@@ -95,8 +96,8 @@ def _selected(
     session: str | None = None,
     run: str | None = None,
     since: str | None = None,
-) -> tuple[list[Memory], list[Passage]]:
-    """A session or a run is looked for in every project, unless one is named."""
+) -> tuple[list[Memory], list[Passage], str | None]:
+    """With the session to erase whole, if any. It, or a run, is looked for in every project unless one is named."""
     state = parts.store.read()
     moment: datetime | None = None if since is None else parse_moment(since, parts.store.clock())
     selection = Selection(
@@ -107,19 +108,21 @@ def _selected(
     )
     everywhere = all_projects or (project is None and bool(session or run))
     visible = Visibility.of(state, options.here(project and projects.existing(state, project).name, everywhere))
-    owned = (m for m in visible.memories(state) if everywhere or m.project in (visible.project, None))
+    owned = (
+        m for m in visible.memories(state) if everywhere or m.project == visible.project or not (m.project or project)
+    )
     found = [memory for memory in selection.among(owned) if memory.live or erase]
     if spared := [memory.id[:8] for memory in found if memory.protected]:
         notice(f"Pinned, shared or a rule, so left unless you name it: {' '.join(spared)}")
-    passages = []
-    if erase and selection == Selection(session=selection.session):
-        passages = parts.indexes.archive.where(lambda col, lit: col("session") == lit(selection.session))
-    return [m for m in found if not m.protected], [p for p in passages if everywhere or p.project == visible.project]
+    whole = selection.session if erase and selection == Selection(session=selection.session) else None
+    passages = parts.indexes.archive.where(lambda col, lit: col("session") == lit(whole)) if whole else []
+    passages = [passage for passage in passages if everywhere or passage.project == visible.project]
+    return [memory for memory in found if not memory.protected], passages, whole if everywhere else None
 
 
-def _erase(parts: Parts, memories: Sequence[Memory], passages: Sequence[Passage], *, dry_run: bool, yes: bool) -> None:
-    ids = [memory.id for memory in memories]
-    traces = erasing.traces_of(parts.store, ids, passages)
+def _erase(parts: Parts, target: Target, *, dry_run: bool, yes: bool) -> None:
+    traces, passages = erasing.traces_of(parts.store, target), target.passages
+    repeats = len(traces.echoes) + len(traces.copies)
     amount = f"{plural(len(traces.memories), 'memory')} and {plural(len(traces.passages), 'passage')}"
     if dry_run:
         _show(traces.memories, passages, f"Dry run: this would erase {amount}.")
@@ -129,9 +132,9 @@ def _erase(parts: Parts, memories: Sequence[Memory], passages: Sequence[Passage]
         aside(_listed([*traces.memories, *traces.passages]))
         options.confirm(f"Erase for good: {amount}.")
     aside(_copy_lines(traces))
-    copies = bool(traces.copies) and (yes or click.confirm("Erase the words there too?", default=True, err=True))
-    stones = erasing.erase(parts.store, ids, passages, copies=copies)
-    also = f", and the words in {plural(len(traces.copies), 'other place')}" if copies else ""
+    copies = bool(repeats) and (yes or click.confirm("Erase the words there too?", default=True, err=True))
+    stones = erasing.erase(parts.store, target, copies=copies)
+    also = f", and the words in {plural(repeats, 'other place')}" if copies else ""
     _show(stones, [replace(passage, text=ERASED) for passage in passages], f"Erased {amount}{also}.")
     aside(_other_lines(traces))
     if any((folder := parts.home.replaced).glob("*")):
@@ -147,15 +150,16 @@ def _show(memories: Sequence[Memory], passages: Sequence[Passage], ending: str) 
 
 
 def _copy_lines(traces: Traces) -> list[str]:
-    return ["These repeat the words:", *_listed(traces.copies)] if traces.copies else []
+    places = [*traces.echoes, *traces.copies]
+    return ["These repeat the words:", *_listed(places)] if places else []
 
 
 def _other_lines(traces: Traces) -> list[str]:
-    heading = "These may hold the words too, and stay unless you erase them by their ids:"
+    heading = "These may hold the words too, and stay unless you erase them by their ids or with --session:"
     return [heading, *_listed(traces.others)] if traces.others else []
 
 
-def _listed(places: Sequence[Memory | Passage | Handoff | Session]) -> Iterator[str]:
+def _listed(places: Sequence[Memory | Passage | Handoff | Session | Recap]) -> Iterator[str]:
     for place in places[:_MOST_SHOWN]:
         if isinstance(place, Memory):
             yield from cards([MemoryView.of(place)], "")
@@ -165,6 +169,6 @@ def _listed(places: Sequence[Memory | Passage | Handoff | Session]) -> Iterator[
         elif isinstance(place, Handoff):
             yield f"handoff {place.version} of {place.project}"
         else:
-            yield f"the notes of session {place.id}"
+            yield f"the notes of session {place.key}"
     if len(places) > _MOST_SHOWN:
         yield f"and {len(places) - _MOST_SHOWN:,} more"

@@ -50,6 +50,7 @@ def _log_lines(runs: Sequence[LogLine]) -> Iterator[str]:
             dim(ago(run.at, now()).rjust(8)),
             run.what.ljust(width),
             ", ".join(f"{count:,} {verb}" for verb, count in counts.items() if count),
+            dim(f"by {run.author}") if run.author else "",
             styled("undone", fg="red") if run.undone else "",
         )
     yield "`byheart undo RUN --dry-run` shows what undoing one would do." if runs else "Nothing has been changed yet."

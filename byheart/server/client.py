@@ -36,6 +36,9 @@ def ask(parts: Parts, request: Request) -> Any:
         with suppress(OSError):
             if start(parts.home).running:
                 code, body = wire.exchange(str(parts.home.root), "ask", msgspec.json.encode(request), _ANSWER_SECONDS)
+                if code == wire.FAILED and os.environ.get("BYHEART_KEY") and not _server_has_the_key(parts.home):
+                    stop(parts.home)  # It was started before the store was encrypted.
+                    return answer_here(parts, request)
                 _check(code, body)
                 if code == wire.OK:
                     kind: Any = list[Hit] if isinstance(request, SearchRequest) else Context

@@ -1,6 +1,6 @@
 """Changing a memory by hand."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from msgspec.structs import replace
@@ -10,7 +10,7 @@ from curator.lifecycle.saving import Note, check_group, check_importance, clean_
 from curator.model import BY_HAND, Action, Change, Memory, Run, Status
 from curator.model.making import new_memory, retired
 from curator.store import projects
-from curator.store.finding import find, with_free_slug
+from curator.store.finding import LINKS_BY_END, find, with_free_slug
 from curator.store.state import State
 from curator.store.store import Store
 
@@ -30,10 +30,20 @@ def revise(
 
     def decide(state: State) -> list[Change]:
         pairs = ((before := find(state, key), change(before)) for key in ids)
-        return [Change(with_free_slug(after, state), action, reason) for before, after in pairs if after != before]
+        changed = [with_free_slug(after, state) for before, after in pairs if after != before]
+        freed = [older for memory in changed for older in _freed_by(memory, state) if older.id not in ids]
+        return [Change(memory, action, reason) for memory in changed] + [Change(m, Action.FRESH) for m in freed]
 
     store.commit(Run.new(action.value), decide)
     return [find(store.read(), key) for key in ids]
+
+
+def _freed_by(memory: Memory, state: State) -> Iterator[Memory]:
+    """What a branch's fact had taken the place of there holds again once that is forgotten."""
+    for link in state.find(LINKS_BY_END, memory.id) if memory.branch and not memory.live else ():
+        older = state[Memory].get(link.target)
+        if link.source == memory.id and older and memory.branch in older.retired_on:
+            yield replace(older, retired_on=tuple(branch for branch in older.retired_on if branch != memory.branch))
 
 
 def edit(store: Store, ref: str, note: Note, *, retag: bool = False, move: Move | None = None) -> Memory:
@@ -64,7 +74,7 @@ def edit(store: Store, ref: str, note: Note, *, retag: bool = False, move: Move 
             tags=clean_tags(note.tags) if retag else memory.tags,
         )
 
-    return revise(store, [ref], Action.EDITED, edited)[0]
+    return revise(store, [ref], Action.MOVED if move else Action.EDITED, edited)[0]
 
 
 def _moved(memory: Memory, move: Move, state: State) -> Memory:

@@ -1,38 +1,40 @@
 """Removing words for good, by writing the whole history anew without them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
 from curator.files import write_atomically
 from curator.home import Home
 from curator.language.parsing import named_in
-from curator.lifecycle.traces import ERASED, Traces, Words, trace, without_copies, without_derivations
+from curator.language.text import digest
+from curator.lifecycle.traces import Target, Traces, trace, without_copies, without_derivations
+from curator.lifecycle.words import ERASED, Words
 from curator.model import Action, Batch, Change, Memory, Passage, Run, Setting
 from curator.model.making import retired
-from curator.model.setting import ERASED_SOURCE
+from curator.model.setting import ERASED_SOURCE, OFF_RECORD
 from curator.store.archive import standing
-from curator.store.finding import find
 from curator.store.journal import Contents
 from curator.store.state import State
 from curator.store.store import Store
 
 
-def traces_of(store: Store, memory_ids: Sequence[str], passages: Sequence[Passage]) -> Traces:
+def traces_of(store: Store, target: Target) -> Traces:
     """What erasing would reach. Nothing is changed."""
     state, history = store.read(), (change.record for entry in store.entries() for change in entry.changes)
     archive = store.folder.patiently(lambda: standing(store.folder.batches()))
-    return trace([find(state, key) for key in memory_ids], passages, state, history=history, archive=archive)
+    return trace(target, state, history=history, archive=archive)
 
 
-def erase(store: Store, memory_ids: Sequence[str], passages: Sequence[Passage], *, copies: bool) -> list[Memory]:
+def erase(store: Store, target: Target, *, copies: bool) -> list[Memory]:
     """A tombstone stays for each memory, and the ids of the turns, so that nothing is learned from them again."""
     stones: dict[str, Memory] = {}
 
     def without_them(contents: Contents, state: State) -> Contents:
-        traces = traces_of(store, memory_ids, passages)
+        traces = traces_of(store, target)
         stones.update((m.id, _tombstone(retired(m, m.retired_at or store.clock()))) for m in traces.memories)
-        gone = [*traces.passages, *(copy for copy in traces.copies if copies and isinstance(copy, Passage))]
+        gone = [*traces.passages, *(traces.echoes if copies else ())]
+        cut = [copy for copy in traces.copies if copies and isinstance(copy, Passage)]
         own = _own_words(traces.memories, state)
 
         def cleaned(changes: Iterable[Change]) -> Iterator[Change]:
@@ -41,15 +43,19 @@ def erase(store: Store, memory_ids: Sequence[str], passages: Sequence[Passage], 
                 if isinstance(record, Memory) and record.id in stones:
                     yield replace(change, record=stones[record.id], reason="")
                 elif not (isinstance(record, Memory) and record.derived and named_in(record.text) & own):
-                    yield without_derivations(replace(change, record=record), traces.words)
+                    yield without_derivations(replace(change, record=record), traces.words, target.session)
 
         history = [replace(entry, changes=tuple(cleaned(entry.changes))) for entry in contents.entries]
-        sources = sorted({key for passage in gone for key in (passage.id, passage.turn) if key})
+        sources = sorted({key for passage in (*gone, *cut) for key in (passage.id, passage.turn) if key})
         last = [Change(stone, Action.ERASED) for stone in stones.values()]
         last += [Change(Setting(ERASED_SOURCE + key, ""), Action.ERASED) for key in sources]
+        if target.session:
+            last.append(Change(Setting(OFF_RECORD + target.session, "")))
         history.append(store.entry(len(history) + 1, Run.new("erase"), last))
         _cut_from_logs(store.home, traces.words)  # First, since after the swap nothing knows the words.
-        return Contents(contents.sealing, history, _without(contents.batches, gone))
+        return Contents(
+            contents.sealing, history, _without(contents.batches, gone, {p.n: _cut(p, traces.words) for p in cut})
+        )
 
     store.rewrite(without_them)
     return list(stones.values())
@@ -66,11 +72,16 @@ def _own_words(memories: Sequence[Memory], state: State) -> set[str]:
     return own.difference(*(named_in(memory.text) for memory in others))
 
 
-def _without(batches: Iterable[Batch], gone: Sequence[Passage]) -> Iterator[Batch]:
+def _without(batches: Iterable[Batch], gone: Sequence[Passage], cut: Mapping[int, Passage]) -> Iterator[Batch]:
     """Also without what a later batch replaced, which nothing shows any more."""
     rows = list(batches)
     kept = {passage.n for passage in standing(rows)} - {passage.n for passage in gone}
-    return (replace(batch, passages=tuple(p for p in batch.passages if p.n in kept)) for batch in rows)
+    return (replace(batch, passages=tuple(cut.get(p.n, p) for p in batch.passages if p.n in kept)) for batch in rows)
+
+
+def _cut(passage: Passage, words: Words) -> Passage:
+    """Under an id of its own, since the one that it had is marked as erased."""
+    return replace(passage, id=digest(passage.id, ERASED), text=words.cut_from(passage.text), turn="")
 
 
 def _cut_from_logs(home: Home, words: Words) -> None:

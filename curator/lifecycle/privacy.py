@@ -21,7 +21,8 @@ _HEX = re.compile("(?:[0-9a-f]{2})+")
 
 def asks_for_privacy(config: PrivacyConfig, prompt: str) -> bool:
     phrases = [phrase for phrase in config.phrases if phrase and _folded(phrase) in _folded(prompt)]
-    return any(is_a_request(_folded(phrase), _folded(own_words(prompt))) for phrase in phrases)
+    own = _folded(own_words(prompt.lstrip("[< "))) if phrases else ""  # A line in brackets passes for a paste.
+    return any(is_a_request(_folded(phrase), own) for phrase in phrases)
 
 
 def _folded(text: str) -> str:

@@ -11,7 +11,7 @@ from msgspec import Struct
 from curator.errors import NotFound
 from curator.model import Change, Memory, Record, Run, Setting, Status
 from curator.model.setting import UNDONE
-from curator.store.state import COMMITS_BY_RECORD, COMMITS_BY_RUN, State, address
+from curator.store.state import COMMITS_BY_RECORD, COMMITS_BY_RUN, Commit, State, address
 from curator.store.store import Store
 
 
@@ -56,15 +56,17 @@ class LogLine(Struct, frozen=True):
     updated: int
     deleted: int
     undone: bool
+    # In a team's bucket.
+    author: str | None
 
 
-def latest_runs(state: State) -> Iterator[Run]:
-    """Those that changed something, the one that ended last first."""
+def latest_runs(state: State) -> Iterator[Commit]:
+    """The last commit of each run that changed something, latest first."""
     seen = set()
     for commit in state.commits():
         if not commit.is_incidental and commit.run.id not in seen:
             seen.add(commit.run.id)
-            yield commit.run
+            yield commit
 
 
 def work_of(store: Store, ref: str) -> Work:
@@ -92,11 +94,20 @@ def work_of(store: Store, ref: str) -> Work:
 def log(store: Store, limit: int) -> list[LogLine]:
     """Newest first, without the hooks' notes of each session's start and end."""
     state, lines = store.read(), []
-    for run in islice((run for run in latest_runs(state) if run.actor != "hook"), limit):
-        work = work_of(store, run.id)
+    for commit in islice((commit for commit in latest_runs(state) if commit.run.actor != "hook"), limit):
+        run, work = commit.run, work_of(store, commit.run.id)
         counts = Counter(step.verb for step in work.memory_steps)
         changes = (counts["added"], counts["updated"], counts["deleted"])
-        lines.append(LogLine(run.id, work.at, run.actor, *changes, undone=UNDONE + run.id in state[Setting]))
+        lines.append(
+            LogLine(
+                run.id,
+                work.at,
+                run.actor,
+                *changes,
+                undone=UNDONE + run.id in state[Setting],
+                author=commit.author or None,
+            )
+        )
     return lines
 
 

@@ -37,12 +37,13 @@ class Undone(Struct, frozen=True):
 
 
 def choose(store: Store, ref: str | None) -> Work:
-    """With no reference, the latest run that changed anything of the user's and has not been undone."""
+    """With no reference, the person's own latest run that changed anything and has not been undone."""
     if ref is not None:
         return work_of(store, ref)
     state = store.read()
-    for run in latest_runs(state):
-        if run.actor not in AUTOMATIC and UNDONE + run.id not in state[Setting]:
+    for commit in latest_runs(state):
+        run, is_own = commit.run, commit.author == store.journal.author or not store.journal.author
+        if is_own and run.actor not in AUTOMATIC and UNDONE + run.id not in state[Setting]:
             return work_of(store, run.id)
     raise NotFound("There is nothing to undo.", "`byheart log` lists the runs.")
 
@@ -92,6 +93,8 @@ def _reverted(step: Step, state: State, now: datetime, reason: str) -> list[Chan
     if before is None:
         return _unmade(current, change, now, reason)
     old, new = asdict(before), asdict(after)
+    if isinstance(after, Project) and change.action not in (Action.TRUSTED, Action.UNDONE):
+        del old["trusted"]  # The record before may be a teammate's.
     untouched = [name for name in old if old[name] != new[name] and new[name] == getattr(current, name)]
     changes = (
         [Change(replace(current, **{name: old[name] for name in untouched}), Action.UNDONE, reason)]

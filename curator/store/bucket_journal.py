@@ -6,16 +6,18 @@ own folder in line.
 """
 
 import getpass
+import re
 import secrets
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 
 import msgspec
+from msgspec.structs import replace
 
 from curator.config import StoreConfig
 from curator.errors import ByheartError, Conflict, StoreDamaged
 from curator.language.text import digest
-from curator.model import Batch, Entry
+from curator.model import Batch, Change, Entry, Handoff, Memory, Recap, Session
 from curator.store import lance
 from curator.store.archive import without
 from curator.store.bucket import Bucket
@@ -27,8 +29,9 @@ from curator.store.ledger import Ledger, Row
 from curator.store.sealing import Sealing
 from curator.store.state import State
 
-# A later table adds its generation and a random mark to this name.
+# A later table adds its generation, the last entry that it was made from, and a random mark to this name.
 _FIRST = f"journal-format-{FORMAT}"
+_CUT = re.compile(rb"\[(?:erased|REDACTED)\]")
 _MOVED = b"the journal has moved: "
 
 
@@ -49,6 +52,7 @@ class BucketJournal:
         self._folder = folder
         self._bucket = Bucket(config)
         self._ledgers: dict[str, Ledger] = {}
+        self._has_tidied = False
 
     def history(self) -> str:
         header = self._folder.follow()
@@ -82,7 +86,12 @@ class BucketJournal:
             self._move(ledger, 0, header.sealing, ())
             return False
         with self._bucket.reaching():
-            return ledger.append(list(self._folder.codec(header.sealing).pack_rows(entries)))
+            is_written = ledger.append(list(self._folder.codec(header.sealing).pack_rows(entries)))
+        if is_written and not self._has_tidied:
+            self._has_tidied = True
+            with suppress(*lance.FAULTS):
+                self._drop_overtaken(ledger.name, entries[-1].seq)
+        return is_written
 
     def rewrite(self, contents: Contents, after: int | None) -> None:
         header = self._header()
@@ -93,7 +102,7 @@ class BucketJournal:
         self._follow(header, contents.batches)
 
     def _move(self, ledger: Ledger, last: int, sealing: Sealing | None, entries: Iterable[Entry]) -> bool:
-        move = _Move(f"{_FIRST}-{_generation(ledger.name) + 1}-{secrets.token_hex(4)}", sealing)
+        move = _Move(f"{_FIRST}-{_generation(ledger.name) + 1}-{last}-{secrets.token_hex(4)}", sealing)
         with self._bucket.reaching():
             self._ledger(move.table).create(self._folder.codec(sealing).pack_rows(entries))
             if ledger.append([(last + 1, move.row())]):
@@ -115,14 +124,20 @@ class BucketJournal:
                     ledger.overwrite(move.row())
                     self._drop_rivals(move.table)
                     ledger, sealing = self._ledger(move.table), move.sealing
-            erased = erased_sources(State().apply(self._folder.codec(sealing).unpack_rows(ledger.read(0), Entry)))
-            own = FolderJournal(self._folder).read(0)  # From before this home was pointed at the bucket.
+            state = State().apply(self._folder.codec(sealing).unpack_rows(ledger.read(0), Entry))
+            erased, own = erased_sources(state), (_as_in(state, entry) for entry in FolderJournal(self._folder).read(0))
             self._folder.rewrite(Contents(sealing, own, without(batches, erased)), f"{self._bucket.uri}/{ledger.name}")
 
     def _drop_rivals(self, table: str) -> None:
         """What a killed or a beaten rewrite had filled."""
         for name in self._bucket.journals():
             if name != table and _generation(name) == _generation(table):
+                self._bucket.connect().drop_table(name)
+
+    def _drop_overtaken(self, table: str, seq: int) -> None:
+        """What a killed rewrite had filled can no longer take over once the number after its last entry is taken."""
+        for name in self._bucket.journals():
+            if _generation(name) == _generation(table) + 1 and int(name.split("-")[-2]) < seq:
                 self._bucket.connect().drop_table(name)
 
     def _entries(self, header: Header, rows: Iterable[Row]) -> Iterator[Entry]:
@@ -169,6 +184,19 @@ class BucketJournal:
 
     def _ledger(self, name: str) -> Ledger:
         return self._ledgers.setdefault(name, Ledger(self._bucket, name))
+
+
+def _as_in(state: State, entry: Entry) -> Entry:
+    """An entry from before this home was pointed at the bucket, without what has since been erased there."""
+
+    def current(change: Change) -> Change:
+        record = change.record
+        there = state[type(record)].get(record.key) if isinstance(record, Memory | Recap | Session | Handoff) else None
+        is_another = isinstance(record, Handoff) and isinstance(there, Handoff) and record.at != there.at
+        is_cut = there is not None and not is_another and _CUT.search(msgspec.json.encode(there))
+        return replace(change, record=there, reason="") if there and is_cut else change
+
+    return replace(entry, changes=tuple(map(current, entry.changes)))
 
 
 def _generation(table: str) -> int:

@@ -175,11 +175,13 @@ class StoreFolder:
         journal, archive = self._write(codec, journal=contents.entries, archive=contents.batches)
         self._swap(Header(FORMAT, secrets.token_hex(8), journal, archive, contents.sealing, bucket))
         self._drop_caches()
+        self.sweep()  # Last, since the old ledgers are what tells the next command that something is left to do.
 
     def rewrite_archive(self, batches: Iterable[Batch]) -> None:
         header = self.create()
         [archive] = self._write(self.codec(header.sealing), archive=batches)
         self._swap(replace(header, archive=archive))
+        self.sweep()
 
     def sweep(self) -> None:
         for table in self._leftovers():
@@ -200,7 +202,6 @@ class StoreFolder:
     def _swap(self, header: Header) -> None:
         for folder in (self._path(header.journal), self.home.store):  # The first is a spare, for a repair.
             write_atomically(folder / "store.json", msgspec.json.encode(header))
-        self.sweep()
 
     def _leftovers(self) -> list[Path]:
         """The ledgers that a rewrite has left behind, or is still writing. None in a store that has lost its own."""

@@ -4,11 +4,15 @@ A change is a record's whole value, so a writer leaves out the fields that it do
 revision wrote it, and a reader that knows more keeps those fields as they were.
 """
 
+from typing import TypeVar
+
 from msgspec.structs import replace
 
 from curator.errors import ByheartError
 from curator.model import Entry, Judged, Memory, Receipt, Record, Submission
 from curator.model.record import Value
+
+V = TypeVar("V", bound=Value)
 
 # What each revision added. The first release is revision 0.
 ADDED: list[dict[type[Value], tuple[str, ...]]] = [
@@ -27,9 +31,9 @@ def with_later_fields(record: Record, before: Record | None, revision: int) -> R
         return record
     if isinstance(record, Memory) and isinstance(before, Memory):
         known = {(receipt.turn, receipt.quote): receipt for receipt in before.receipts}
-        receipts = (replace(r, **_later(known.get((r.turn, r.quote), r), revision)) for r in record.receipts)
+        receipts = (_completed(r, known.get((r.turn, r.quote), r), revision) for r in record.receipts)
         record = replace(record, receipts=tuple(receipts))
-    return replace(record, **_later(before, revision))
+    return _completed(record, before, revision)
 
 
 def understood(entry: Entry) -> Entry:
@@ -39,5 +43,6 @@ def understood(entry: Entry) -> Entry:
     return entry
 
 
-def _later(value: Value, revision: int) -> dict[str, object]:
-    return {name: getattr(value, name) for added in ADDED[revision:] for name in added.get(type(value), ())}
+def _completed(value: V, before: Value, revision: int) -> V:
+    names = (name for added in ADDED[revision:] for name in added.get(type(value), ()))
+    return replace(value, **{name: getattr(before, name) for name in names if not getattr(value, name)})

@@ -27,6 +27,7 @@ class Commit(Keyed, frozen=True):
     touched: tuple[str, ...]
     # It only noted a project's folder.
     is_incidental: bool = False
+    author: str = ""
 
     @property
     def key(self) -> str:
@@ -114,4 +115,6 @@ class State:
         if revertible := [change for change in entry.changes if change.is_revertible]:
             touched = tuple(dict.fromkeys(address(change.record) for change in revertible))
             is_incidental = all(change.action is Action.SEEN for change in revertible)
-            changed[Commit][str(entry.seq)] = Commit(entry.seq, entry.at, entry.run, touched, is_incidental)
+            changed[Commit][str(entry.seq)] = Commit(
+                entry.seq, entry.at, entry.run, touched, is_incidental, entry.author
+            )

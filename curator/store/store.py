@@ -62,18 +62,28 @@ class Store:
     def pull(self) -> None:
         """Look at the journal now. A bucket that is away leaves the local copy standing."""
         try:
-            self.folder.patiently(self._refresh)
+            self.folder.patiently(self.refresh)
             self._looked = time.monotonic()
         except Unreachable:
             self._notify("The bucket cannot be reached, so this is the local copy.")
             self._looked = time.monotonic() + _RETRY_SECONDS
             self._take_newer_snapshot()
 
+    def refresh(self) -> State:
+        """As `read`, but never from a copy: it raises if the journal cannot be reached."""
+        while True:
+            with suppress(Rewritten):
+                stamp = self.journal.stamp()
+                state, known, _ = self._follow_history()
+                if not stamp or stamp != known:
+                    self._advance(state.history, self._visible(self.journal.read(state.seq)), stamp)
+                return self._projection.state
+
     def commit(self, run: Run, decide: Decide) -> Sequence[Change]:
         """Write what `decide` makes of the current state, in one durable step. It must be quick and pure."""
         with self.journal.writing():
             for race in range(_MOST_RACES):
-                state = self._refresh()
+                state = self.refresh()
                 changes = decide(state)
                 if not changes or self._append(state, run, changes):
                     return changes
@@ -92,7 +102,7 @@ class Store:
 
     def contents(self) -> Contents:
         """Everybody's entries and the archive, to be written out again. The caller holds the lock while it reads."""
-        self._refresh()
+        self.refresh()
         return Contents(self.folder.sealing(), map(understood, self.journal.read(0)), self.folder.batches())
 
     def rewrite(self, change: Callable[[Contents, State], Contents]) -> None:
@@ -101,7 +111,7 @@ class Store:
             self.folder.create()
             contents, state = self.contents(), self._projection.state
             self.journal.rewrite(change(contents, state), state.seq)
-            self._refresh()
+            self.refresh()
 
     def scratch(self) -> Store:
         """For a dry run: it starts from this one's state, and its commits stay in this process."""
@@ -140,15 +150,6 @@ class Store:
         self._advance(self._follow_history().state.history, entries, stamp)
         self._looked = time.monotonic()
         return True
-
-    def _refresh(self) -> State:
-        while True:
-            with suppress(Rewritten):
-                stamp = self.journal.stamp()
-                state, known, _ = self._follow_history()
-                if not stamp or stamp != known:
-                    self._advance(state.history, self._visible(self.journal.read(state.seq)), stamp)
-                return self._projection.state
 
     def _advance(self, history: str, entries: Sequence[Entry], stamp: str) -> None:
         with self._changing:

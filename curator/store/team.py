@@ -19,14 +19,14 @@ from curator.model import (
 from curator.model.setting import ERASED_SOURCE
 
 _CHOICES = (Action.TRUSTED, Action.UNDONE)
+_MAY_TAKE_AWAY = (Action.MOVED, Action.ACCEPTED, Action.UNDONE)
 
 
 def as_seen_by(member: str, entry: Entry) -> Entry:
     """With no member, the store is one person's."""
     if not member or entry.author == member:
         return entry
-    changes = (change for change in entry.changes if _is_for_the_team(change, entry))
-    return replace(entry, changes=tuple(map(_without_a_say_in_trust, changes)))
+    return replace(entry, changes=tuple(filter(None, (_for_the_others(change, entry) for change in entry.changes))))
 
 
 def with_own_trust(change: Change, before: Record | None) -> Record:
@@ -36,9 +36,17 @@ def with_own_trust(change: Change, before: Record | None) -> Record:
     return change.record
 
 
-def _without_a_say_in_trust(change: Change) -> Change:
-    is_a_choice = isinstance(change.record, Project) and change.action in _CHOICES
-    return replace(change, action=Action.SEEN) if is_a_choice else change
+def _for_the_others(change: Change, entry: Entry) -> Change | None:
+    record = change.record
+    if isinstance(record, Project):
+        action = Action.SEEN if change.action in _CHOICES else change.action
+        return replace(change, record=replace(record, trusted=False), action=action)
+    if _is_for_the_team(change, entry):
+        return change
+    if isinstance(record, Memory) and change.action in _MAY_TAKE_AWAY:  # It has become its owner's alone.
+        bare = Memory(record.id, record.id, "", "", record.category, None, record.created_at, record.said_at)
+        return Change(bare, Action.SEEN, removed=True)
+    return None
 
 
 def _is_for_the_team(change: Change, entry: Entry) -> bool:
@@ -53,4 +61,4 @@ def _is_for_the_team(change: Change, entry: Entry) -> bool:
             return entry.run.actor != "upkeep"
         case Setting(name=name):
             return name.startswith(ERASED_SOURCE)
-    return isinstance(change.record, Project | Link)
+    return isinstance(change.record, Link)

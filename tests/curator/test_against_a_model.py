@@ -16,6 +16,7 @@ from curator.errors import BadUsage, NotFound
 from curator.home import Home
 from curator.language.query import parse
 from curator.lifecycle import correcting, erasing, history, saving, undo
+from curator.lifecycle.traces import Target
 from curator.model import Memory, Project
 from curator.store.overlay import Overlay
 from curator.store.table import Index, Table
@@ -87,7 +88,7 @@ class Lifecycle(RuleBasedStateMachine):
     @rule(place=PLACES)
     def erase(self, place):
         key = self.pick(place)
-        erasing.erase(self.parts.store, [key], [], copies=True)
+        erasing.erase(self.parts.store, Target([key]), copies=True)
         self.memories[key] = Plain("[erased]", active=False, erased=True)
         assert {event.text for event in history.why(self.parts.store, key).history} == {"[erased]"}
 

@@ -68,6 +68,31 @@ def test_trust_is_personal(pair):
     bob.json("project", "add", "app", "--description", "The shop")
     assert [box.json("project", "show")["trusted"] for box in pair] == [True, False]
     assert ann.json("project", "show")["description"] == "The shop"
+    bob.json("undo")
+    assert [box.json("project", "show")["trusted"] for box in pair] == [True, False]
+
+
+def test_undo_takes_ones_own_run_and_a_move_to_global_leaves_the_team(pair):
+    ann, bob = pair
+    moved = ann.json("save", "Moved.")["id"]
+    ann.json("save", "Ann's.")
+    bob.json("save", "Bob's.")
+    assert [run["author"] for run in ann.json("log")] == ["bob", "ann", "ann"]
+    ann.json("undo")
+    ann.json("edit", moved, "--global")
+    assert (ann.texts(), bob.texts()) == (["Bob's.", "Moved."], ["Bob's."])
+    ann.json("undo")
+    assert bob.texts() == ["Bob's.", "Moved."]
+
+
+def test_erasing_reaches_the_store_that_was_moved_into_the_bucket(box, storage, tmp_path):
+    key = box.json("save", "The Zanzibar acquisition closes in March.")["id"]
+    path = box.json("backup")["path"]
+    box.env |= storage.environment
+    box.configure(f'[store]\nuri = "s3://team/{tmp_path.name}"\nuser = "ann"')
+    box.json("restore", path, "--yes")
+    box.json("forget", key, "--erase", "--yes")
+    assert "zanzibar" not in everything_on_disk(box)
 
 
 def test_erasing_reaches_the_bucket_and_every_machine_and_keeps_what_is_private(pair, storage, tmp_path):
@@ -99,6 +124,14 @@ def test_a_rewrite_that_another_machine_overtakes_changes_nothing(pair, monkeypa
     with pytest.raises(Conflict):
         open_unattended(Home(ann.home)).store.rewrite(overtaken)
     assert ann.texts() == bob.texts() == ["First.", "Second."]
+
+
+def test_the_next_commit_drops_what_a_killed_rewrite_had_filled(pair, storage, tmp_path):
+    ann, bob = pair
+    ann.json("save", "First.")
+    storage.put(f"{tmp_path.name}/journal-format-1-1-1-dead.lance/data/a.lance", b"Zanzibar")
+    bob.json("save", "Second.")
+    assert b"Zanzibar" not in storage.everything(tmp_path.name)
 
 
 def test_two_laptops_share_an_encrypted_store(tmp_path, storage):

@@ -105,3 +105,39 @@ def test_after_a_kill_at_the_swap_any_command_finishes_it(box, tmp_path):
     assert "zanzibar" in everything_on_disk(box)
     box.json("list")
     assert "zanzibar" not in everything_on_disk(box)
+
+
+def test_erasing_a_session_takes_nothing_of_another_that_shares_its_small_talk(box):
+    talk = box.talk().user("upgrade it to postgres16").run("make").user("commit and push")
+    box.talk(box.repo("other")).user("Write the guide for postgres16 replicas, then commit and push").run("make")
+    box.curate()
+    box.json("forget", "--session", talk.session, "--erase", "--yes")
+    assert [hit["text"][:15] for hit in passages(box, "postgres16 commit")] == ["Write the guide"]
+    assert "guide for postgres16" in box.text("session", "list", "--all-projects", "--json")
+
+
+def test_a_document_keeps_all_but_the_words(box):
+    (path := box.root / "notes.md").write_text(f"Invoices are per country. {SAID} Refunds take a week.")
+    box.json("ingest", path)
+    box.json("forget", box.json("save", SAID)["id"], "--erase", "--yes")
+    assert [hit["text"] for hit in passages(box, "refunds")] == [
+        "Invoices are per country. [erased]. Refunds take a week."
+    ]
+
+
+def test_a_session_whose_passage_is_an_earlier_ones_loses_its_summary(box):
+    for _ in "12":
+        talk = box.talk().user("log in as marmalade sunrise please").run("make")
+        box.curate()
+    [passage] = passages(box, "marmalade")
+    assert passage["id"][:8] in box.invoke("forget", "--session", talk.session, "--erase", "--yes").stderr
+    box.curate("--reset-watermark")
+    assert "marmalade" not in str(box.json("get", f"byheart://sessions/{talk.session}"))
+
+
+def test_the_reply_that_repeats_a_short_passage_goes_with_it(box):
+    box.talk().user("my locker is 48213").run("make").assistant("I opened the locker with 48213 just now.")
+    box.curate()
+    [passage] = [hit for hit in passages(box, "locker") if hit["speaker"] == "person"]
+    box.json("forget", passage["id"], "--erase", "--yes")
+    assert "48213 " not in everything_on_disk(box)

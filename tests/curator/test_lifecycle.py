@@ -158,6 +158,11 @@ def test_a_branchs_fact_replaces_the_older_one_elsewhere_only_once_it_is_merged(
     box.git("checkout", "-q", "main")
     [older] = given()
     assert ("7001" in older, "7002" in newer, box.json("review")) == (True, True, [])
+    box.json("forget", box.json("search", "7002", "--mode", "text")[0]["id"])
+    box.git("checkout", "-q", "feature")
+    assert given() == [older]
+    box.json("undo")
+    box.git("checkout", "-q", "main")
     box.git("merge", "feature")
     assert given() == box.texts() == [newer]
 

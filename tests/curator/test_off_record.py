@@ -11,6 +11,8 @@ from curator.lifecycle.privacy import asks_for_privacy
     [
         "Off the record: my manager is leaving",
         "this is off the record",
+        "quick off-the-record question: may I say no?",
+        "[off the record] my manager is leaving",
         "let's go off-the-record for a minute",
         "please keep my salary off the record",
         "can we take this conversation off the record?",
@@ -30,6 +32,8 @@ def test_a_request_counts(prompt):
     [
         "strip the deleted flag off the record before saving it",
         "read the owner id off the record and pass it on",
+        "take it off the record before saving",
+        "keep the timestamp off the record type",
         "turn off the recorder when the call ends",
         "switch off the record button while uploading",
         "add an off-the-record mode to the chat app",
