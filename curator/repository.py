@@ -1,6 +1,7 @@
-"""Which git repository a folder belongs to, read from its files: a hook has no time to start git."""
+"""Which git repository a folder belongs to, read from its files, since a hook has no time to start git."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -68,3 +69,32 @@ def branch_at(folder: str) -> str | None:
         return (own / "HEAD").read_text().strip().partition("refs/heads/")[2] or None
     except (OSError, ValueError):
         return None
+
+
+def first_commit(root: Path) -> str:
+    """Empty if there is none. It alone starts git, so it is asked only of a repository that is new or has moved."""
+    import subprocess
+
+    command = ["git", "-C", str(root), "rev-list", "--max-parents=0", "--first-parent", "HEAD", "--"]
+    with suppress(OSError, subprocess.SubprocessError):
+        return subprocess.run(command, capture_output=True, text=True, timeout=5, check=True).stdout.strip()
+    return ""
+
+
+def had_worktree(root: Path, gone: Path, branch: str) -> bool:
+    """By git's own note of it, or else by a branch of the repository's and a folder that is named after one of them."""
+    git = root / ".git"
+    with suppress(OSError, ValueError):
+        if any(
+            Path(note.read_text().strip()).parent in (gone, *gone.parents) for note in git.glob("worktrees/*/gitdir")
+        ):
+            return True
+        if branch not in ("", "main", "master", "HEAD") and git.is_dir():
+            names = (gone.name, gone.parent.name)
+            is_named = any(name.startswith(root.name) or name.endswith(branch.rpartition("/")[2]) for name in names)
+            listed = (
+                path.read_text(errors="replace") for path in (git / "packed-refs", git / "logs/HEAD") if path.exists()
+            )
+            mention = re.compile(rf"(?:refs/heads/|merge ){re.escape(branch)}[:\n]")
+            return is_named and ((git / "refs/heads" / branch).is_file() or any(map(mention.search, listed)))
+    return False

@@ -45,6 +45,7 @@ def list_command(
     """List the project's memories and the global ones, newest first."""
     parts, wanted = options.open_in_step(), None if status == "all" or at_risk else Status(status)
     found = listing(parts.store.read(), options.here(project, all_projects), category, wanted)
+    options.hint_at_a_move(parts.store, options.here(project, all_projects))
     if at_risk:
         used = uses(parts.home)
         found = [memory for memory in found if is_at_risk(memory, used, parts.store.clock())]

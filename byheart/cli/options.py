@@ -1,6 +1,7 @@
 """Options that several commands share, and opening the memory for one."""
 
 import os
+import shlex
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -16,8 +17,9 @@ from curator.errors import BadUsage, Unreachable
 from curator.files import check_size, decode
 from curator.home import Home
 from curator.language.text import well_formed
-from curator.model import Category
+from curator.model import Category, Project
 from curator.model.requests import Scope
+from curator.store import projects
 from curator.store.store import Store
 from pipelines.upkeep import follow
 
@@ -56,6 +58,23 @@ def open_in_step(notify: Callable[[str], None] = notice) -> Parts:
     with suppress(Unreachable):
         follow(parts.store, parts.config, here().folder)
     return parts
+
+
+def hint_at_a_move(store: Store, scope: Scope) -> None:
+    """In a folder with no memories that may be a known project in a new place."""
+    state = store.read()
+    if scope.project is not None or scope.all_projects:
+        return
+    here = projects.locate(state[Project], scope.folder)
+    lost = [p for p in projects.homeless(state[Project]) if p.name != here.name and state.memories_of(p.name)]
+    names = {os.path.basename(root) for root in here.roots}
+    alike = [
+        project for project in lost if names & {os.path.basename(root) for root in (*project.roots, *project.paths)}
+    ]
+    if not state.memories_of(here.name) and (alike or len(lost) == 1):
+        [old, *_] = alike or lost
+        command = shlex.join(["byheart", "project", "merge", old.name, here.name])
+        notice(f"The folder of the project {old.name} is gone. If this is its new place, run: {command}")
 
 
 def is_interactive() -> bool:

@@ -59,7 +59,7 @@ def show_project(name: str | None) -> None:
 def merge(old: str, new: str) -> None:
     """Make OLD a part of NEW, after a rename or a move. If NEW does not exist, this renames OLD."""
     parts = options.open_parts()
-    merge_projects(parts.store, old, new)
+    merge_projects(parts.store, old, new, folder=options.here().folder)
     state = parts.store.read()
     show(project_view(state, projects.named(state, new)), project_lines)
 

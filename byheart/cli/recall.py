@@ -55,6 +55,8 @@ def search_command(
     parts = options.open_in_step()
     for text in (decode(row).strip() for row in sys.stdin.buffer) if batch else [well_formed(" ".join(query))]:
         hits = ask(parts, SearchRequest(text, options.here(project, all_projects), **given))
+        if not hits:
+            options.hint_at_a_move(parts.store, options.here(project, all_projects))
         show(hits, lambda hits, text=text: _hit_lines(hits, text, form == "full"))  # type: ignore[misc]
 
 

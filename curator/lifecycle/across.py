@@ -47,11 +47,12 @@ def set_membership(store: Store, group: str, members: Sequence[Project], *, join
     store.commit(Run.new("group"), decide)
 
 
-def merge_projects(store: Store, old: str, new: str) -> None:
-    """Everything of the old project becomes the new one's, its folders and remotes too."""
+def merge_projects(store: Store, old: str, new: str, *, folder: str) -> None:
+    """Everything of the old project becomes the new one's, its folders and remotes too. The new may be the folder's."""
 
     def decide(state: State) -> list[Change]:
-        source, target = projects.existing(state, old), projects.named(state, new)
+        source, target = projects.existing(state, old), projects.locate(state[Project], folder)
+        target = target if target.name == new else projects.named(state, new)
         if source.name == target.name:
             raise BadUsage("A project cannot be merged into itself.", "Name two different ones.")
         joined = {

@@ -1,13 +1,13 @@
 """Removing words for good, by writing the whole history anew without them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
 from curator.files import write_atomically
 from curator.home import Home
 from curator.language.parsing import named_in
-from curator.lifecycle.traces import ERASED, Traces, Words, trace, without_copies, without_derivations
+from curator.lifecycle.traces import ERASED, Traces, trace, without_copies, without_derivations
 from curator.model import Action, Batch, Change, Memory, Passage, Run, Setting
 from curator.model.making import retired
 from curator.model.setting import ERASED_SOURCE
@@ -48,7 +48,7 @@ def erase(store: Store, memory_ids: Sequence[str], passages: Sequence[Passage], 
         last = [Change(stone, Action.ERASED) for stone in stones.values()]
         last += [Change(Setting(ERASED_SOURCE + key, ""), Action.ERASED) for key in sources]
         history.append(store.entry(len(history) + 1, Run.new("erase"), last))
-        _cut_from_logs(store.home, traces.words)  # First, since after the swap nothing knows the words.
+        cut_from_logs(store.home, traces.words.cut_from)  # First, since after the swap nothing knows the words.
         return Contents(contents.sealing, history, _without(contents.batches, gone))
 
     store.rewrite(without_them)
@@ -73,10 +73,11 @@ def _without(batches: Iterable[Batch], gone: Sequence[Passage]) -> Iterator[Batc
     return (replace(batch, passages=tuple(p for p in batch.passages if p.n in kept)) for batch in rows)
 
 
-def _cut_from_logs(home: Home, words: Words) -> None:
+def cut_from_logs(home: Home, cut: Callable[[str], str]) -> None:
     for path in home.plain_notes():
-        if words.stand_in(text := path.read_text(errors="replace")):
-            write_atomically(path, words.cut_from(text).encode())
+        text = path.read_text(errors="replace")
+        if (shorter := cut(text)) != text:
+            write_atomically(path, shorter.encode())
 
 
 def _tombstone(memory: Memory) -> Memory:

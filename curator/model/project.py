@@ -16,6 +16,8 @@ class Project(Keyed, frozen=True):
     trusted: bool = False
     # The names of projects that were merged into it, under which the archive still has passages.
     aliases: tuple[str, ...] = ()
+    # By which a repository with no remote is known after it has moved.
+    first_commit: str = ""
 
     @property
     def key(self) -> str:

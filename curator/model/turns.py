@@ -30,6 +30,8 @@ class Turn(Struct, frozen=True, gc=False):
     rewinds: bool = False
     # It was stamped in the future, so `at` is only when it was read.
     undated: bool = False
+    # The repository's address, where the agent recorded it.
+    remote: str = ""
 
     @property
     def quotable(self) -> str:

@@ -1,52 +1,70 @@
 """Which project a folder is: a registered path wins, then the git remote, the repository's root, the folder."""
 
+import hashlib
 import os
 import re
 from collections.abc import Mapping
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from curator.errors import BadUsage, NotFound
 from curator.model import Action, Change, Project
-from curator.repository import find_repository
+from curator.repository import Repository, find_repository, first_commit, had_worktree
 from curator.store.state import State
 
 _AGENT_WORKTREE = re.compile(r"/\.(?:claude|agents)/worktrees/.*")
+_FOR_EVERYTHING = frozenset("desktop documents downloads tmp code projects repos work workspace dev git".split())
+_MOST_NEIGHBOURS = 200
+_HASH_LENGTH = 64
 
 
-def locate(projects: Mapping[str, Project], folder: str) -> Project:
-    """The folder's project, with what was newly seen of it. It is not in `projects` yet if the folder is new."""
+def locate(projects: Mapping[str, Project], folder: str, *, remote: str = "", branch: str = "") -> Project:
+    """The folder's project, with what was newly seen of it. It is not in `projects` yet if the folder is new.
+
+    The `remote` and the `branch` that an agent recorded tell whose a folder was that no longer exists.
+    """
     path = Path(_AGENT_WORKTREE.sub("", folder.replace("\0", "")))
     repository = None
     if path.is_absolute():
         path = Path(os.path.realpath(path))
-        repository = find_repository(path)
+        repository = find_repository(path) or (None if remote else _former_repository(projects, path, branch))
     root = repository.root if repository else path
-    remote = repository.remote if repository else None
+    address = repository.remote if repository else remote or None
 
     for place in (*_upwards(path), *_upwards(root)):
         for project in projects.values():
             if place in project.paths:
                 return project
     known = (
-        next((p for p in projects.values() if remote in p.remotes), None)
-        or next((p for p in projects.values() if str(root) in p.roots or remote in p.roots), None)
+        next((p for p in projects.values() if address in p.remotes), None)
+        or next((p for p in projects.values() if str(root) in p.roots or address in p.roots), None)
         or next((p for p in projects.values() if str(root) in p.remotes), None)
-        or (None if repository or os.path.exists(path) else _former_owner(projects, path))
+        or _by_hash(projects, root)
     )
-    if known and not repository:
-        return known
-    project = known or _new(projects, root)
-    return replace(project, roots=_with(project.roots, str(root)), remotes=_with(project.remotes, remote))
+    if repository:
+        project = known or _moved(projects, root) or _new(projects, root)
+        return replace(project, roots=_with(project.roots, str(root)), remotes=_with(project.remotes, address))
+    if address and not known:
+        return replace(_new(projects, Path(address)), remotes=(address,))
+    return known or _around(projects, path) or replace(_new(projects, root), roots=(str(root),))
 
 
 def enrol(state: State, project: Project | None) -> list[Change]:
     """The change, if one is needed, that makes the project known."""
+    if project and not (project.remotes or project.first_commit):
+        roots = (Path(root) for root in (*project.roots, *project.paths) if os.path.isdir(f"{root}/.git"))
+        project = replace(project, first_commit=next(map(first_commit, roots), ""))
     if project is None or state[Project].get(project.name) == project:
         return []
     return [Change(project, Action.SEEN)]
+
+
+def homeless(projects: Mapping[str, Project]) -> list[Project]:
+    """Those that have no remote, and whose folders are all gone."""
+    placed = (project for project in projects.values() if (project.roots or project.paths) and not project.remotes)
+    return [project for project in placed if not any(map(os.path.exists, (*project.roots, *project.paths)))]
 
 
 def named(state: State, name: str) -> Project:
@@ -94,19 +112,52 @@ def _upwards(path: Path) -> list[str]:
     return [str(place) for place in (path, *path.parents)]
 
 
-def _former_owner(projects: Mapping[str, Project], gone: Path) -> Project | None:
-    """A folder that no longer exists belongs to the nearest known root above it that is gone too."""
-    for place in _upwards(gone)[1:]:
-        if os.path.exists(place) or len(Path(place).parts) <= 3:
+def _around(projects: Mapping[str, Project], path: Path) -> Project | None:
+    """The project of the nearest folder above one that is in no repository. A place for everything owns nothing."""
+    home = Path(os.path.realpath(os.path.expanduser("~")))
+    for place in path.parents:
+        if len(place.parts) <= 2 or place in (home, *home.parents) or place.name.lower() in _FOR_EVERYTHING:
+            break
+        if len(place.parts) == 3 and place.parts[1] in ("home", "Users"):
             break
         for project in projects.values():
-            if place in project.roots:
+            if str(place) in project.roots:
+                return project
+    return None
+
+
+def _former_repository(projects: Mapping[str, Project], path: Path, branch: str) -> Repository | None:
+    """The one of which a folder that is gone was a worktree: a known one, or one beside it."""
+    if os.path.exists(path):
+        return None
+    beside = (git.parent for parent in path.parents[:2] for git in islice(parent.glob("*/.git"), _MOST_NEIGHBOURS))
+    roots = dict.fromkeys((*(Path(root) for project in projects.values() for root in project.roots), *beside))
+    found = [root for root in roots if had_worktree(root, path, branch)]
+    return find_repository(found[0]) if len(found) == 1 else None
+
+
+def _moved(projects: Mapping[str, Project], root: Path) -> Project | None:
+    lost = {project.first_commit: project for project in homeless(projects) if project.first_commit}
+    return lost.get(first_commit(root)) if lost else None
+
+
+def _by_hash(projects: Mapping[str, Project], root: Path) -> Project | None:
+    """Gemini CLI names its folder for a project by the hash of the project's path."""
+
+    def is_hash_of(name: str, path: str) -> bool:
+        return len(name) == _HASH_LENGTH and hashlib.sha256(path.encode(errors="replace")).hexdigest() == name
+
+    for project in projects.values():
+        for known in (*project.roots, *project.paths):
+            if is_hash_of(root.name, known) or is_hash_of(os.path.basename(known), str(root)):
                 return project
     return None
 
 
 def _new(projects: Mapping[str, Project], root: Path) -> Project:
     base = re.split(r"[\\/]", str(root).rstrip("\\/"))[-1].removesuffix(".git").strip(".")[:80] or "root"
+    if re.fullmatch(r"[0-9a-f]{64}", base):
+        base = f"gemini-{base[:8]}"
     taken = projects.get(base)
     if taken is None:
         return Project(base)

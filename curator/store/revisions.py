@@ -7,13 +7,14 @@ revision wrote it, and a reader that knows more keeps those fields as they were.
 from msgspec.structs import replace
 
 from curator.errors import ByheartError
-from curator.model import Entry, Judged, Memory, Receipt, Record, Submission
+from curator.model import Entry, Judged, Memory, Project, Receipt, Record, Submission
 from curator.model.record import Value
 
 # What each revision added. The first release is revision 0.
 ADDED: list[dict[type[Value], tuple[str, ...]]] = [
     {
         Memory: ("remedy", "judge", "confidence", "dismissed", "retired_on"),
+        Project: ("first_commit",),
         Receipt: ("undated", "withdraws"),
         Judged: ("judge", "set_aside"),
         Submission: ("remarks",),

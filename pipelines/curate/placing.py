@@ -1,5 +1,6 @@
 """Which project each turn belongs to, and when it was said."""
 
+import os
 from collections.abc import Iterator
 from datetime import timedelta
 from itertools import compress, groupby
@@ -9,11 +10,12 @@ from msgspec.structs import replace
 
 from curator.config import PrivacyConfig
 from curator.lifecycle import privacy
-from curator.model import Project, Run, Source, Speaker
+from curator.model import Project, Run, Session, Source, Speaker
 from curator.model.turns import Excerpt, Turn
 from curator.repository import find_repository
 from curator.store import projects
 from curator.store.finding import erased_sources
+from curator.store.state import State
 from curator.store.store import Store
 from pipelines.curate.stretches import Stretch
 
@@ -32,7 +34,7 @@ class Placing:
         self._config = config
         self._run = run
         self._forced = project
-        self._names: dict[str, str] = {}
+        self._names: dict[tuple[str, str], str] = {}
 
     def excerpts(self, stretch: Stretch, origin: str) -> Iterator[Excerpt]:
         turns, start, source = self._dated(stretch.turns), stretch.start, stretch.source
@@ -43,8 +45,8 @@ class Placing:
             allowed = [turn.cwd not in hidden and turn.id not in erased for turn in turns]
             start, turns = sum(allowed[:start]), tuple(compress(turns, allowed))
         home = next((turn.cwd for turn in turns if turn.cwd), "") or str(Path(origin).parent)
-        folders = dict.fromkeys(turn.cwd for turn in turns[start:])
-        names = {cwd: stretch.project or self._project(cwd or home, home) for cwd in folders}
+        firsts = {turn.cwd: turn for turn in reversed(turns[start:])}
+        names = {cwd: stretch.project or self._project(turn, home, source) for cwd, turn in reversed(firsts.items())}
         for name, group in groupby(turns[start:], lambda turn: names[turn.cwd]):
             end = start + len(list(group))
             yield Excerpt(turns[:end], start, name, source, origin)
@@ -64,16 +66,22 @@ class Placing:
         privacy.commit_off_record(store, self._run, [source.session] if source.session else [])
         return True
 
-    def _project(self, folder: str, home: str) -> str:
+    def _project(self, turn: Turn, home: str, source: Source) -> str:
         # An agent that changes into a subfolder, or to a scratch folder, is still at work on the same project.
-        if folder != home and not (Path(folder).is_absolute() and find_repository(Path(folder))):
-            folder = home
-        if folder not in self._names:
-            store = self._store
-            project = projects.choose(store.read(), self._forced, folder)
-            if store.read()[Project].get(project.name) != project:
-                store.commit(
-                    self._run, lambda state: projects.enrol(state, projects.choose(state, self._forced, folder))
-                )
-            self._names[folder] = projects.choose(store.read(), self._forced, folder).name
-        return self._names[folder]
+        folder = (
+            turn.cwd if Path(turn.cwd).is_absolute() and turn.cwd != home and find_repository(Path(turn.cwd)) else home
+        )
+
+        def located(state: State) -> Project:
+            if self._forced is not None:
+                return projects.named(state, self._forced)
+            # A hook may have seen the session while its folder was still there.
+            session = None if os.path.exists(folder) else state[Session].get(source.session or "")
+            seen = state[Project].get(session.project or "") if session else None
+            return seen or projects.locate(state[Project], folder, remote=turn.remote, branch=turn.branch)
+
+        if (folder, turn.remote) not in self._names:
+            if projects.enrol(self._store.read(), located(self._store.read())):
+                self._store.commit(self._run, lambda state: projects.enrol(state, located(state)))
+            self._names[folder, turn.remote] = located(self._store.read()).name
+        return self._names[folder, turn.remote]

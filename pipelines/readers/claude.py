@@ -12,7 +12,7 @@ from curator.language.text import digest, well_formed
 from curator.model import Speaker
 from curator.model.turns import EDIT, QUESTION, SHELL, Turn
 from pipelines.readers.reader import LineDecoder, Unreadable
-from pipelines.readers.speech import LONGEST_COMMAND, LONGEST_ERROR, moment, spoken, typed
+from pipelines.readers.speech import LONGEST_COMMAND, LONGEST_ERROR, moment, spoken, typed, without_slash_command
 
 
 class _Input(Struct, gc=False):
@@ -147,13 +147,15 @@ class ClaudeReader:
         if line.isSidechain or self._delegated:
             return []
         text = "\n".join(filter(None, (typed(block.text or "") for block in blocks if block.type == "text")))
-        if not text or (queued and text.startswith("/")):
+        words = without_slash_command(text)
+        if not words:
             return []
         # What was typed while the agent worked is stored again when it is delivered.
         if queued:
-            self._queued[text] += 1
-        elif self._queued[text]:
-            self._queued[text] -= 1
+            self._queued[words] += 1
+            text = words
+        elif self._queued[words]:
+            self._queued[words] -= 1
             return []
         return [self._turn(line, Speaker.PERSON, text, offset)]
 

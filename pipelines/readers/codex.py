@@ -1,16 +1,18 @@
-"""Codex's rollout files. Each message is stored twice; only the event says what the person really typed."""
+"""Codex's rollout files. Most store each message twice, and then the event says best what the person typed."""
 
-import re
-from contextlib import suppress
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import Raw, Struct
+from msgspec.structs import replace
 
 from curator.language.text import digest
 from curator.model import Speaker
-from curator.model.turns import EDIT, SHELL, Turn
-from pipelines.readers.reader import LineDecoder, Unreadable
+from curator.model.turns import EDIT, QUESTION, SHELL, Turn
+from curator.repository import normal_remote
+from pipelines.readers import codex_calls
+from pipelines.readers.codex_calls import Outcome, Step
+from pipelines.readers.reader import LineDecoder
 from pipelines.readers.speech import LONGEST_COMMAND, LONGEST_ERROR, moment, spoken, typed
 
 
@@ -37,6 +39,7 @@ class _Item(Struct, gc=False):
 
 class _Git(Struct, gc=False):
     branch: str | None = None
+    repository_url: str | None = None
 
 
 class _Payload(Struct, gc=False):
@@ -45,7 +48,10 @@ class _Payload(Struct, gc=False):
     cwd: str | None = None
     git: _Git | None = None
     source: Any = None
-    history_mode: str | None = None
+    role: str | None = None
+    content: Raw = Raw()
+    num_turns: int = 0
+    action: Any = None
     message: Any = None
     item: _Item | None = None
     name: str | None = None
@@ -55,66 +61,86 @@ class _Payload(Struct, gc=False):
     output: Any = None
 
 
-class _Arguments(Struct, gc=False):
-    command: str | list[str] | None = None
-    cmd: str | None = None
-
-
 _decode_line = LineDecoder(_Line)
 _decode_payload = LineDecoder(_Payload)
-_decode_arguments = LineDecoder(_Arguments)
 _decode_texts: LineDecoder[list[_Text] | str | None] = LineDecoder(list[_Text] | str | None)  # type: ignore[arg-type]
-_EXIT = re.compile(r"(?:Exit code:|exited with code|\"exit_code\":) ?(-?\d+)")
-_PATCHED = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)$", re.M)
 _REQUEST = "## My request for Codex:"
+
+
+class _Call(NamedTuple):
+    key: str | None
+    steps: list[Step]
+    offset: int
+    # How many tools had been reported as events by then.
+    reported: int
 
 
 class CodexReader:
     def __init__(self, session: str, since: datetime) -> None:
         self.session = session
         self._at = since
-        self._cwd = ""
-        self._branch = ""
-        self._described = self._delegated = self._has_items = False
-        self._calls: dict[str | None, tuple[str, list[str], int]] = {}
+        self._cwd = self._branch = self._remote = ""
+        self._described = self._delegated = self._has_events = False
+        self._calls: dict[str | None, _Call] = {}
+        self._reported = 0
         self._last: tuple[Speaker, str] | None = None
+        self._prompts: list[str] = []
+        self._stand_in: str | None = None
 
     def turns(self, line: bytes, offset: int) -> list[Turn]:
         parsed = _decode_line(line)
         if parsed.type not in ("session_meta", "turn_context", "event_msg", "response_item") or not parsed.payload:
-            return []
-        if parsed.type == "response_item" and self._has_items:
             return []
         payload = _decode_payload(parsed.payload)
         self._at = moment(parsed.timestamp, self._at)
         if parsed.type == "event_msg":
             return self._event(payload, offset)
         if parsed.type == "response_item":
-            return self._legacy_tool(payload, offset)
+            return self._plain_message(payload, offset) if payload.type == "message" else self._call(payload, offset)
         self._cwd = payload.cwd or self._cwd
         if parsed.type == "session_meta" and not self._described:  # A fork goes on to copy its parent's.
-            self._described = True
+            self._described, git = True, payload.git or _Git()
             self.session = payload.id or self.session
-            self._branch = (payload.git and payload.git.branch) or ""
+            self._branch, self._remote = git.branch or "", normal_remote(git.repository_url or "")
             self._delegated = "subagent" in str(payload.source).lower()
-            self._has_items = payload.history_mode == "paginated"
         return []
 
     def _event(self, payload: _Payload, offset: int) -> list[Turn]:
+        if payload.type == "thread_rolled_back" and payload.num_turns > 0:
+            withdrawn, self._prompts = self._prompts[-payload.num_turns :], self._prompts[: -payload.num_turns]
+            return [self._rewind(key, offset) for key in reversed(withdrawn)]
         if payload.type in ("user_message", "agent_message") and isinstance(payload.message, str):
-            return self._message(payload.type == "user_message", payload.message, None, offset)
+            return self._told(payload.type == "user_message", payload.message, None, offset)
         if payload.type != "item_completed" or not (item := payload.item):
             return []
         if item.type in ("UserMessage", "AgentMessage"):
-            return self._message(item.type == "UserMessage", _text(item.content), item.id, offset)
+            return self._told(item.type == "UserMessage", _text(item.content), item.id, offset)
+        if item.type == "CommandExecution":
+            steps = [Step(SHELL, codex_calls.command_of(item.command))]
+        elif item.type == "FileChange" and isinstance(item.changes, dict):
+            steps = [Step(EDIT, path) for path in item.changes]
+        else:
+            return []
+        self._reported += 1
         self._calls.pop(item.id, None)
         failed = item.status in ("failed", "declined") or bool(item.exit_code)
-        if item.type == "CommandExecution":
-            output = _text(item.aggregated_output) if failed else ""
-            return self._tools(item.id, SHELL, [_command(item.command)], output, failed, offset)
-        if item.type == "FileChange" and isinstance(item.changes, dict):
-            return self._tools(item.id, EDIT, list(item.changes), "", failed, offset)
-        return []
+        return self._tools(
+            _Call(item.id, steps, offset, 0), Outcome(failed, _text(item.aggregated_output) if failed else "")
+        )
+
+    def _plain_message(self, payload: _Payload, offset: int) -> list[Turn]:
+        """As the model saw it. It stands in for the event, in a file that has shown none."""
+        if self._has_events or payload.role not in ("user", "assistant"):
+            return []
+        turns = self._message(payload.role == "user", _text(payload.content), None, offset)
+        self._stand_in = self._stand_in or next((turn.id for turn in turns), None)
+        return turns
+
+    def _told(self, from_person: bool, text: str, key: str | None, offset: int) -> list[Turn]:
+        self._has_events, stand_in, self._stand_in = True, self._stand_in, None
+        if stand_in in self._prompts:
+            del self._prompts[self._prompts.index(stand_in) :]
+        return [*([self._rewind(stand_in, offset)] if stand_in else ()), *self._message(from_person, text, key, offset)]
 
     def _message(self, from_person: bool, text: str, key: str | None, offset: int) -> list[Turn]:
         speaker = Speaker.PERSON if from_person else Speaker.ASSISTANT
@@ -123,50 +149,61 @@ class CodexReader:
             return []
         self._last = (speaker, text)
         key = key if key and len(key) > 16 else digest(self._at, text)  # Early versions number items from 1.
-        return [Turn(key, speaker, text, self._at, self._cwd, self._branch, offset=offset)]
+        if from_person:
+            self._prompts.append(key)
+        return [self._turn(key, speaker, text, offset=offset)]
 
-    def _legacy_tool(self, payload: _Payload, offset: int) -> list[Turn]:
-        if payload.type == "custom_tool_call" and payload.name == "apply_patch":
-            self._calls[payload.call_id] = (EDIT, _PATCHED.findall(str(payload.input)), offset)
-        elif payload.type == "function_call" and payload.name in ("shell", "shell_command", "exec_command"):
-            with suppress(Unreadable):
-                given = _decode_arguments(str(payload.arguments).encode())
-                self._calls[payload.call_id] = (SHELL, [_command(given.cmd or given.command)], offset)
-        elif payload.type.endswith("call_output") and payload.call_id in self._calls:
-            tool, targets, start = self._calls.pop(payload.call_id)
-            output = str(payload.output)
-            failed = bool((status := _EXIT.search(output)) and int(status[1]))
-            if failed and output.startswith('{"output"'):
-                output = str(_decode_payload(output.encode()).output)
-            error = output.split("Output:\n", 1)[-1] if failed else ""
-            return self._tools(payload.call_id, tool, targets, error, failed, start)
-        return []
+    def _call(self, payload: _Payload, offset: int) -> list[Turn]:
+        if not payload.type.endswith("call_output"):
+            given = payload.arguments or payload.input or payload.action
+            steps = codex_calls.steps_of(payload.name or payload.type.removesuffix("_call"), given)
+            if steps:
+                self._calls[payload.call_id] = _Call(payload.call_id, steps, offset, self._reported)
+            elif payload.name in ("write_stdin", "wait") and (
+                call := self._calls.pop(codex_calls.waits_for(given), None)
+            ):
+                self._calls[payload.call_id] = call
+            return []
+        call = self._calls.pop(payload.call_id, None)
+        if call is None or call.steps[0].tool == QUESTION:
+            return self._answers(call, payload) if call else []
+        if call.reported < self._reported:  # Events have told of it already.
+            return []
+        outcome = codex_calls.outcome_of(payload.output)
+        if outcome.running:
+            self._calls[outcome.running] = call
+            return []
+        return self._tools(call, outcome)
 
-    def _tools(
-        self, key: str | None, tool: str, targets: list[str], output: str, failed: bool, offset: int
-    ) -> list[Turn]:
+    def _answers(self, call: _Call, payload: _Payload) -> list[Turn]:
+        if self._delegated:
+            return []
+        questions, turns = {step.key: spoken(step.target) for step in call.steps}, []
+        for key, written in codex_calls.answers_in(payload.output).items():
+            if answer := typed(written):
+                question = questions.get(key, "")
+                asked = self._turn(digest(call.key, key, "asked"), Speaker.ASSISTANT, question, offset=call.offset)
+                answered = self._turn(digest(call.key, key), Speaker.PERSON, answer, offset=call.offset)
+                turns += [asked, replace(answered, tool=QUESTION, target=question)] if question else [answered]
+        return turns
+
+    def _tools(self, call: _Call, outcome: Outcome) -> list[Turn]:
+        """Of a script's several steps, the last is taken to be the one that failed."""
+        self._last = self._stand_in = None
+        turns = []
+        for step in call.steps:
+            failed = outcome.failed and (step is call.steps[-1] or step.tool == call.steps[-1].tool == EDIT)
+            error = spoken(outcome.error, LONGEST_ERROR) if failed else ""
+            turn = self._turn(digest(call.key or self._at, step.target), Speaker.TOOL, error, offset=call.offset)
+            turns.append(replace(turn, tool=step.tool, target=spoken(step.target, LONGEST_COMMAND), failed=failed))
+        return turns
+
+    def _rewind(self, key: str, offset: int) -> Turn:
         self._last = None
-        text, where = spoken(output, LONGEST_ERROR), (self._cwd, self._branch)
-        return [
-            Turn(
-                digest(key or self._at, target),
-                Speaker.TOOL,
-                text,
-                self._at,
-                *where,
-                tool,
-                spoken(target, LONGEST_COMMAND),
-                failed,
-                offset,
-            )
-            for target in targets
-        ]
+        return replace(self._turn(key, Speaker.INJECTED, "", offset=offset), rewinds=True)
 
-
-def _command(command: str | list[str] | None) -> str:
-    if isinstance(command, list):
-        return command[2] if len(command) == 3 and command[1] in ("-lc", "-c") else " ".join(command)
-    return command or ""
+    def _turn(self, key: str, speaker: Speaker, text: str, *, offset: int) -> Turn:
+        return Turn(key, speaker, text, self._at, self._cwd, self._branch, offset=offset, remote=self._remote)
 
 
 def _text(content: Raw) -> str:

@@ -3,7 +3,6 @@
 import io
 import re
 import tempfile
-from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import BinaryIO
@@ -16,6 +15,7 @@ from pipelines.readers import gemini, remote
 from pipelines.readers.claude import ClaudeReader
 from pipelines.readers.codex import CodexReader
 from pipelines.readers.discovery import CLAUDE, CODEX, GEMINI, Transcript
+from pipelines.readers.gemini_folder import folder_of
 from pipelines.readers.lines import LONGEST_LINE, as_utf8
 from pipelines.readers.reader import Reader, Unreadable
 
@@ -61,15 +61,8 @@ def reader_for(transcript: Transcript, agent: str) -> Reader:
     if agent == CODEX:
         return CodexReader(path.name.partition(".")[0][-36:], written)
     if agent == GEMINI:
-        return gemini.GeminiReader(path.stem, written, _gemini_folder(path))
+        return gemini.GeminiReader(path.stem, written, folder_of(path))
     return ClaudeReader(path.stem, written, delegated="subagents" in path.parts[-4:-1])
-
-
-def _gemini_folder(path: Path) -> str:
-    for folder in path.parents[:3]:
-        with suppress(OSError):
-            return (folder / ".project_root").read_text(errors="replace").strip()
-    return str(path.parent.parent)
 
 
 def _unpacked(packed: BinaryIO, path: str) -> BinaryIO:

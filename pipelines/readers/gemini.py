@@ -11,7 +11,7 @@ from curator.language.text import digest
 from curator.model import Speaker
 from curator.model.turns import EDIT, SHELL, Turn
 from pipelines.readers.reader import LineDecoder
-from pipelines.readers.speech import LONGEST_COMMAND, LONGEST_ERROR, moment, spoken, typed
+from pipelines.readers.speech import LONGEST_COMMAND, LONGEST_ERROR, moment, spoken, typed, without_slash_command
 
 
 class _Part(Struct, gc=False):
@@ -27,6 +27,10 @@ class _Call(Struct, gc=False):
     result: Any = None
 
 
+class _Update(Struct, gc=False):
+    messages: "list[_Record] | None" = None
+
+
 class _Record(Struct, gc=False):
     id: str | None = None
     type: str = ""
@@ -36,6 +40,7 @@ class _Record(Struct, gc=False):
     sessionId: str | None = None
     kind: str | None = None
     rewind_to: str | None = field(name="$rewindTo", default=None)
+    update: _Update | None = field(name="$set", default=None)
 
 
 class _Document(Struct):
@@ -68,13 +73,18 @@ class GeminiReader:
             self.session, self._delegated = record.sessionId, record.kind == "subagent"
         if record.rewind_to:
             return [Turn(record.rewind_to, Speaker.INJECTED, "", self._at, rewinds=True)]
+        # After a compression the whole list is written anew. What it leaves out was said all the same.
+        messages = record.update.messages or () if record.update else (record,)
+        return [turn for message in messages for turn in self._message(message, offset)]
+
+    def _message(self, record: _Record, offset: int) -> list[Turn]:
         self._at = moment(record.timestamp, self._at)
         parts = record.content if isinstance(record.content, list) else [record.content]
-        text = "\n".join(p if isinstance(p, str) else (p.text or "") * (not p.thought) for p in parts if p)
+        text = "\n".join(p if isinstance(p, str) else "" if p.thought else p.text or "" for p in parts if p)
         key = record.id or digest(self._at, text)
         if record.type == "user":
-            text = "" if self._delegated else typed(text.partition(_ATTACHED)[0])
-            return [Turn(key, Speaker.PERSON, text, self._at, self._cwd, offset=offset)] if text[:1] not in "/" else []
+            text = "" if self._delegated else without_slash_command(typed(text.partition(_ATTACHED)[0]))
+            return [Turn(key, Speaker.PERSON, text, self._at, self._cwd, offset=offset)] if text else []
         if record.type != "gemini":
             return []
         said = (

@@ -2,7 +2,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from byheart.opening import assemble
+from curator.clock import now
+from curator.config import Config
+from curator.home import Home
 from curator.language.redaction import redact
+from curator.language.text import slugify
+from curator.model import Category, Change, Entry, Memory, Passage, Run, Source, Speaker
+from tests.support.damage import everything_on_disk
 
 
 @pytest.mark.parametrize(
@@ -20,10 +27,72 @@ from curator.language.redaction import redact
         "-----BEGIN RSA PRIVATE KEY-----\n{}",
         "<private>a <private>b</private> {}</private>",
         "<PRIVATE>{}",
+        "the password for the staging postgres admin user is {}",
+        "use {} as the password",
+        "**Password:** {}",
+        "the staging password is:\n{}",
+        "the admin login is admin / {}",
+        "| host | password |\n| --- | --- |\n| db | {} |",
+        "数据库密码是 {}",
+        "Das Passwort lautet {}.",
+        "пароль от сервера {}, зайди",
+        "DBPASS={}",
+        "HASH_SALT={}",
+        "NEO4J_AUTH=neo4j/{}",
+        "PASSWORD=${}",
+        "PASSWORD=x({}",
+        "- name: DB_PASSWORD\n  value: {}",
+        "<password>{}</password>",
+        'password      = "{}"',
+        "db.example.com:5432:shop:app:{}",
+        "define('DB_PASSWORD', '{}');",
+        "CREATE USER app IDENTIFIED BY '{}';",
+        'getenv("DB_PASSWORD", "{}")',
+        'const password: string = "{}"',
+        "app:{}@tcp(db:3306)/shop",
+        "sqlplus scott/{}@orcl",
+        'smtp.login("me@example.com", "{}")',
     ],
 )
-def test_a_secret_is_masked_by_where_it_stands(form):
-    assert "tr0ub4dor3horse" not in redact(form.format("tr0ub4dor3horse"))
+@pytest.mark.parametrize("secret", ["tr0ub4dor3horse", "Maple4911xq", "Wint3r!2026"])
+def test_a_secret_is_masked_by_where_it_stands(form, secret):
+    masked = redact(form.format(secret))
+    assert secret[-6:] not in masked
+    assert redact(masked) == masked
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "here's the key: {}",
+        "AZURE_OPENAI_KEY={}",
+        'curl -H "Authorization: {}" https://example.com',
+        "https://example.com/maps?key={}&zoom=3",
+    ],
+)
+def test_hex_is_masked_beside_a_word_for_a_key_and_nothing_else_is(form):
+    assert redact(form.format("9f3c1a7e5b2d48f6a0c4e8b1d7f39a52")) == form.format("[REDACTED]")
+
+
+@pytest.mark.parametrize("text", ["the admin login is admin / hunter2", "my password is hunter2, sadly"])
+def test_a_weak_password_is_masked_where_it_is_pointed_at(text):
+    assert redact(text) == text.replace("hunter2", "[REDACTED]")
+
+
+def test_doctor_finds_what_an_earlier_release_stored_and_erases_only_that(box):
+    text = "For staging, use Maple4911xq as the password."
+    memory = Memory("ab" * 8, slugify(text), text, text, Category.ENTITY, "app", now(), now())
+    said = [Passage("cd" * 8, "so Maple4911xq it is", "app", now(), Source(), Speaker.PERSON)]
+    parts = assemble(Home(box.home), Config())
+    with parts.store.journal.writing():
+        parts.store.journal.append([Entry(1, now(), Run.new("save"), (Change(memory),))])
+    parts.indexes.archive.add(said)
+    report = box.text("doctor")
+    assert ("--erase-secrets" in report, "Maple" in report) == (True, False)
+    assert "--yes" in box.fails("doctor", "--erase-secrets", status=2)
+    assert "--erase-secrets" not in box.text("doctor", "--erase-secrets", "--yes")
+    assert box.texts() == ["For staging, use [REDACTED] as the password."]
+    assert "maple" not in everything_on_disk(box)
 
 
 @pytest.mark.parametrize(
@@ -39,6 +108,14 @@ def test_a_secret_is_masked_by_where_it_stands(form):
         "token = request.headers.get('x')",
         "http://localhost:3000/@user",
         "max_tokens=4096",
+        "the password field is required",
+        "the password check broke in commit 9fceb02d0ae598e95dc970b74767f19372d61af8",
+        "hash the password with argon2id, not sha256",
+        "the auth token code is in src/auth/token_v2.py",
+        "--- PASS: TestE2E_Login (1.2s)",
+        '{"sessionId": "28c304f6-3c5f-4539-af1d-07ae450e639d", "input_tokens": 18342}',
+        "postgres://${PGUSER}:${PGPASSWORD}@db:5432/app",
+        "Das Passwort ist abgelaufen.",
         "sk-learn-is-a-library-that-we-use",
     ],
 )
