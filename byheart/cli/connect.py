@@ -9,7 +9,7 @@ import click
 from byheart import config_file
 from byheart.cli import options
 from byheart.cli.command import Command, Group
-from byheart.cli.output import dim, line, show, styled, wants_json
+from byheart.cli.output import aside, dim, line, notice, show, styled, wants_json
 from byheart.opening import Parts
 from byheart.server import client
 from byheart.server.questions import ServerStatus
@@ -21,6 +21,7 @@ from curator.clock import now
 from curator.errors import ByheartError
 from curator.home import Home
 from curator.language.text import plural
+from curator.lifecycle.leaks import leaks, mask_leaks
 from pipelines.readers.discovery import CODEX
 from pipelines.repair import Repaired, repair
 
@@ -32,6 +33,9 @@ class SetupReport:
     edits: list[Edit]
     schedule: str | None
     offer: Offer | None
+
+
+_MOST_SHOWN = 50
 
 
 @click.command("setup", cls=Command)
@@ -128,9 +132,13 @@ def _setup_lines(report: SetupReport, removed: bool) -> Iterator[str]:
 @click.option(
     "--repair", "mend", is_flag=True, help="Rebuild a damaged store from what is whole, and say what was not."
 )
-def doctor_command(mend: bool) -> None:
+@click.option("--erase-secrets", is_flag=True, help="Mask, for good, the secrets that an earlier release stored.")
+@options.yes_option
+def doctor_command(mend: bool, erase_secrets: bool, yes: bool) -> None:
     """Check everything from the config to the agents' hooks, and name each fix."""
     repaired = repair(options.open_store()) if mend else None
+    if erase_secrets:
+        _erase_secrets(asks=not yes)
     findings = examine(options.open_parts)
     healthy = all(finding.result != "failed" for finding in findings)
     show(
@@ -139,6 +147,19 @@ def doctor_command(mend: bool) -> None:
     )
     if not healthy:
         raise click.exceptions.Exit(1)
+
+
+def _erase_secrets(*, asks: bool) -> None:
+    store = options.open_store()
+    if found := leaks(store):
+        aside(f"  …{lead}" for lead in list(found.values())[:_MOST_SHOWN])
+        if asks:
+            options.confirm(f"Mask for good: {plural(len(found), 'likely secret')}. The words around them stay.")
+        mask_leaks(store, list(found))
+        notice(
+            "They are masked. Your backups, the home's replaced/ folder and the agents' transcripts may still have "
+            "them."
+        )
 
 
 def _repair_lines(report: Repaired | None) -> Iterator[str]:

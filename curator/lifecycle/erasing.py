@@ -1,6 +1,6 @@
 """Removing words for good, by writing the whole history anew without them."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -52,7 +52,7 @@ def erase(store: Store, target: Target, *, copies: bool) -> list[Memory]:
         if target.session:
             last.append(Change(Setting(OFF_RECORD + target.session, "")))
         history.append(store.entry(len(history) + 1, Run.new("erase"), last))
-        _cut_from_logs(store.home, traces.words)  # First, since after the swap nothing knows the words.
+        cut_from_logs(store.home, traces.words.cut_from)  # First, since after the swap nothing knows the words.
         return Contents(
             contents.sealing, history, _without(contents.batches, gone, {p.n: _cut(p, traces.words) for p in cut})
         )
@@ -84,10 +84,11 @@ def _cut(passage: Passage, words: Words) -> Passage:
     return replace(passage, id=digest(passage.id, ERASED), text=words.cut_from(passage.text), turn="")
 
 
-def _cut_from_logs(home: Home, words: Words) -> None:
+def cut_from_logs(home: Home, cut: Callable[[str], str]) -> None:
     for path in home.plain_notes():
-        if words.stand_in(text := path.read_text(errors="replace")):
-            write_atomically(path, words.cut_from(text).encode())
+        text = path.read_text(errors="replace")
+        if (shorter := cut(text)) != text:
+            write_atomically(path, shorter.encode())
 
 
 def _tombstone(memory: Memory) -> Memory:

@@ -9,7 +9,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from curator.errors import ByheartError
-from curator.model import Entry, Judged, Memory, Receipt, Record, Submission
+from curator.model import Entry, Judged, Memory, Project, Receipt, Record, Submission
 from curator.model.record import Value
 
 V = TypeVar("V", bound=Value)
@@ -18,6 +18,7 @@ V = TypeVar("V", bound=Value)
 ADDED: list[dict[type[Value], tuple[str, ...]]] = [
     {
         Memory: ("remedy", "judge", "confidence", "dismissed", "retired_on"),
+        Project: ("first_commit",),
         Receipt: ("undated", "withdraws"),
         Judged: ("judge", "set_aside"),
         Submission: ("remarks",),

@@ -95,7 +95,7 @@ def test_what_no_person_typed_teaches_nothing(box):
         "system-reminder",
         "ide_selection",
         "bash-stdout",
-        "command-args",
+        "command-message",
         "task-notification",
         "byheart-memory",
     ):
