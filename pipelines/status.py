@@ -17,7 +17,7 @@ from curator.store.usage import Spend, calls_on, spend
 from curator.store.uses import uses
 from pipelines.curate.backlog import backlog, unread_bytes
 from pipelines.curate.outcome import last_outcome
-from pipelines.readers.discovery import discover
+from pipelines.readers.discovery import discover, is_gone
 
 _PROFILE = 20
 
@@ -83,6 +83,12 @@ def overview(store: Store, config: Config) -> Overview:
         health=_health(store),
         worth_rejudging=worth_rejudging(state, version_of(judge.name), paid=is_paid(judge.name)),
     )
+
+
+def in_doubt(store: Store) -> list[Watermark]:
+    """The transcripts whose format may have changed, newest first."""
+    marks = [mark for mark in store.read()[Watermark].values() if mark.doubt and not is_gone(mark.path)]
+    return sorted(marks, key=lambda mark: (mark.modified, mark.path), reverse=True)
 
 
 def profile(store: Store) -> list[MemoryView]:

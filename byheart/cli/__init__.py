@@ -67,7 +67,7 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
         "decrypt": ("keep", "Make the store plain again."),
     },
     "Connect": {
-        "setup": ("connect", "Put byheart into Claude Code, Codex and Gemini CLI."),
+        "setup": ("connect", "Put byheart into your coding agents."),
         "web": ("screens", "Open the web app, and start the HTTP API."),
         "tui": ("screens", "Browse and correct memories in the terminal."),
         "mcp": ("connect", "Serve the Model Context Protocol."),

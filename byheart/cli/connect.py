@@ -1,5 +1,6 @@
 """setup, doctor, server and mcp."""
 
+import os
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -46,7 +47,7 @@ class SetupReport:
 @options.judge_option
 @options.yes_option
 def setup_command(apply: bool, remove: bool, timer: bool, only: tuple[str, ...], judge: str | None, yes: bool) -> None:
-    """Show, or with --apply make, the changes that put byheart into Claude Code, Codex and Gemini CLI."""
+    """Show, or with --apply make, the changes that put byheart into your agents."""
     parts = options.open_parts()
     current, offered = parts.config.judge.name, None
     if not remove and (better := _worth_offering(parts, judge)):
@@ -106,7 +107,7 @@ def _judge_lines(report: SetupReport, *, asked: bool, switched: bool) -> Iterato
 
 def _setup_lines(report: SetupReport, removed: bool) -> Iterator[str]:
     if not report.edits:
-        yield "No agent was found. Install Claude Code, Codex or Gemini CLI, or name one with --agent."
+        yield f"No agent was found. Install {agents.NAMES}, or name one with --agent."
     for edit in report.edits:
         state = edit.problem or ("nothing to change" if not edit.diff else "changed" if report.applied else "")
         yield line(styled(edit.agent, bold=True), edit.path, styled(state, fg="red") if edit.problem else dim(state))
@@ -207,4 +208,6 @@ def mcp_command() -> None:
     from byheart.mcp_server import build
     from byheart.opening import open_unattended
 
+    if os.path.isdir(folder := os.path.expanduser(os.environ.get(agents.FOLDER_VARIABLE, ""))):
+        os.chdir(folder)
     build(open_unattended(Home.from_environment())).run()

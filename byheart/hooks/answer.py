@@ -86,18 +86,20 @@ def answer(store: Store, indexes: Indexes | None, config: Config, *, hook: Hook)
     if found.text or event == "SessionStart":
         afresh = event == "SessionStart" and given.source != "resume"
         injections.record(home, listener, event, found, store.clock(), afresh=afresh)
-    if message := _message(home, config, event, given=given):
+    if message := _message(home, config, hook, given=given):
         reply["systemMessage"] = f"byheart: {message}"
     return msgspec.json.encode(reply) if reply else b""
 
 
-def _message(home: Home, config: Config, event: str, *, given: _Payload) -> str | None:
+def _message(home: Home, config: Config, hook: Hook, *, given: _Payload) -> str | None:
     """For the person."""
-    is_a_prompt = event == "UserPromptSubmit"
+    is_a_prompt = hook.event == "UserPromptSubmit"
     if is_a_prompt and given.session_id and privacy.asks_for_privacy(config.privacy, typed(given.prompt or "")):
         privacy.note_off_record(home, given.session_id)
         return "off the record. Nothing more is kept from this session."
-    return untold_trouble(home) if is_a_prompt or event == "SessionStart" else None
+    if hook.agent in ("copilot", "cursor"):
+        return None  # They show no message, so it is kept for an agent that does.
+    return untold_trouble(home) if is_a_prompt or hook.event == "SessionStart" else None
 
 
 def _for_a_tool(store: Store, hook: Hook, given: _Payload, *, listener: str, budget: int) -> Context:
@@ -111,8 +113,8 @@ def _for_a_tool(store: Store, hook: Hook, given: _Payload, *, listener: str, bud
     else:
         warned = injections.given(store.home, listener, hook.event)
         for memory in before_command(memories, _command(given)):
-            # Gemini CLI takes no context before a tool runs.
-            if memory.blocks or (memory.id not in warned and hook.agent != "gemini"):
+            # These two take no context before a tool runs.
+            if memory.blocks or (memory.id not in warned and hook.agent not in ("gemini", "cursor")):
                 fence.add_memory(memory, "About this command:")
     return as_context(fence)
 

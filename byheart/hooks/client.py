@@ -42,14 +42,34 @@ def main() -> None:
 def _respond(event: str, options: list[str]) -> bytes:
     if event not in QUESTIONS + MILESTONES:
         raise ValueError("unknown event")
-    if "--plugin" in options and _set_up_directly():
+    if "--plugin" in options and _is_set_up("claude-code", os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude"):
         return b""
-    root = wire.home()
     agent = options[options.index("--agent") + 1] if "--agent" in options else "claude-code"
     # Codex's `notify` passes its JSON as the last argument.
     payload = (
         os.fsencode(options[-1]) if options and options[-1].startswith("{") else sys.stdin.buffer.read(_LARGEST_PAYLOAD)
     )
+    if agent in ("copilot", "cursor") or b'"cursor_version"' in payload:
+        return _respond_in_dialect(event, agent, payload)
+    return _act(event, agent, payload)
+
+
+def _respond_in_dialect(event: str, agent: str, payload: bytes) -> bytes:
+    from byheart.hooks import dialects
+
+    if agent not in ("copilot", "cursor"):
+        if not dialects.is_from_cursor(payload):
+            return _act(event, agent, payload)
+        # Cursor runs Claude Code's hooks too.
+        if _is_set_up("cursor", "~/.cursor", "hooks.json"):
+            return b""
+        agent = "cursor"
+    payload = dialects.incoming(agent, event, payload)
+    return dialects.outgoing(agent, _act(event, agent, payload)) if payload else b""
+
+
+def _act(event: str, agent: str, payload: bytes) -> bytes:
+    root = wire.home()
     if event in MILESTONES or wire.enabled("BYHEART_OTR"):
         from byheart.hooks import milestones
 
@@ -95,13 +115,12 @@ def _ask_a_child(event: str, agent: str, payload: bytes, depth: str) -> bytes:
     return done.stdout
 
 
-def _set_up_directly() -> bool:
-    """With both the plugin and `byheart setup`, the plugin's hooks stand down."""
-    folder = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
-    if not os.path.exists(settings := os.path.join(folder, "settings.json")):
+def _is_set_up(agent: str, folder: str, name: str = "settings.json") -> bool:
+    """Where `byheart setup` has put hooks, the same hooks from elsewhere stand down."""
+    if not os.path.exists(settings := os.path.join(os.path.expanduser(folder), name)):
         return False
     with open(settings, "rb") as file:
-        return b"--agent claude-code" in file.read()
+        return f"--agent {agent}".encode() in file.read()
 
 
 def _give_up(*_: object) -> None:

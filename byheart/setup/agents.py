@@ -1,5 +1,6 @@
 """What each agent's settings must hold for byheart to work in it."""
 
+import json
 import os
 import shlex
 import shutil
@@ -12,9 +13,13 @@ from typing import Any
 
 import tomlkit
 
+from byheart.setup.json_settings import HookEntry, inserted, member, parsed, with_hooks, with_server
 from curator import jsonc
-from pipelines.readers.discovery import CLAUDE, CODEX, GEMINI, agent_home
+from pipelines.readers.discovery import CLAUDE, CODEX, COPILOT, CURSOR, GEMINI, OPENCODE, agent_home
 
+NAMES = "Claude Code, Codex, Gemini CLI, OpenCode, Copilot CLI or Cursor"
+# Cursor does not start a user's MCP server in the workspace, so it is told where that is.
+FOLDER_VARIABLE = "BYHEART_MCP_FOLDER"
 # Above the hook's own longest deadline.
 _TIMEOUT_SECONDS = 10
 _COMMON = ("SessionStart", "UserPromptSubmit", "SubagentStart", "Stop", "PreCompact", "SessionEnd")
@@ -31,13 +36,40 @@ EVENTS: dict[str, list[tuple[str, str, str]]] = {
         ("AfterAgent", "Stop", ""),
         ("SessionEnd", "SessionEnd", ""),
     ],
+    OPENCODE: [],  # It has a plugin instead.
+    COPILOT: [(e, e, "") for e in _COMMON if e != "SubagentStart"]
+    + [
+        ("subagentStart", "SubagentStart", ""),
+        ("PreToolUse", "PreToolUse", "Bash"),
+        ("PostToolUse", "PostToolUseFailure", "Bash"),
+    ],
+    CURSOR: [
+        ("sessionStart", "SessionStart", ""),
+        ("beforeSubmitPrompt", "UserPromptSubmit", ""),
+        ("preToolUse", "PreToolUse", "Shell"),
+        ("postToolUse", "PostToolUseFailure", "Shell"),
+        ("postToolUseFailure", "PostToolUseFailure", "Shell"),
+        ("stop", "Stop", ""),
+        ("preCompact", "PreCompact", ""),
+        ("sessionEnd", "SessionEnd", ""),
+    ],
 }
-_PROGRAMS = {CLAUDE: "claude", CODEX: "codex", GEMINI: "gemini"}
+_PROGRAMS = {
+    CLAUDE: "claude",
+    CODEX: "codex",
+    GEMINI: "gemini",
+    OPENCODE: "opencode",
+    COPILOT: "copilot",
+    CURSOR: "cursor cursor-agent",
+}
 
 
 @dataclass(frozen=True)
 class SettingsFile:
-    """`rewrite` takes the file's text and whether byheart should be in it. It raises ValueError on a bad file."""
+    """`rewrite` takes the file's text and whether byheart should be in it. It raises ValueError on a bad file.
+
+    A file whose text it takes away is removed.
+    """
 
     agent: str
     path: Path
@@ -51,25 +83,34 @@ def script(name: str) -> str:
 
 
 def found_agents() -> list[str]:
-    return [agent for agent, program in _PROGRAMS.items() if agent_home(agent).exists() or shutil.which(program)]
+    return [
+        agent
+        for agent, programs in _PROGRAMS.items()
+        if agent_home(agent).exists() or any(map(shutil.which, programs.split()))
+    ]
 
 
 def settings_files(agent: str) -> list[SettingsFile]:
-    folder, hooks = agent_home(agent), partial(_with_hooks, agent)
+    folder, hooks, mcp = agent_home(agent), partial(_with_hooks, agent), partial(_with_mcp, agent)
+    files: dict[Path, Callable[[str, bool], str]]
     if agent == CODEX:
-        return [
-            SettingsFile(agent, folder / "hooks.json", hooks),
-            SettingsFile(agent, folder / "config.toml", _codex_config),
-        ]
-    if agent == GEMINI:
-        return [
-            SettingsFile(agent, folder / "settings.json", lambda text, wanted: _with_mcp(hooks(text, wanted), wanted))
-        ]
-    state = (folder if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()) / ".claude.json"
-    return [
-        SettingsFile(agent, folder / "settings.json", hooks),
-        SettingsFile(agent, state, lambda text, wanted: _with_mcp(text, wanted and not plugin_enabled())),
-    ]
+        files = {folder / "hooks.json": hooks, folder / "config.toml": _codex_config}
+    elif agent == GEMINI:
+        files = {folder / "settings.json": lambda text, wanted: mcp(hooks(text, wanted), wanted)}
+    elif agent == OPENCODE:
+        # It merges this file with opencode.jsonc, so a user's own can stay as it is.
+        files = {folder / "plugins/byheart.js": partial(_own_file, _opencode_plugin()), folder / "opencode.json": mcp}
+    elif agent == COPILOT:
+        files = {folder / "hooks/byheart.json": partial(_own_file, _copilot_hooks()), folder / "mcp-config.json": mcp}
+    elif agent == CURSOR:
+        files = {folder / "hooks.json": _cursor_hooks, folder / "mcp.json": mcp}
+    else:
+        state = (folder if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()) / ".claude.json"
+        files = {
+            folder / "settings.json": hooks,
+            state: lambda text, wanted: mcp(text, wanted and not plugin_enabled()),
+        }
+    return [SettingsFile(agent, path, rewrite) for path, rewrite in files.items()]
 
 
 def plugin_enabled() -> bool:
@@ -80,37 +121,59 @@ def plugin_enabled() -> bool:
         return False
 
 
-def _with_hooks(agent: str, text: str, wanted: bool) -> str:
-    missing = {}
-    for theirs, ours, tool in EVENTS[agent] if wanted else ():
+def _hooks(agent: str) -> list[HookEntry]:
+    entries = []
+    for theirs, ours, tool in EVENTS[agent]:
         command = shlex.join([script("byheart-hook"), ours, "--agent", agent])
-        hook = {"type": "command", "command": command, "timeout": _TIMEOUT_SECONDS * (1000 if agent == GEMINI else 1)}
-        missing[theirs] = (command, ({"matcher": tool} if tool else {}) | {"hooks": [hook]})
-    stale: list[jsonc.KeyPath] = []
-    for event, groups in _member(_settings(text), "hooks", dict).items():
-        for i, group in enumerate(groups if isinstance(groups, list) else ()):
-            for j, hook in enumerate(_member(group, "hooks", list)):
-                command = str(_member(hook, "command", str))
-                if event in missing and missing[event][0] == command:
-                    del missing[event]
-                elif "byheart-hook" in command and f"--agent {agent}" in command:
-                    stale.append(("hooks", event, i, "hooks", j))
-    for path in reversed(stale):
-        text = _without(text, path)
-    for event, (_, group) in missing.items():
-        _member(_member(_settings(text), "hooks", dict), event, list)
-        text = jsonc.insert(text if text.strip() else "{}\n", ("hooks", event, -1), group)
+        if agent == COPILOT:
+            command += " || true"  # It denies a tool whose hook fails, as ours would once byheart is uninstalled.
+        timeout = _TIMEOUT_SECONDS * (1000 if agent == GEMINI else 1)
+        hook: dict[str, object] = {"type": "command", "command": command, "timeout": timeout}
+        limit: dict[str, object] = {"matcher": tool} if tool else {}
+        item = limit | (hook if agent in (COPILOT, CURSOR) else {"hooks": [hook]})
+        entries.append(HookEntry(theirs, command, item))
+    return entries
+
+
+def _with_hooks(agent: str, text: str, wanted: bool) -> str:
+    return with_hooks(text, agent, _hooks(agent) if wanted else [])
+
+
+def _with_mcp(agent: str, text: str, wanted: bool) -> str:
+    entry: dict[str, object] = {"command": script("byheart"), "args": ["mcp"]}
+    if agent == OPENCODE:
+        entry = {"type": "local", "command": [script("byheart"), "mcp"]}
+    elif agent == COPILOT:
+        entry |= {"type": "local", "tools": ["*"]}
+    elif agent == CURSOR:
+        entry["env"] = {FOLDER_VARIABLE: "${workspaceFolder}"}
+    return with_server(text, "mcp" if agent == OPENCODE else "mcpServers", entry if wanted else None)
+
+
+def _cursor_hooks(text: str, wanted: bool) -> str:
+    """Cursor wants a version in the file, so one that has nothing else is removed."""
+    after = _with_hooks(CURSOR, text, wanted)
+    if wanted:
+        return after if "version" in parsed(after) else inserted(after, ("version",), 1)
+    return "" if after != text and "".join(after.split()) == '{"version":1}' else after
+
+
+def _copilot_hooks() -> str:
+    return json.dumps({"version": 1, "hooks": {hook.event: [hook.item] for hook in _hooks(COPILOT)}}, indent=2) + "\n"
+
+
+def _opencode_plugin() -> str:
+    plugin = Path(__file__).with_name("opencode_plugin.js").read_text("utf-8")
+    return plugin.replace('"byheart-hook"', json.dumps(script("byheart-hook")))
+
+
+def _own_file(content: str, text: str, wanted: bool) -> str:
+    """A file that holds nothing but byheart's."""
+    if not text.strip() or "byheart-hook" in text:
+        return content if wanted else ""
+    if wanted:
+        raise ValueError("byheart did not write it")
     return text
-
-
-def _with_mcp(text: str, wanted: bool) -> str:
-    entry = {"command": script("byheart"), "args": ["mcp"]}
-    present = _member(_member(_settings(text), "mcpServers", dict), "byheart", dict)
-    if present and wanted and entry.items() <= present.items():
-        return text
-    if present:
-        text = _without(text, ("mcpServers", "byheart"))
-    return jsonc.insert(text if text.strip() else "{}\n", ("mcpServers", "byheart"), entry) if wanted else text
 
 
 def _codex_config(text: str, wanted: bool) -> str:
@@ -122,7 +185,7 @@ def _codex_config(text: str, wanted: bool) -> str:
         document["notify"] = notify
     elif ours and not wanted:
         del document["notify"]
-    present = _member(_member(document, "mcp_servers", dict), "byheart", dict)
+    present = member(member(document, "mcp_servers", dict), "byheart", dict)
     if wanted and present.get("command") != script("byheart"):
         document.setdefault("mcp_servers", tomlkit.table(True))["byheart"] = {
             "command": script("byheart"),
@@ -132,25 +195,3 @@ def _codex_config(text: str, wanted: bool) -> str:
         del document["mcp_servers"]["byheart"]
         return tomlkit.dumps(document).rstrip() + "\n"
     return tomlkit.dumps(document)
-
-
-def _settings(text: str) -> Any:
-    return jsonc.loads(text) if text.strip() else {}
-
-
-def _member(parent: object, key: str, kind: type) -> Any:
-    if not isinstance(parent, dict) or not isinstance(value := parent.get(key, kind()), kind):
-        raise ValueError(f"{key!r} is not where or what it should be")
-    return value
-
-
-def _without(text: str, path: jsonc.KeyPath) -> str:
-    """Also without the containers that held nothing else."""
-    while len(path) > 1:
-        parent = _settings(text)
-        for key in path[:-1]:
-            parent = parent[key]
-        if len(parent) > 1 and not (path[-1] == "hooks" and isinstance(path[-2], int)):
-            break
-        path = path[:-1]
-    return jsonc.remove(text, path)

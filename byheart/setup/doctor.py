@@ -17,9 +17,11 @@ from curator.errors import ByheartError, as_byheart_error
 from curator.language.text import plural
 from pipelines.readers.discovery import CLAUDE
 from pipelines.repair import verify
-from pipelines.status import overview
+from pipelines.status import in_doubt, overview
 
 _LOW_DISK = 200 << 20
+# For each agent. After a change of format, every new transcript is one more.
+_MOST_NAMED = 5
 
 
 class Finding(Struct, frozen=True):
@@ -35,7 +37,7 @@ def examine(opening: Callable[[], Parts]) -> list[Finding]:
     except ByheartError as error:
         return [Finding("config", "failed", error.cause, error.hint)]
     findings = [Finding("config", "ok", str(parts.home.config))]
-    for check in (_home, _store, _model, _judge, _capture, _server, _hooks, _agents):
+    for check in (_home, _store, _model, _judge, _capture, _formats, _server, _hooks, _agents):
         try:
             findings += check(parts)
         except (ByheartError, OSError) as error:
@@ -98,6 +100,20 @@ def _capture(parts: Parts) -> Iterator[Finding]:
         yield Finding("capture", "ok", f"{plural(status.transcripts, 'transcript')} read, {status.pending} pending")
 
 
+def _formats(parts: Parts) -> Iterator[Finding]:
+    if not (marks := in_doubt(parts.store)):
+        yield Finding("formats", "ok", "no transcript looks unfamiliar")
+    for agent in sorted({mark.agent for mark in marks}):
+        named = [f"{mark.path}: {mark.doubt}" for mark in marks if mark.agent == agent]
+        more = f"; and {len(named) - _MOST_NAMED:,} more" if len(named) > _MOST_NAMED else ""
+        yield Finding(
+            "formats",
+            "warning",
+            f"The format of {agent} may have changed. {'; '.join(named[:_MOST_NAMED])}{more}.",
+            "Upgrade byheart, then run `byheart curate --auto --reset-watermark`.",
+        )
+
+
 def _server(parts: Parts) -> Iterator[Finding]:
     try:
         status = client.status(parts.home)
@@ -123,7 +139,7 @@ def _hooks(parts: Parts) -> Iterator[Finding]:
 
 def _agents(parts: Parts) -> Iterator[Finding]:
     if not (found := agents.found_agents()):
-        yield Finding("agents", "warning", "None was found.", "Install Claude Code, Codex or Gemini CLI.")
+        yield Finding("agents", "warning", "None was found.", f"Install {agents.NAMES}.")
     for agent in found:
         edits = edit_settings([agent], wanted=True, apply=False, now=parts.store.clock())
         if broken := next((edit for edit in edits if edit.problem), None):

@@ -36,7 +36,10 @@ def _edit(file: SettingsFile, wanted: bool, apply: bool, now: datetime) -> Edit:
         after = file.rewrite(before, wanted)
         if apply and after != before:
             backup = _back_up(path, data, now) if data else None
-            write_atomically(path, after.encode(encoding))
+            if after:
+                write_atomically(path, after.encode(encoding))
+            else:
+                path.unlink()
     except (ValueError, OSError, RecursionError) as error:
         return Edit(
             file.agent, str(path), problem=f"It was left alone: {redact(str(error))}. Mend it, then run setup again."

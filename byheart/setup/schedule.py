@@ -21,6 +21,7 @@ _LABEL = "byheart-curate"
 # A scheduler starts with next to no environment. BYHEART_KEY is left out: beside the store it would undo the
 # encryption.
 _PASSED_ON = """PATH BYHEART_HOME BYHEART_JUDGE CLAUDE_CONFIG_DIR CODEX_HOME GEMINI_CLI_HOME HF_HOME
+    COPILOT_HOME OPENCODE_DB XDG_DATA_HOME
     HTTPS_PROXY HTTP_PROXY NO_PROXY https_proxy http_proxy no_proxy SSL_CERT_* NODE_EXTRA_CA_CERTS""".split()
 _FOR_JUDGE = {
     "local": "",

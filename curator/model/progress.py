@@ -10,6 +10,7 @@ class Watermark(Keyed, frozen=True):
 
     `fingerprint` shows a replaced file. `size` and `modified` are set once the file was read to its end.
     Reading resumes at `context`, a few turns before `offset`, so that a reply still follows what it answers.
+    Of the `records` read, `unknown` were not understood. `doubt` says why its format may have changed.
     """
 
     path: str
@@ -20,6 +21,9 @@ class Watermark(Keyed, frozen=True):
     size: int = -1
     modified: int = 0
     read_at: datetime | None = None
+    records: int = 0
+    unknown: int = 0
+    doubt: str = ""
 
     @property
     def key(self) -> str:

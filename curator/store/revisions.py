@@ -7,7 +7,7 @@ revision wrote it, and a reader that knows more keeps those fields as they were.
 from msgspec.structs import replace
 
 from curator.errors import ByheartError
-from curator.model import Entry, Judged, Memory, Receipt, Record, Submission
+from curator.model import Entry, Judged, Memory, Receipt, Record, Submission, Watermark
 from curator.model.record import Value
 
 # What each revision added. The first release is revision 0.
@@ -17,6 +17,7 @@ ADDED: list[dict[type[Value], tuple[str, ...]]] = [
         Receipt: ("undated", "withdraws"),
         Judged: ("judge", "set_aside"),
         Submission: ("remarks",),
+        Watermark: ("records", "unknown", "doubt"),
     },
 ]
 REVISION = len(ADDED)

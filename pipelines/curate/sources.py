@@ -1,9 +1,10 @@
 """Where stretches come from: transcript files, text that is no file, and turns that a program made."""
 
 import io
+import re
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import datetime
 
 from msgspec.structs import replace
@@ -16,7 +17,7 @@ from pipelines.curate.engines import read_each
 from pipelines.curate.report import Options, Report
 from pipelines.curate.stretches import CONTEXT_TURNS, STRETCH_CHARACTERS, Stretch
 from pipelines.readers.discovery import Transcript
-from pipelines.readers.formats import agent_of, reader_for
+from pipelines.readers.formats import DOCUMENTS, agent_of, reader_for
 from pipelines.readers.plain import plain_turns
 from pipelines.readers.reader import BadTranscript, Unreadable
 
@@ -54,18 +55,31 @@ def from_turns(turns: Sequence[Turn], source: Source, project: str | None = None
 
 
 def parse_text(text: str, folder: str, now: datetime) -> tuple[list[Turn], Source, int]:
-    """A transcript in JSON lines, a labelled conversation, or a note. The number is of lines that could not be read."""
+    """A transcript, a labelled conversation, or a note. The number is of lines that could not be read."""
+    text = re.sub(r"\r\n?", "\n", text)
     if not text.lstrip().startswith("{"):
         return plain_turns(text, now, folder), Source("stdin"), 0
-    agent = agent_of(io.BytesIO(text[:4096].encode()), "")
+    data = text.encode()
+    agent = agent_of(io.BytesIO(data), "")
+    if agent in DOCUMENTS:
+        with suppress(Unreadable):  # It is in lines already, or its lines are counted as skipped.
+            data = DOCUMENTS[agent](data)
     reader = reader_for(Transcript("/stdin", agent, 0, time.time_ns()), agent)
-    turns, skipped = list[Turn](), 0
-    for line in filter(str.strip, text.split("\n")):
+    turns, skipped = dict[str, Turn](), 0
+    for line in filter(bytes.strip, data.split(b"\n")):
         try:
-            turns += [replace(t, cwd=t.cwd or folder) for t in reader.turns(line.encode(), 0) if not t.rewinds]
+            for turn in reader.turns(line, 0):
+                _take(turns, replace(turn, cwd=turn.cwd or folder))
         except Unreadable:
             skipped += 1
-    return turns, Source(agent, reader.session), skipped
+    return list(turns.values()), Source(agent, reader.session), skipped
+
+
+def _take(turns: dict[str, Turn], turn: Turn) -> None:
+    if not turn.rewinds:
+        turns[turn.id] = turn
+    while turn.rewinds and turn.id in turns:
+        turns.popitem()
 
 
 def _count(stretch: Stretch, report: Report) -> None:

@@ -8,8 +8,10 @@ from typing import BinaryIO
 from curator.errors import ByheartError
 from curator.model import Source, Speaker, Watermark
 from curator.model.turns import Turn
-from pipelines.readers.discovery import CLAUDE, Transcript
-from pipelines.readers.formats import agent_of, open_transcript, reader_for
+from pipelines.curate.doubts import Tally
+from pipelines.readers.discovery import Transcript
+from pipelines.readers.formats import open_transcript, preamble, reader_for
+from pipelines.readers.kinds import Record, record_of
 from pipelines.readers.lines import LONGEST_LINE, fingerprint, lines
 from pipelines.readers.reader import BadTranscript, Reader, Unreadable
 
@@ -19,8 +21,6 @@ CONTEXT_TURNS = 16
 _CONTEXT_BYTES = 2 << 20
 # No more than this is gathered of a turn that is not the person's.
 _SEEN_OF_A_TURN = 1200
-# A file of this size that gives no turn at all is probably in a format that we do not know.
-_SUSPICIOUS_BYTES = 64 << 10
 
 
 @dataclass(frozen=True)
@@ -45,8 +45,9 @@ class Stretch:
 def stretches(transcript: Transcript, mark: Watermark | None) -> Iterator[Stretch]:
     """The last one, which may be empty, carries the file's size. Raises BadTranscript."""
     try:
-        with open_transcript(transcript) as file:
-            transcript = replace(transcript, agent=agent_of(file, transcript.agent))
+        file, agent = open_transcript(transcript)
+        with file:
+            transcript = replace(transcript, agent=agent)
             if mark is None or fingerprint(file, mark.offset) != mark.fingerprint:
                 mark = Watermark(transcript.path, transcript.agent)  # New, or it shrank or was replaced.
             yield from _Cutter(transcript, file, reader_for(transcript, transcript.agent), mark).cut()
@@ -65,6 +66,8 @@ class _Cutter:
         self._reader = reader
         self._begins = mark.offset
         self._context = mark.context
+        self._tally = Tally(mark)
+        self._was_in_doubt = bool(mark.doubt)
         self._turns: list[Turn] = []
         self._places: dict[str, int] = {}
         self._start = 0
@@ -75,8 +78,8 @@ class _Cutter:
     def cut(self) -> Iterator[Stretch]:
         resumed = offset = self._begins
         weight = 0
-        if self._context and self._transcript.agent != CLAUDE:  # Their first line says whose session it is.
-            self._read(next(lines(self._file, 0))[2], 0, new=False)
+        for earlier in preamble(self._file, self._transcript.agent, self._context):
+            self._read(earlier, 0, new=False)
         for start, offset, line in lines(self._file, self._context):  # noqa: B007  (the last offset is used)
             turns = self._read(line, start, new=start >= resumed)
             if not turns:
@@ -90,8 +93,6 @@ class _Cutter:
                 weight += size + min(len(turn.target), 100) + 20
             if start < resumed:
                 self._start, weight = len(self._turns), 0
-        if not self._turns and not resumed and (offset > _SUSPICIOUS_BYTES or self._skipped):
-            self._warnings.append("no conversation was found in it; its format may be new")
         yield self._stretch(max(offset, self._begins), finished=True)
 
     def _take(self, turn: Turn) -> None:
@@ -112,7 +113,9 @@ class _Cutter:
                 self._warnings.append(f"a line of over {LONGEST_LINE >> 20} MB at byte {offset:,} was skipped")
         else:
             try:
-                return self._reader.turns(line, offset)
+                turns = self._reader.turns(line, offset)
+                self._tally.note(None if turns else record_of(self._transcript.agent, line), new=new)
+                return turns
             except Unreadable:
                 if not line.strip():
                     return []
@@ -120,6 +123,7 @@ class _Cutter:
                 if new and not self._faults:
                     self._faults.append(traceback.format_exc())
         self._skipped += new
+        self._tally.note(Record.UNKNOWN, new=new)
         return []
 
     def _stretch(self, end: int, *, finished: bool) -> Stretch:
@@ -130,6 +134,9 @@ class _Cutter:
         transcript = self._transcript
         seen = (transcript.size, transcript.modified) if finished else ()
         mark = Watermark(transcript.path, transcript.agent, end, context, fingerprint(self._file, end), *seen)
+        mark = self._tally.into(mark)
+        if finished and mark.doubt and not self._was_in_doubt:
+            self._warnings.append(f"{mark.doubt}; its format may have changed")
         source = Source(transcript.agent, self._reader.session)
         stretch = Stretch(
             tuple(self._turns),

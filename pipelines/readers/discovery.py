@@ -4,12 +4,42 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from fnmatch import fnmatch
 from pathlib import Path
 
-from pipelines.readers import remote
+from curator.errors import ByheartError
+from pipelines.readers import opencode_database, remote
+from pipelines.readers.cursor_workspace import TRANSCRIPTS
 
 CLAUDE, CODEX, GEMINI = "claude-code", "codex", "gemini"
-_PATTERNS = {CLAUDE: r".*\.jsonl", CODEX: r"rollout-.*\.jsonl(\.zst)?", GEMINI: r"session-.*\.jsonl?"}
+OPENCODE, COPILOT, CURSOR = "opencode", "copilot", "cursor"
+_PATTERNS = {
+    CLAUDE: r".*\.jsonl",
+    CODEX: r"rollout-.*\.jsonl(\.zst)?",
+    GEMINI: r"session-.*\.jsonl?",
+    OPENCODE: r"(ses_|opencode-).*\.json",
+    COPILOT: r"(events|[0-9a-f-]{36})\.jsonl",
+    CURSOR: r".*\.jsonl",
+}
+# The variable that moves it, its default, and the folder below either.
+_HOMES = {
+    CLAUDE: ("CLAUDE_CONFIG_DIR", "~/.claude", ""),
+    CODEX: ("CODEX_HOME", "~/.codex", ""),
+    GEMINI: ("GEMINI_CLI_HOME", "~", ".gemini"),
+    OPENCODE: ("XDG_CONFIG_HOME", "~/.config", "opencode"),
+    COPILOT: ("COPILOT_HOME", "~/.copilot", ""),
+    CURSOR: ("HOME", "~", ".cursor"),
+}
+_FOLDERS = (
+    (CLAUDE, "projects"),
+    (CODEX, "sessions"),
+    (CODEX, "archived_sessions"),
+    (GEMINI, "tmp"),
+    (COPILOT, "session-state"),
+    (CURSOR, "projects"),
+)
+# A guess at an OpenCode message as lines, for progress. Measuring would mean reading the whole database on each run.
+_MESSAGE_BYTES = 500
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,24 +58,23 @@ class Transcript:
 
 
 def agent_home(agent: str) -> Path:
-    if agent == GEMINI:
-        return Path(os.environ.get("GEMINI_CLI_HOME") or "~").expanduser() / ".gemini"
-    variable, default = ("CLAUDE_CONFIG_DIR", "~/.claude") if agent == CLAUDE else ("CODEX_HOME", "~/.codex")
-    return Path(os.environ.get(variable) or default).expanduser()
+    """Where it keeps its settings."""
+    variable, default, below = _HOMES[agent]
+    return Path(os.environ.get(variable) or default).expanduser() / below
 
 
 def folders() -> list[tuple[str, str]]:
     """Each agent, with a folder in which it keeps transcripts."""
-    places = ((CLAUDE, "projects"), (CODEX, "sessions"), (CODEX, "archived_sessions"), (GEMINI, "tmp"))
-    return [(agent, os.path.realpath(agent_home(agent) / name)) for agent, name in places]
+    places = [(agent, agent_home(agent) / name) for agent, name in _FOLDERS] + [(OPENCODE, _opencode_data())]
+    return [(agent, os.path.realpath(folder)) for agent, folder in places]
 
 
 def discover() -> list[Transcript]:
-    return [transcript for agent, folder in folders() for transcript in _under(folder, agent)]
+    return [transcript for agent, folder in folders() for transcript in _of_agent(agent, folder)]
 
 
 def named(paths: Iterable[Path | str]) -> Iterator[Transcript]:
-    """The files, and the transcripts in the folders. A file that is missing fails when it is read."""
+    """The files, and the transcripts in the folders and databases. A file that is missing fails when it is read."""
     for given in map(str, paths):
         if given.startswith(remote.PREFIX):
             yield from (
@@ -55,19 +84,54 @@ def named(paths: Iterable[Path | str]) -> Iterator[Transcript]:
             )
         elif os.path.isdir(path := os.path.realpath(given)):
             yield from _under(path, "")
+        elif opencode_database.is_database(path):
+            yield from _sessions(path)
+        elif os.path.exists(path):
+            yield Transcript.at(path, "")
         else:
-            yield Transcript.at(path, "") if os.path.exists(path) else Transcript(path, "", -2, 2**62)
+            within = _sessions(database) if (database := opencode_database.database_of(path)) else []
+            yield next((session for session in within if session.path == path), Transcript(path, "", -2, 2**62))
 
 
 def is_transcript(name: str, agent: str = "") -> bool:
-    return bool(re.fullmatch(_PATTERNS.get(agent) or "|".join(_PATTERNS.values()), name))
+    return bool(re.fullmatch(_PATTERNS.get(agent) or "|".join(_PATTERNS.values()), name, re.I))
+
+
+def is_gone(path: str) -> bool:
+    return not (path.startswith(remote.PREFIX) or os.path.exists(path) or opencode_database.database_of(path))
+
+
+def _opencode_data() -> Path:
+    return Path(os.environ.get("XDG_DATA_HOME") or "~/.local/share").expanduser() / "opencode"
+
+
+def _of_agent(agent: str, folder: str) -> list[Transcript]:
+    """Cursor and OpenCode keep much else beside their transcripts, such as whole repositories."""
+    if agent == CURSOR:
+        return [found for below in Path(folder).glob(f"*/{TRANSCRIPTS}") for found in _under(str(below), agent)]
+    if agent == OPENCODE:
+        paths = [*Path(folder).glob("opencode*.db"), Path(folder, os.environ.get("OPENCODE_DB", ""))]
+        databases = dict.fromkeys(os.path.realpath(path) for path in paths if path.is_file())
+        return [session for database in databases for session in _sessions(database)]
+    return list(_under(folder, agent))
 
 
 def _under(folder: str, agent: str) -> Iterator[Transcript]:
     for parent, _, names in os.walk(folder):
         for name in names:
-            if is_transcript(name, agent):
-                try:
+            try:
+                if is_transcript(name, agent):
                     yield Transcript.at(os.path.join(parent, name), agent)
-                except FileNotFoundError:
-                    continue  # The agent has just deleted it.
+                elif not agent and fnmatch(name, "opencode*.db"):
+                    yield from _sessions(os.path.join(parent, name))
+            except FileNotFoundError:
+                continue  # The agent has just deleted it.
+
+
+def _sessions(database: str) -> list[Transcript]:
+    """One that cannot be listed stands for itself and fails when it is read, so that the rest is still curated."""
+    try:
+        found = opencode_database.sessions(database)
+    except ByheartError:
+        return [Transcript.at(database, OPENCODE)]
+    return [Transcript(s.address, OPENCODE, s.messages * _MESSAGE_BYTES, s.updated_ms * 1_000_000) for s in found]

@@ -4,14 +4,16 @@ import codecs
 import hashlib
 import io
 import json
+import re
 from collections.abc import Iterator
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from curator.files import check_size
 
 LONGEST_LINE = 64 << 20
 _BUFFER = 1 << 20
 _SAMPLE = 1024
+_BETWEEN_RECORDS = re.compile(rb"\r(?<=[} \t]\r)\r*\{")
 
 
 def as_utf8(file: BinaryIO, path: str) -> BinaryIO:
@@ -25,6 +27,37 @@ def as_utf8(file: BinaryIO, path: str) -> BinaryIO:
         data = file.read(2 * LONGEST_LINE + 1)
     check_size(len(data), 2 * LONGEST_LINE, f"{path}, which is not UTF-8,")
     return io.BytesIO(data.decode(json.detect_encoding(start), "replace").encode())
+
+
+def with_line_feeds(file: BinaryIO) -> BinaryIO:
+    """Where lines end in CR alone, each CR is read as LF. Offsets stay as they are."""
+    file.seek(0)
+    first = file.readline(LONGEST_LINE)
+    file.seek(0)
+    return io.BufferedReader(_LineFeeds(file), _BUFFER) if _BETWEEN_RECORDS.search(first) else file
+
+
+class _LineFeeds(io.RawIOBase):
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        return self._file.seek(offset, whence)
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._file.read(len(buffer))
+        buffer[: len(data)] = data.replace(b"\r", b"\n")
+        return len(data)
+
+    def close(self) -> None:
+        self._file.close()
+        super().close()
 
 
 def lines(file: BinaryIO, offset: int) -> Iterator[tuple[int, int, bytes | None]]:

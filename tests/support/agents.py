@@ -30,6 +30,8 @@ COMMANDS = {
     "claude": ["--permission-mode", "acceptEdits", "--allowedTools", "Bash", "-p"],
     "codex": ["exec", "--sandbox", "danger-full-access", "--dangerously-bypass-hook-trust"],
     "gemini": ["--skip-trust", "--yolo", "-p"],
+    "opencode": ["run"],
+    "copilot": ["--allow-all-tools", "-p"],
 }
 
 
@@ -40,6 +42,28 @@ def install(box, model):
     (box.root / ".codex/config.toml").write_text(_CODEX.format(url=model.url))
     (box.root / ".gemini/settings.json").write_text(json.dumps(_GEMINI, indent=2))
     box.env |= {"GEMINI_API_KEY": "dummy", "GOOGLE_GEMINI_BASE_URL": model.url, "GEMINI_CLI_TRUST_WORKSPACE": "true"}
+
+
+def install_opencode(box, model):
+    provider = {"anthropic": {"options": {"baseURL": f"{model.url}/v1", "apiKey": "dummy"}}}
+    (folder := box.root / ".config/opencode").mkdir(parents=True)
+    settings = {"model": "anthropic/claude-sonnet-4-5", "share": "disabled", "snapshot": False, "provider": provider}
+    (folder / "opencode.jsonc").write_text(json.dumps(settings))
+    switches = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
+    box.env |= {f"OPENCODE_DISABLE_{switch}": "1" for switch in switches}
+    # At each start it tries to install its plugin kit, and has no switch for that.
+    box.env |= {"npm_config_offline": "true", "npm_config_registry": model.url}
+
+
+def install_copilot(box, model):
+    box.env |= {
+        "COPILOT_OFFLINE": "true",
+        "COPILOT_AUTO_UPDATE": "false",
+        "COPILOT_PROVIDER_TYPE": "anthropic",
+        "COPILOT_PROVIDER_BASE_URL": model.url,
+        "COPILOT_PROVIDER_API_KEY": "dummy",
+        "COPILOT_MODEL": "claude-sonnet-4.5",
+    }
 
 
 def run(box, agent, *arguments):

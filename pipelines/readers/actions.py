@@ -1,0 +1,48 @@
+"""The turns for a tool call, a refused call and an answered question, for readers that have the parts at hand."""
+
+import re
+
+from msgspec.structs import replace
+
+from curator.language.text import digest
+from curator.model import Speaker
+from curator.model.turns import EDIT, QUESTION, SHELL, Turn
+from pipelines.readers.speech import LONGEST_COMMAND, LONGEST_ERROR, spoken, typed
+
+_PATCHED = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)$", re.M)
+_PATH_KEYS = ("path", "filePath", "file_path", "target_file", "target_notebook")
+_PATCH_KEYS = ("patchText", "patch", "input")
+
+
+def targets_of(tool: str, arguments: object) -> list[str]:
+    """The command that was run, or the files that were edited. Any other tool has one empty target."""
+    given = arguments if isinstance(arguments, dict) else {"patch": arguments}
+    if tool == SHELL:
+        return [str(given.get("command") or "")]
+    if tool != EDIT:
+        return [""]
+    paths = [str(given[key]) for key in _PATH_KEYS if given.get(key)]
+    return paths[:1] or [path for key in _PATCH_KEYS for path in _PATCHED.findall(str(given.get(key)))] or [""]
+
+
+def called(call: Turn, targets: list[str], error: str | None) -> list[Turn]:
+    """`call` gives the id, the tool, the time and the place. It failed if there is an `error`, even an empty one."""
+    done = replace(call, text=spoken(error or "", LONGEST_ERROR), failed=error is not None)
+    return [replace(done, id=digest(call.id, target), target=spoken(target, LONGEST_COMMAND)) for target in targets]
+
+
+def refused(call: Turn, targets: list[str], reason: str) -> list[Turn]:
+    if not (words := typed(reason)):
+        return []
+    return [replace(call, speaker=Speaker.PERSON, text=words, target=spoken(targets[0], LONGEST_COMMAND))]
+
+
+def answered(call: Turn, question: str, answer: str) -> list[Turn]:
+    question, answer = spoken(question), typed(answer)
+    if not answer:
+        return []
+    key = digest(call.id, question)
+    return [
+        replace(call, id=digest("asked", key), speaker=Speaker.ASSISTANT, text=question, tool=""),
+        replace(call, id=key, speaker=Speaker.PERSON, text=answer, tool=QUESTION, target=question),
+    ]
