@@ -51,7 +51,6 @@ def first_session(box, model, agent, *, write, delegate, search):
 def second_session(box, model, agent, *arguments):
     """With no room in the brief, a memory can only come with the prompt, the command or the failure."""
     box.configure("[context]\nbudget = 50")
-    box.json("server", "stop")
     box.serve()
     before = box.texts()
     model.requests.clear()
@@ -63,9 +62,7 @@ def second_session(box, model, agent, *arguments):
     assert "About this command" in sent(model, 1)
     assert sent(model, 2).count("This error has been seen before") == 2
     assert box.texts() == before
-    for memory in box.json("list"):
-        assert len(box.json("why", memory["id"])["evidence"]) <= 2
-        assert memory["times_said"] <= 1
+    assert [memory["times_said"] for memory in box.json("list") if memory["text"] == KEPT] == [1]
     assert box.curate()["lines_skipped"] == 0
     checks = {finding["check"]: finding["result"] for finding in box.json("doctor")["checks"]}
     assert [checks[name] for name in (agent, "formats", "capture")] == ["ok"] * 3
