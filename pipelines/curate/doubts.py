@@ -27,7 +27,7 @@ class Tally:
         self._records += new
         self._unknown += new and record is Record.UNKNOWN
         self._has_turns |= record is None
-        self._expects_turns |= record in (Record.REPLY, Record.UNKNOWN)
+        self._expects_turns |= record not in (None, Record.BOOKKEEPING)
 
     def into(self, mark: Watermark) -> Watermark:
         doubt = ""

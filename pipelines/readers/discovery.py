@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatch
+from functools import cache
 from pathlib import Path
 
 from curator.errors import ByheartError
@@ -75,6 +76,7 @@ def discover() -> list[Transcript]:
 
 def named(paths: Iterable[Path | str]) -> Iterator[Transcript]:
     """The files, and the transcripts in the folders and databases. A file that is missing fails when it is read."""
+    sessions = cache(_sessions)  # A batch names many sessions of one database.
     for given in map(str, paths):
         if given.startswith(remote.PREFIX):
             yield from (
@@ -89,7 +91,7 @@ def named(paths: Iterable[Path | str]) -> Iterator[Transcript]:
         elif os.path.exists(path):
             yield Transcript.at(path, "")
         else:
-            within = _sessions(database) if (database := opencode_database.database_of(path)) else []
+            within = sessions(database) if (database := opencode_database.database_of(path)) else []
             yield next((session for session in within if session.path == path), Transcript(path, "", -2, 2**62))
 
 

@@ -15,6 +15,8 @@ class Record(Enum):
     BOOKKEEPING = auto()
     # It is only written once there is a conversation.
     REPLY = auto()
+    # Of no known kind, but shaped like bookkeeping. Claude Code adds such kinds with most releases.
+    NOVEL = auto()
     UNKNOWN = auto()
 
 
@@ -26,6 +28,7 @@ class Outline(Struct, gc=False):
     message: Raw = Raw()
     content: Raw = Raw()
     data: Raw = Raw()
+    uuid: Raw = Raw()
     sessionId: Raw = Raw()
     update: Raw = field(name="$set", default=Raw())
     rewind: Raw = field(name="$rewindTo", default=Raw())
@@ -44,8 +47,8 @@ _REPLIES = {
 _KINDS = {
     CLAUDE: """user system attachment summary progress queue-operation file-history-snapshot file-history-delta
         attribution-snapshot permission-mode mode last-prompt custom-title ai-title tag agent-name agent-color
-        agent-setting pr-link worktree-state content-replacement cost-state api-request bridge-session started result
-        """,
+        agent-setting pr-link worktree-state content-replacement cost-state bridge-session frame-link atis-latch
+        api-request api-request-route api-request-shape api-request-blob call-started tools-used started result""",
     CODEX: """session_meta event_msg response_item compacted world_state token_usage_record retained_context
         realtime_item security_risk_score inter_agent_communication inter_agent_communication_metadata""",
     GEMINI: "user info error warning",
@@ -78,4 +81,8 @@ def record_of(agent: str, line: bytes) -> Record:
         is_known = bool(found.sessionId or found.update or found.rewind)
     elif agent == CURSOR:
         is_known = found.role in ("user", "assistant", "system", "tool") and bool(found.message)
-    return Record.BOOKKEEPING if is_known else Record.UNKNOWN
+    if is_known:
+        return Record.BOOKKEEPING
+    # Its conversation is a chain of records with a uuid each.
+    is_aside = agent == CLAUDE and found.sessionId and not (found.uuid or found.message or found.content)
+    return Record.NOVEL if is_aside else Record.UNKNOWN

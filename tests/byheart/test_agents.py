@@ -47,7 +47,7 @@ def test_each_agents_own_transcript_gives_the_words_and_the_fix(box, model, agen
         "When `sh check` fails with “Error: the region is not set”, it works as `REGION=eu sh check`.",
     ]
     assert {(m["project"], m["source"]["agent"][:5]) for m in report["memories"]} == {("app", agent[:5])}
-    assert report["lines_skipped"] == 0
+    assert (report["lines_skipped"], report["warnings"]) == (0, [])
 
 
 def test_the_plugin_works_alone_and_stands_down_beside_setup(box, model):

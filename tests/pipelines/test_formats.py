@@ -82,3 +82,8 @@ def test_a_session_in_which_nothing_was_said_is_in_no_doubt(box):
     append(box, ".gemini/tmp/app/chats/session-a.jsonl", {"sessionId": "a"}, {"$set": {"lastUpdated": "now"}})
     append(box, ".copilot/session-state/a/events.jsonl", event("session.start"), event("session.shutdown"))
     assert box.curate()["warnings"] == []
+
+
+def test_nor_is_one_with_much_bookkeeping_of_a_new_kind(box):
+    box.talk().user("hello").raw(lines(*[{"type": "usage-meter", "sessionId": "a", "tokens": 3}] * 20))
+    assert box.curate()["warnings"] == []
