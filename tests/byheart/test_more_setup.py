@@ -9,7 +9,7 @@ import pytest
 
 RULE = "Never commit directly to main."
 THEIRS = {
-    ".cursor/hooks.json": '{\n  "version": 1,\n  "hooks": {\n    "stop": [\n      {"command": "say done"}\n    ]\n  }\n}\n',
+    ".cursor/hooks.json": '{\n  "version": 1,\n  "hooks": {\n    "stop": [{"command": "say done"}\n    ]\n  }\n}\n',
     ".cursor/mcp.json": '{\n  "mcpServers": {\n    "mine": {"command": "mine"}\n  }\n}\n',
     ".copilot/mcp-config.json": '{\n  "mcpServers": {\n    "mine": {"command": "mine"}\n  }\n}\n',
     ".config/opencode/opencode.json": '{\n  // mine\n  "theme": "dark"\n}\n',

@@ -214,10 +214,14 @@ def test_cursors_turns_keep_their_ids_when_it_rewrites_its_file(box):
     assert [turn.text for turn in after if turn.id not in {known.id for known in before}] == ["yes"]
 
 
-def test_cursors_folder_is_found_on_disk(box):
-    cursor_file(box, folder := box.repo("my_web-shop.v2"), query(RULE))
+def test_cursors_folder_is_found_on_disk_and_its_words_are_kept_once(box):
+    cursor_file(box, folder := box.repo("my_web-shop.v2"), query(RULE), {"type": "turn_ended"})
     [memory] = box.learn(RULE)["memories"]
     assert (memory["project"], memory["source"]) == (folder.name, {"agent": "cursor", "session": "abc"})
+    cursor_file(box, folder, query(RULE), query("Thanks, go on."))
+    box.learn()
+    found = box.json("search", "commit", "--in", "archive", "--mode", "text", cwd=folder)
+    assert [passage["text"] for passage in found] == [RULE]
 
 
 def test_cursors_folder_is_found_when_it_is_gone(box):
