@@ -15,7 +15,7 @@ from curator.store.folder import StoreFolder
 T = TypeVar("T")
 
 TABLE = "passages"
-_ROWS_AT_ONCE = 10_000
+_ROWS_AT_ONCE = 2000
 _MOST_UNINDEXED = 500
 _INDEXES = 4
 # Expiring rewrites the ledger, so it waits until this much has piled up. Search hides it at once.

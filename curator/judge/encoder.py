@@ -71,8 +71,8 @@ class Chances:
 class Encoder:
     def __init__(self, folder: Path = FOLDER) -> None:
         self._folder = folder
-        self.relate = lru_cache(maxsize=1 << 14)(self._relate)
-        self.read_together = lru_cache(maxsize=1 << 14)(self._read_together)
+        self.relate = lru_cache(maxsize=1024)(self._relate)
+        self.read_together = lru_cache(maxsize=4096)(self._read_together)
 
     def read(self, text: str) -> Reading:
         return self.read_together((text,))[0]

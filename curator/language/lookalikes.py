@@ -36,6 +36,6 @@ class Lookalikes:
         return heapq.nlargest(limit, scores, key=lambda i: (scores[i] / math.sqrt(2 + self._sizes[i]), i))
 
 
-@lru_cache(maxsize=1 << 16)
+@lru_cache(maxsize=1 << 13)
 def _terms(text: str) -> frozenset[str]:
     return frozenset(content_terms(text))

@@ -92,7 +92,7 @@ class Claim:
         return frozenset(self.frame) - {VALUE, BREAK}
 
 
-@lru_cache(maxsize=1 << 14)
+@lru_cache(maxsize=2048)
 def claim(text: str) -> Claim:
     text = " ".join(text[:1000].replace("’", "'").split())
     gone = " ".join([*_DISPLACED.findall(text), *_GONE.findall(text)])
@@ -137,6 +137,6 @@ def _token_terms(token: str) -> list[str]:
     return [token.lower()] if _COINED.fullmatch(token) else terms(token)
 
 
-@lru_cache(maxsize=1 << 14)
+@lru_cache(maxsize=2048)
 def named_in(text: str) -> frozenset[str]:
     return frozenset(specific(content_terms(text)))

@@ -9,7 +9,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from curator.errors import ByheartError
-from curator.model import Entry, Judged, Memory, Project, Receipt, Record, Submission
+from curator.model import Entry, Judged, Memory, Project, Receipt, Record, Submission, Watermark
 from curator.model.record import Value
 
 V = TypeVar("V", bound=Value)
@@ -22,6 +22,7 @@ ADDED: list[dict[type[Value], tuple[str, ...]]] = [
         Receipt: ("undated", "withdraws"),
         Judged: ("judge", "set_aside"),
         Submission: ("remarks",),
+        Watermark: ("records", "unknown", "doubt"),
     },
 ]
 REVISION = len(ADDED)

@@ -1,17 +1,19 @@
 """From what was read to what is judged: place each turn in its project, archive it, and gather the remarks."""
 
 import traceback
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
 from curator.index.archive import Archive
 from curator.judge.remarks import Remark
 from curator.log import Log
-from curator.model import Change, FailedStretch, Passage, Recap, Speaker
+from curator.model import BY_HAND, Action, Change, FailedStretch, Passage, Recap, Speaker, Status
+from curator.model.making import retired
 from curator.model.turns import Excerpt
 from curator.store.archive import is_kept
-from curator.store.finding import erased_sources
+from curator.store.finding import BY_SUCCESSOR, BY_TURN, erased_sources
+from curator.store.state import State
 from curator.store.store import Store
 from pipelines.curate.gather import gather
 from pipelines.curate.placing import Placing
@@ -49,6 +51,7 @@ class Intake:
         mark, now = stretch.watermark, self._store.clock()
         path = mark.path if mark else ""
         changes = [Change(replace(mark, read_at=now))] if mark else []
+        changes += self._withdrawals(stretch.withdrawn)
         excerpts = list(self._placing.excerpts(stretch, self._origin or path))
         remarks: list[Remark] = []
         faults = list(stretch.faults)
@@ -71,6 +74,17 @@ class Intake:
         if self._archive and self._passages:
             self._archive.add(self._passages)
             self._passages = []
+
+    def _withdrawals(self, turns: Sequence[str]) -> Iterator[Change]:
+        """What was learned from these turns alone, and that nobody has touched."""
+        state = self._store.read() if turns else State()
+        for memory in {memory.id: memory for turn in turns for memory in state.find(BY_TURN, turn)}.values():
+            is_theirs = all(receipt.turn in turns for receipt in memory.receipts)
+            if is_theirs and memory.live and not (memory.protected or memory.judge == BY_HAND):
+                yield Change(retired(memory, self._store.clock()), Action.WITHDRAWN, "its turn was rolled back")
+                for older in state.find(BY_SUCCESSOR, memory.id):
+                    back = replace(older, status=Status.ACTIVE, superseded_by=None, retired_at=None)
+                    yield Change(back, Action.UNDONE, "what replaced it was rolled back")
 
     def _keep(self, passages: Iterable[Passage]) -> None:
         if self._archive:

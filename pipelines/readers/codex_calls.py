@@ -6,10 +6,10 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from curator.model.turns import EDIT, QUESTION, SHELL
+from pipelines.readers.actions import PATCHED
 
 _EXIT = re.compile(r"(?:Exit code:|exited with code|\"exit_code\":) ?(-?\d+)")
 _RUNNING = re.compile(r"(?:Process|Script) running with (?:session|cell) ID (\w+)")
-_PATCHED = re.compile(r"\*\*\* (?:Add|Update|Delete) File: (.+?)(?:$|\\n)", re.M)
 # In the JavaScript that `exec` takes.
 _SCRIPTED = re.compile(
     r"""\b(?:exec_command|shell_command|shell)\(\s*\{[^{}]{0,500}?\b(?:cmd|command)["']?\s*:\s*(["'`])((?:\\.|(?!\1).)*)\1""",
@@ -41,10 +41,10 @@ class Outcome(NamedTuple):
 
 def steps_of(name: str, given: Any) -> list[Step]:
     if name == "apply_patch":
-        return [Step(EDIT, path) for path in _PATCHED.findall(str(given))]
+        return [Step(EDIT, path) for path in PATCHED.findall(str(given))]
     if name == "exec":
         commands = [Step(SHELL, _ESCAPE.sub(_unescaped, found[2])) for found in _SCRIPTED.finditer(str(given))]
-        return [Step(EDIT, path) for path in _PATCHED.findall(str(given))] + commands
+        return [Step(EDIT, path) for path in PATCHED.findall(str(given))] + commands
     arguments = _fields(given)
     if name in _SHELLS:
         return (

@@ -155,3 +155,13 @@ def test_a_codex_message_counts_once_however_it_is_stored(rows, with_events):
 def test_what_codex_rolled_back_was_not_said(rows):
     first, second, third = (event(type="user_message", message=text) for text in ("One.", "Two.", "Three."))
     assert said(rows("codex", first, second, third, event(type="thread_rolled_back", num_turns=2))) == ["One."]
+
+
+def test_what_was_learned_from_a_turn_goes_when_it_is_rolled_back_later(box):
+    start = event(cwd=str(box.cwd), id="c1") | {"type": "session_meta"}
+    prompts = [event(type="user_message", message=text) for text in ("Never log emails.", f"{RULE}.")]
+    (path := box.root / "rollout-1.jsonl").write_text("".join(json.dumps(row) + "\n" for row in (start, *prompts)))
+    assert box.learn("Never log emails.", f"{RULE}.", source=("--file", path))["added"] == 2
+    path.write_text(path.read_text() + json.dumps(event(type="thread_rolled_back", num_turns=1)) + "\n")
+    box.json("curate", "--file", path)
+    assert box.texts() == ["Never log emails."]

@@ -84,11 +84,9 @@ def _is_given(text: str, cue: Cue, token: Token, *, distance: int) -> bool:
         return False
     if look is Look.RANDOM:
         return not _OF_A_HASH.search(text, cue.end, token.start) and _is_a_key(cue, token, distance)
-    return (
-        _is_a_weak_password(cue, token, distance)
-        if look is Look.ODD
-        else _is_a_plain_password(text, cue, token, distance=distance)
-    )
+    if look is Look.ODD:
+        return _is_a_weak_password(cue, token, distance)
+    return _is_a_plain_password(text, cue, token, distance=distance)
 
 
 def _is_a_key(cue: Cue, token: Token, distance: int) -> bool:
