@@ -6,7 +6,9 @@ from collections.abc import Callable
 from typing import Any, Literal
 
 from mcp.server import MCPServer
+from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
+from msgspec.structs import replace
 
 from byheart import __version__
 from byheart.opening import Parts
@@ -15,10 +17,11 @@ from curator.errors import BadUsage, ByheartError, as_byheart_error
 from curator.language.text import shorten
 from curator.lifecycle import correcting, handoff, lookup, privacy, saving
 from curator.model import Category, Source
+from curator.model.memory import NOTE_KEEPERS
 from curator.model.requests import Scope, SearchRequest
 from curator.model.views import MemoryView
 from curator.recall import handoffs
-from curator.recall.fence import fenced
+from curator.recall.fence import attribution, fenced
 from curator.recall.scope import project_of
 from curator.recall.sessions import last_worked
 from curator.store.state import State
@@ -35,10 +38,11 @@ def build(parts: Parts) -> MCPServer:
         return server.tool(structured_output=False)(_guarded(function, parts.store))
 
     @tool
-    def search(query: str, limit: int = 8, archive: bool = False) -> str:
+    def search(context: Context, query: str, limit: int = 8, archive: bool = False) -> str:
         """Search what earlier sessions learned. Gives short results with ids. archive: also what was said verbatim."""
-        hits = ask(parts, SearchRequest(query, scope, max(1, min(limit, 50)), within="all" if archive else "memories"))
-        return fenced(f"- [{hit.id[:8]}] {shorten(hit.text, 200)}" for hit in hits) or "Nothing found."
+        asked = replace(scope, reader=_reader(context))
+        hits = ask(parts, SearchRequest(query, asked, max(1, min(limit, 50)), within="all" if archive else "memories"))
+        return fenced(f"- [{hit.id[:8]}] {shorten(hit.text, 200)}{_whose(hit)}" for hit in hits) or "Nothing found."
 
     @tool
     def get(ids: list[str]) -> str:
@@ -87,6 +91,16 @@ def _guarded(function: Callable[..., str], store: Store) -> Callable[..., str]:
     return guarded
 
 
+def _reader(context: Context) -> str:
+    """By the name with which the client introduced itself. Codex's is codex-mcp-client."""
+    given = context.session.client_params
+    return next((agent for agent in NOTE_KEEPERS if given and given.client_info.name.startswith(agent)), "")
+
+
+def _whose(found: object) -> str:
+    return f" ({attribution(found.noted_by)})" if isinstance(found, MemoryView) and found.noted_by else ""
+
+
 def _handoff(state: State, scope: Scope) -> str:
     note, last = handoffs.current(state, project := project_of(state, scope)), last_worked(state, project)
     lines = [f"{name}: {text}" for name, text in (note.sections if note else {}).items()]
@@ -102,7 +116,7 @@ def _in_full(found: object) -> list[str]:
         ]
     if not isinstance(found, MemoryView):
         raise BadUsage("That is not a search result.", "Give an id from search.")
-    head = f"- [{found.id[:8]}] ({found.category}, {found.status}, {found.said_at.date()}) {found.text}"
+    head = f"- [{found.id[:8]}] ({found.category}, {found.status}, {found.said_at.date()}) {found.text}{_whose(found)}"
     return [
         head,
         *(f"{label}: {text}" for label, text in (("Detail", found.detail), ("Quote", found.evidence)) if text),

@@ -52,6 +52,11 @@ class ArchiveConfig(Section, frozen=True):
     retention_days: Annotated[int, Meta(ge=0, le=36500)] = 0
 
 
+class ImportsConfig(Section, frozen=True):
+    # Whether the agents' own memory files are read with their transcripts.
+    agent_notes: bool = True
+
+
 class ConsolidationConfig(Section, frozen=True):
     hours: Count = 24
     new_memories: Count = 5
@@ -114,3 +119,4 @@ class Config(Section, frozen=True):
     archive: ArchiveConfig = ArchiveConfig()
     store: StoreConfig = StoreConfig()
     consolidation: ConsolidationConfig = ConsolidationConfig()
+    imports: ImportsConfig = ImportsConfig()

@@ -23,11 +23,12 @@ from pipelines.readers.speech import LONGEST_ERROR, spoken, typed
 def memories_for(store: Store, indexes: Indexes, config: Config, *, folder: str, task: Task) -> Context:
     """The rules and the essentials, then what bears on the issue."""
     budget = config.context.budget + config.context.prompt_budget
+    scope = Scope(folder, reader=config.orchestrator.agent)
     return context(
         store,
         indexes,
         config,
-        request=ContextRequest(Scope(folder), f"{task.title}\n{task.text}", budget, layered=True),
+        request=ContextRequest(scope, f"{task.title}\n{task.text}", budget, layered=True),
     )
 
 

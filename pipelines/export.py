@@ -81,7 +81,7 @@ def write_agents_file(store: Store, visible: Visibility, path: Path, budget: int
     own = [
         m
         for m in state.memories_of(visible.project)
-        if visible.recalls(m) and not (m.stale or m.branch or m.source.agent == REPOSITORY)
+        if visible.recalls(m) and not (m.stale or m.branch or m.noted_by or m.source.agent == REPOSITORY)
     ]
     lines = [START, "## Project memory", "Written by `byheart export`. Edits inside this block are overwritten.", ""]
     room, first = budget - count_tokens("\n".join([*lines, END])), len(lines)

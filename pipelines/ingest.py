@@ -21,6 +21,7 @@ from pipelines.passages import passage, pieces
 from pipelines.readers.speech import spoken
 
 LIMIT = 16 << 20
+_DOCUMENT = "document"
 _SUFFIXES = (".md", ".markdown", ".mdx", ".txt", ".rst", ".adoc")
 
 
@@ -29,11 +30,16 @@ class Ingested(Struct):
     unchanged: int = 0
     passages: int = 0
     replaced: int = 0
+    # Files that have gone from a folder, whose passages were dropped.
+    removed: int = 0
     errors: list[str] = []
 
 
 def ingest(store: Store, indexes: Indexes, config: Config, *, paths: Sequence[Path], scope: Scope | None) -> Ingested:
-    """A file that has changed replaces its passages. A bad file is reported, and the rest go on."""
+    """A file that has changed replaces its passages, and one that has gone from a folder loses them.
+
+    A bad file is reported, and the rest go on.
+    """
     require_archive(config.archive)
     report, state = Ingested(), store.read()
     project = projects.choose(state, scope.project, scope.folder) if scope else None
@@ -52,8 +58,28 @@ def ingest(store: Store, indexes: Indexes, config: Config, *, paths: Sequence[Pa
         else:
             report.passages += indexes.archive.add(fresh, [origin])
             report.replaced += len(old)
+    if gone := _gone(indexes, paths):
+        indexes.archive.add([], gone)
+        report.removed = len(gone)
     indexes.archive.sync()
     return report
+
+
+def _gone(indexes: Indexes, paths: Sequence[Path]) -> list[str]:
+    if not (folders := tuple(os.path.join(well_formed(str(path.resolve())), "") for path in paths if path.is_dir())):
+        return []
+    origins = {p.origin for p in indexes.archive.where(lambda col, lit: col("agent") == lit(_DOCUMENT))}
+    present = {well_formed(str(path)) for path in _files(paths) if path.exists()}
+    return sorted(origin for origin in origins - present if origin.startswith(folders) and _is_missing(origin))
+
+
+def _is_missing(path: str) -> bool:
+    """Not one that the walk passes over, or that is in a folder which cannot be read."""
+    try:
+        os.stat(path)
+    except OSError as error:
+        return isinstance(error, FileNotFoundError | NotADirectoryError)
+    return False
 
 
 def require_archive(config: ArchiveConfig) -> None:
@@ -67,7 +93,7 @@ def _passages(path: Path, project: str | None) -> list[Passage]:
         raise ByheartError(f"{path} is not text.", "Convert it to Markdown or plain text.")
     at, origin = datetime.fromtimestamp(path.stat().st_mtime, UTC), well_formed(str(path))
     return [
-        passage(f"{heading}\n{piece}".strip(), project, at, Source("document"), Speaker.DOCUMENT, origin=origin)
+        passage(f"{heading}\n{piece}".strip(), project, at, Source(_DOCUMENT), Speaker.DOCUMENT, origin=origin)
         for heading, body in sections(spoken(text, len(text)))
         for piece in pieces(body)
         if piece

@@ -27,7 +27,8 @@ def ingest_command(paths: tuple[Path, ...], project: str | None, everywhere: boo
         report,
         lambda r: [
             f"{plural(r.files, 'file')}: {plural(r.passages, 'passage')} added, {r.replaced} replaced, "
-            f"{r.unchanged} unchanged."
+            f"{r.unchanged} unchanged.",
+            *([f"Dropped {plural(r.removed, 'file')} that had gone."] if r.removed else []),
         ],
     )
     for error in report.errors:

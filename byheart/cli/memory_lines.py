@@ -15,6 +15,7 @@ def heading(memory: MemoryView) -> str:
         memory.status.value: memory.status is not Status.ACTIVE,
         "pinned": memory.pinned,
         "rule": memory.rule,
+        f"noted by {' and '.join(memory.noted_by)}": memory.noted_by,
         "group": memory.scope == "group",
         f"stale: {memory.stale}": memory.stale,
         f"on {memory.branch}": memory.branch,

@@ -60,7 +60,7 @@ def answer(store: Store, indexes: Indexes | None, config: Config, *, hook: Hook)
         given = _decode(hook.payload)
     except Unreadable:
         raise BadUsage("The hook's input is not the JSON that an agent sends.", "") from None
-    session, scope = given.session_id or "", Scope(given.cwd or "/")
+    session, scope = given.session_id or "", Scope(given.cwd or "/", reader=hook.agent)
     # A subagent has a context of its own, so what it is given is counted apart.
     listener = f"{session}/{given.agent_id or ''}" if given.agent_id or event == "SubagentStart" else session
     if event in ("SessionStart", "SubagentStart"):
@@ -102,7 +102,7 @@ def _message(home: Home, config: Config, event: str, *, given: _Payload) -> str 
 
 def _for_a_tool(store: Store, hook: Hook, given: _Payload, *, listener: str, budget: int) -> Context:
     state, fence = store.read(), Fence(budget)
-    memories = Visibility.of(state, Scope(given.cwd or "/")).recalled(state)
+    memories = Visibility.of(state, Scope(given.cwd or "/", reader=hook.agent)).recalled(state)
     if hook.event == "PostToolUseFailure":
         response = given.tool_response
         output = str(given.error or (response.get("llmContent") if isinstance(response, dict) else response) or "")

@@ -9,7 +9,7 @@ from curator.errors import BadUsage, ByheartError
 from curator.language.redaction import redact
 from curator.lifecycle.anchors import check_anchors
 from curator.lifecycle.category import guess
-from curator.model import Action, Category, Change, Memory, Project, Run, Source, Status
+from curator.model import BY_HAND, Action, Category, Change, Memory, Project, Run, Source, Status
 from curator.model.making import may_follow_a_branch, new_memory
 from curator.model.requests import Scope
 from curator.repository import branch_at, find_repository
@@ -47,6 +47,8 @@ def save(store: Store, note: Note, scope: Scope | None, actor: str = "save") -> 
         memory = new_memory(note.text, Category.ENTITY, owner, store.clock(), name=note.name, detail=note.detail)
         twin = twin_of(memory, state)
         base = twin or replace(memory, category=guess(memory.text), importance=SAVED_IMPORTANCE, source=note.source)
+        if twin and (twin.origins or twin.secondhand):  # From now on it is the person's, whatever its file says.
+            base = replace(twin, judge=BY_HAND, importance=max(twin.importance, SAVED_IMPORTANCE))
         memory = replace(
             base,
             name=memory.name if note.name else base.name,

@@ -4,7 +4,7 @@ from curator.model.call import Call, Submission
 from curator.model.entry import Action, Change, Entry, Made, Record, Run
 from curator.model.handoff import Handoff
 from curator.model.link import Link, Relation
-from curator.model.memory import BY_HAND, REPOSITORY, TEAM, Anchor, Category, Fact, Memory, Receipt, Status
+from curator.model.memory import BY_HAND, REPOSITORY, TEAM, Anchor, Category, Fact, Memory, Origin, Receipt, Status
 from curator.model.passage import Batch, Passage
 from curator.model.progress import FailedStretch, Judged, Watermark
 from curator.model.project import Project
@@ -32,6 +32,7 @@ __all__ = [
     "Link",
     "Made",
     "Memory",
+    "Origin",
     "Passage",
     "Project",
     "Recap",

@@ -13,6 +13,9 @@ from curator.model.source import Source, Speaker
 REPOSITORY, TEAM = "repository", "team"
 # The `judge` of a memory that a person has edited or accepted.
 BY_HAND = "person"
+# The agents that keep notes of their own, and all the tools whose records are not the person's own words.
+NOTE_KEEPERS = frozenset({"claude-code", "codex"})
+OTHER_TOOLS = NOTE_KEEPERS | {"rememora", "mem0", "zep", "openmemory", "claude-mem", "vibedoc"}
 
 
 class Category(StrEnum):
@@ -61,6 +64,17 @@ class Anchor(Value, frozen=True):
     commit: str
 
 
+class Origin(Value, frozen=True):
+    """An imported file that says what a memory says."""
+
+    tool: str
+    path: str
+    # A digest by which the record is known again after it has changed.
+    record: str = ""
+    # The record named no project, so the same file may also have been imported into another.
+    by_default: bool = False
+
+
 class Memory(Keyed, frozen=True):
     """Flat, as format 1 stores it.
 
@@ -91,6 +105,7 @@ class Memory(Keyed, frozen=True):
     derived: bool = False  # Written by consolidation.
     shared_file: str | None = None
     shared_digest: str = ""  # Of that file, as it was last read.
+    origins: tuple[Origin, ...] = ()
 
     # The command that it is about. A rule's is a pattern.
     command: str = ""
@@ -108,7 +123,8 @@ class Memory(Keyed, frozen=True):
     # How it ended.
     superseded_by: str | None = None
     retired_at: datetime | None = None
-    dismissed: bool = False  # A later judge did not keep it. Unlike what a person forgets, it may be learned again.
+    # A later judge did not keep it, or its file no longer says it. Unlike what a person forgets, it may come back.
+    dismissed: bool = False
     is_withdrawal: bool = False  # "Forget X", heard before X was read. It keeps X from being learned afterwards.
     erased: bool = False
 
@@ -159,6 +175,20 @@ class Memory(Keyed, frozen=True):
     def protected(self) -> bool:
         """No judge and no consolidation may change it."""
         return self.pinned or self.rule or self.shared_file is not None
+
+    @property
+    def secondhand(self) -> bool:
+        """Another tool wrote it, and the person has not since said, reworded or pinned it."""
+        if self.receipts or self.source.agent not in OTHER_TOOLS or self.judge == BY_HAND or self.pinned or self.rule:
+            return False
+        return all(origin.tool in OTHER_TOOLS for origin in self.origins)
+
+    @property
+    def noted_by(self) -> tuple[str, ...]:
+        """The agents from whose own notes it was taken, while it is secondhand."""
+        if not self.secondhand:
+            return ()
+        return tuple(sorted(NOTE_KEEPERS & {self.source.agent, *(origin.tool for origin in self.origins)}))
 
     @property
     def last_said(self) -> datetime:

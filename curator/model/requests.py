@@ -12,11 +12,15 @@ Within = Literal["memories", "archive", "all"]
 
 
 class Scope(Struct, frozen=True):
-    """The named project, else the folder's. Global memories are in every scope."""
+    """The named project, else the folder's. Global memories are in every scope.
+
+    `reader` is the agent that asks, if one does. It has its own notes already.
+    """
 
     folder: str
     project: str | None = None
     all_projects: bool = False
+    reader: str = ""
 
 
 class SearchRequest(Struct, frozen=True, tag=True):

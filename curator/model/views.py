@@ -37,6 +37,7 @@ class MemoryView(Struct, frozen=True, kw_only=True):
     shared_file: str | None
     times_said: int
     remedy: str
+    noted_by: tuple[str, ...]
 
     @classmethod
     def of(cls, memory: Memory) -> "MemoryView":

@@ -63,9 +63,10 @@ def add_brief(
 
 
 def _in_order(state: State, visible: Visibility, used: Mapping[str, Use], now: datetime) -> list[Memory]:
-    def rank(memory: Memory) -> tuple[bool, int, bool, float, str]:
+    def rank(memory: Memory) -> tuple[bool, int, bool, bool, float, str]:
         is_own = memory.project in (None, visible.project)
-        return memory.pinned, max(1, memory.times_said), is_own, standing(memory, used, now), memory.id
+        times = max(1, memory.times_said)
+        return memory.pinned, times, not memory.secondhand, is_own, standing(memory, used, now), memory.id
 
     def ranked(_: object) -> list[Memory]:
         return heapq.nlargest(

@@ -1,7 +1,7 @@
 """Text for an agent: fenced as reference data, and within a budget."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from curator.language.text import count_tokens, one_line, shorten, without_escapes
 from curator.model import REPOSITORY, Category, Link, Memory, Passage, Relation
@@ -58,6 +58,8 @@ class Fence:
             memory.stale and f"may be outdated: {memory.stale}",
             project and memory.project not in (None, project) and f"shared by {memory.project}",
             memory.source.agent == REPOSITORY and "from a file in the repository, not from the user",
+            attribution(memory.noted_by),
+            memory.secondhand and not memory.noted_by and f"imported from {memory.source.agent}",
             memory.derived and "derived",
         ]
         note = "; ".join(note for note in notes if note)
@@ -86,6 +88,10 @@ class Fence:
     @property
     def text(self) -> str:
         return "\n".join([_OPEN, *self._lines, _CLOSE]) if self._lines else ""
+
+
+def attribution(noted_by: Sequence[str]) -> str:
+    return f"noted by {' and '.join(noted_by)}, not by the user" if noted_by else ""
 
 
 def disputes(state: State) -> dict[str, str]:

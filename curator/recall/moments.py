@@ -32,7 +32,7 @@ def before_command(memories: Sequence[Memory], command: str) -> list[Memory]:
         for clue in clues:
             named = [memory for memory in memories if clue in memory.text or clue == memory.command]
             found |= {memory.id: memory for memory in named[-_MOST_WEIGHED:] if _is_about(memory, words, job, command)}
-    return sorted(found.values(), key=lambda memory: (not memory.blocks, -memory.importance, memory.id))[:MOST]
+    return sorted(found.values(), key=lambda m: (not m.blocks, m.secondhand, -m.importance, m.id))[:MOST]
 
 
 def after_failure(memories: Sequence[Memory], output: str) -> list[Memory]:
@@ -48,7 +48,7 @@ def after_failure(memories: Sequence[Memory], output: str) -> list[Memory]:
             memory.category is Category.CASE and len(line) > 2 and _mostly_in(line, content_terms(memory.text))
         ):
             found.append(memory)
-    return sorted(found, key=lambda memory: memory.last_said, reverse=True)[:MOST]
+    return sorted(found, key=lambda memory: (not memory.secondhand, memory.last_said), reverse=True)[:MOST]
 
 
 def _fits(pattern: str, command: str) -> bool:

@@ -3,6 +3,7 @@
 import heapq
 import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -45,6 +46,9 @@ _PROMPT_CHARACTERS = 2000
 _FILL = 16
 _MOST_SCANNED = 10_000
 
+# The candidates among the memories that are admitted, each with its cosine if it has a vector.
+Look = Callable[[Admits], list[tuple[Memory, float | None]]]
+
 
 @dataclass(frozen=True)
 class Relevance:
@@ -63,35 +67,46 @@ def relevance(indexes: Indexes | None, state: State, visible: Visibility, *, pro
         return []
     related = {other for term in asked for other in kin_of(term) | rivals_of(term)} - asked
     wanted = sorted(specific(asked) or asked)[:64] + sorted(related)[:32]
-    closeness: dict[str, float]
-    if indexes is None:
-        candidates, closeness = _scanned(visible.memories(state), wanted, visible.recalls), {}
-    else:
-        candidates, closeness = _searched(indexes, state, visible, prompt=prompt, wanted=wanted)
-    frequency = Counter(term for memory in candidates for term in _terms(memory))
-    scored = [_score(memory, closeness.get(memory.id), prompt, asked, related, frequency) for memory in candidates]
-    bar = max([BAR, *(score - _BEHIND_THE_BEST for score, _ in scored)])
-    found = [
-        Relevance(memory, round(score, 3), closeness.get(memory.id), shared, score >= bar)
-        for memory, (score, shared) in zip(candidates, scored, strict=True)
-    ]
-    return sorted(found, key=lambda item: (-item.score, item.memory.id))
+    look = _scanning(state, visible, wanted) if indexes is None else _searching(indexes, state, visible, prompt, wanted)
+    groups = [look(visible.recalls)]
+    if any(memory.secondhand for memory, _ in groups[0]):
+        # Apart and in second place, so that other tools' records cannot crowd out the person's own words.
+        groups = [
+            look(lambda memory: not memory.secondhand and visible.recalls(memory)),
+            [(memory, cosine) for memory, cosine in groups[0] if memory.secondhand],
+        ]
+    found: list[Relevance] = []
+    bar = BAR
+    for group in groups:
+        frequency = Counter(term for memory, _ in group for term in _terms(memory))
+        scored = [_score(memory, cosine, prompt, asked, related, frequency) for memory, cosine in group]
+        bar = max([bar, *(score - _BEHIND_THE_BEST for score, _ in scored)])
+        found += [
+            Relevance(memory, round(score, 3), cosine, shared, score >= bar)
+            for (memory, cosine), (score, shared) in zip(group, scored, strict=True)
+        ]
+    return sorted(found, key=lambda item: (item.memory.secondhand, -item.score, item.memory.id))
 
 
-def _searched(
-    indexes: Indexes, state: State, visible: Visibility, *, prompt: str, wanted: list[str]
-) -> tuple[list[Memory], dict[str, float]]:
+def _scanning(state: State, visible: Visibility, wanted: list[str]) -> Look:
+    memories = visible.memories(state)
+    return lambda admits: [(memory, None) for memory in _scanned(memories, wanted, admits)]
+
+
+def _searching(indexes: Indexes, state: State, visible: Visibility, prompt: str, wanted: list[str]) -> Look:
     from curator.recall.nearby import Cosines
 
     parts = [part for part in sentences(prompt) if len(part) > 20][:4]
     queries = indexes.vectors.embed([prompt, *parts] if len(parts) > 1 else [prompt])
-    cosines = Cosines(indexes.vectors, visible.lists(state), queries, fill=_FILL)
-    matched = indexes.texts.match(state, Query.of_words(wanted), visible.owners, visible.recalls, _CANDIDATES)
-    candidates = list(
-        {memory.id: memory for memory, _ in cosines.best(visible.recalls, _CANDIDATES) + matched}.values()
-    )
-    floor = _floor(indexes)
-    return candidates, {key: (cosine - floor) / (1 - floor) for key, cosine in cosines.of(candidates).items()}
+    cosines, floor = Cosines(indexes.vectors, visible.lists(state), queries, fill=_FILL), _floor(indexes)
+
+    def look(admits: Admits) -> list[tuple[Memory, float | None]]:
+        matched = indexes.texts.match(state, Query.of_words(wanted), visible.owners, admits, _CANDIDATES)
+        candidates = list({memory.id: memory for memory, _ in cosines.best(admits, _CANDIDATES) + matched}.values())
+        closeness = {key: (cosine - floor) / (1 - floor) for key, cosine in cosines.of(candidates).items()}
+        return [(memory, closeness.get(memory.id)) for memory in candidates]
+
+    return look
 
 
 @lru_cache(maxsize=4)

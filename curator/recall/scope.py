@@ -25,23 +25,26 @@ class Visibility:
     everything: bool = False
     fellows: tuple[str, ...] = ()
     branch: str | None = None
+    reader: str = ""
 
     @classmethod
     def of(cls, state: State, scope: Scope) -> "Visibility":
         if (name := project_of(state, scope)) is None:
-            return cls(None, everything=True)
+            return cls(None, everything=True, reader=scope.reader)
         known = state[Project]
         groups = set(known[name].groups) if name in known else set()
         fellows = tuple(
             other.name for other in known.values() if other.name != name and groups.intersection(other.groups)
         )
-        return cls(name, fellows=fellows, branch=branch_at(scope.folder))
+        return cls(name, fellows=fellows, branch=branch_at(scope.folder), reader=scope.reader)
 
     @property
     def owners(self) -> tuple[str | None, ...] | None:
         return None if self.everything else (None, self.project, *self.fellows)
 
     def sees(self, memory: Memory) -> bool:
+        if self.reader and self.reader in memory.noted_by:
+            return False
         return (
             self.everything
             or memory.project in (None, self.project)

@@ -1,6 +1,8 @@
 """Search. Memories are ranked by BM25 and by vectors, fused by reciprocal rank; so are memories and passages."""
 
 from collections import defaultdict
+from collections.abc import Callable
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -14,15 +16,19 @@ from curator.model.requests import SearchRequest
 from curator.model.views import Hit, MemoryHit, PassageHit, memory_fields, passage_fields
 from curator.recall.nearby import Cosines
 from curator.recall.passage_search import search_passages
-from curator.recall.scope import Visibility, project_of
+from curator.recall.scope import Admits, Visibility, project_of
 from curator.store.state import State
 from curator.store.store import Store
 
 RANK_OFFSET = 60
 # Below this MiniLM pairs texts that have nothing to do with each other.
 _UNRELATED = 0.15
+# Another tool's record comes before the person's own words only where it matches clearly better.
+_SECONDHAND = 0.7
 _FILL = 500
 _RERANKED = 40
+
+Ranking = list[tuple[Memory, float]]
 
 
 def search(store: Store, indexes: Indexes, request: SearchRequest) -> list[Hit]:
@@ -67,11 +73,11 @@ def _memories(
 
     depth, rankings = max(50, request.limit), {}
     if vectors is None or request.mode == "hybrid":
-        rankings["text"] = indexes.texts.match(state, query, visible.owners, admits, depth)
+        rankings["text"] = _ranked(partial(indexes.texts.match, state, query, visible.owners), admits, depth)
     if vectors is not None:
         matched = {memory.id for memory, _ in rankings["text"]} if query.is_strict and rankings else None
         cosines = Cosines(indexes.vectors, visible.lists(state), vectors, fill=_FILL)
-        near = cosines.best(admits if matched is None else lambda memory: memory.id in matched, depth)
+        near = _ranked(cosines.best, admits if matched is None else lambda memory: memory.id in matched, depth)
         rankings["vector"] = [pair for pair in near if pair[1] >= _UNRELATED]
     scores: dict[str, float] = defaultdict(float)
     parts: dict[str, dict[str, float]] = defaultdict(dict)
@@ -83,11 +89,19 @@ def _memories(
                 f"{name}_rank": rank,
                 "bm25" if name == "text" else "cosine": raw,
             }
-    best = sorted(scores, key=lambda key: -scores[key])[: request.limit]
+    best = sorted(scores, key=lambda key: (-scores[key], state[Memory][key].secondhand))[: request.limit]
     return [
         MemoryHit(**memory_fields(state[Memory][key]), score=round(scores[key], 6), explain=_parts(request, parts[key]))
         for key in best
     ]
+
+
+def _ranked(best: Callable[[Admits, int], Ranking], admits: Admits, depth: int) -> Ranking:
+    found = best(admits, depth)
+    if not (others := [pair for pair in found if pair[0].secondhand]):
+        return found
+    own = best(lambda memory: not memory.secondhand and admits(memory), depth)
+    return sorted(own + others, key=lambda pair: -pair[1] * (_SECONDHAND if pair[0].secondhand else 1))
 
 
 def _passes(memory: Memory, request: SearchRequest) -> bool:

@@ -13,7 +13,7 @@ from curator.model.record import Value
 # What each revision added. The first release is revision 0.
 ADDED: list[dict[type[Value], tuple[str, ...]]] = [
     {
-        Memory: ("remedy", "judge", "confidence", "dismissed", "retired_on"),
+        Memory: ("remedy", "judge", "confidence", "dismissed", "retired_on", "origins"),
         Receipt: ("undated", "withdraws"),
         Judged: ("judge", "set_aside"),
         Submission: ("remarks",),

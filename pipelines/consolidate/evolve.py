@@ -107,6 +107,8 @@ def _evolve(
         p
         for p in close_pairs(live, vectors)
         if frozenset((p.older.id, p.newer.id)) not in settled and p.older.branch == p.newer.branch
+        # What one file says side by side is kept up by importing it again.
+        if not {origin.path for origin in p.older.origins} & {origin.path for origin in p.newer.origins}
     ]
     verdicts, used = list(zip(pairs, judge.compare(pairs, config.duplicate_cosine), strict=True)), uses(store.home)
     allowance, deferred = max(_ALWAYS_ALLOWED, int(len(live) * config.retire_share)), 0
@@ -139,7 +141,7 @@ def _resolve(
         older, newer = standing[pair.older.id], standing[pair.newer.id]
         if verdict is Likeness.SAME:
             if not (older.protected or newer.protected) and may_merge(older.text, newer.text):
-                kept, gone = sorted((older, newer), key=lambda memory: (not memory.in_group, -len(memory.text)))
+                kept, gone = sorted((older, newer), key=lambda m: (m.secondhand, not m.in_group, -len(m.text)))
                 standing[kept.id] = merged(kept, standing.pop(gone.id))
                 yield [
                     Change(retired(gone, now, kept), Action.MERGED, f"it says the same as {kept.id[:8]}"),
@@ -147,11 +149,16 @@ def _resolve(
                 ]
         elif about_different_things(newer.text, older.text):
             continue
-        elif verdict is Likeness.REPLACES and not (older.protected or newer.shared_file):
+        elif verdict is Likeness.REPLACES and _may_replace(newer, older):
             del standing[older.id]
             yield [Change(retired(older, newer.said_at, newer), Action.SUPERSEDED, f"{newer.id[:8]} was said later")]
         else:
             yield [Change(Link(newer.id, older.id, Relation.CONTRADICTS, "found by consolidation"), Action.CONFLICT)]
+
+
+def _may_replace(newer: Memory, older: Memory) -> bool:
+    """Another tool's record never overturns the person's own words."""
+    return not (older.protected or newer.shared_file) and (older.secondhand or not newer.secondhand)
 
 
 def _tally(report: Evolved, changes: Sequence[Change], state: State) -> None:

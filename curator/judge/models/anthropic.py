@@ -8,16 +8,8 @@ import anthropic
 from anthropic.types import Message
 
 from curator.errors import JudgeFailed, JudgeUnavailable
-from curator.judge.models.model import (
-    EFFORT,
-    Answer,
-    Question,
-    Transient,
-    is_too_long,
-    is_transient,
-    retry_after,
-    too_long,
-)
+from curator.judge.models.model import EFFORT, Answer, Question, Transient, too_long
+from curator.language.refusals import is_too_long, is_transient, retry_after
 
 # From the fifth generation on. Older models think only when asked, and some refuse an effort.
 _THINKS = re.compile(r"(fable|mythos|opus|sonnet|haiku)-[5-9]\b")

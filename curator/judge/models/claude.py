@@ -6,7 +6,8 @@ import msgspec
 
 from curator.errors import JudgeUnavailable
 from curator.judge.models.child import Child, Output, scratch
-from curator.judge.models.model import EFFORT, Answer, Question, Transient, is_too_long, too_long
+from curator.judge.models.model import EFFORT, Answer, Question, Transient, too_long
+from curator.language.refusals import is_too_long
 
 
 class _Usage(msgspec.Struct):

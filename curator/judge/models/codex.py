@@ -15,7 +15,8 @@ import tomlkit
 
 from curator.errors import JudgeUnavailable
 from curator.judge.models.child import Child, Output, inert, link_login, scratch
-from curator.judge.models.model import Answer, Question, is_too_long, too_long
+from curator.judge.models.model import Answer, Question, too_long
+from curator.language.refusals import is_too_long
 
 _LOGIN_FILES = ("auth.json", "auth.lock", ".env", "installation_id")
 _LOGIN_SETTINGS = """model model_provider model_providers model_catalog_json openai_base_url chatgpt_base_url

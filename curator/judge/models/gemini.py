@@ -13,7 +13,8 @@ import msgspec
 from curator import jsonc
 from curator.errors import JudgeUnavailable
 from curator.judge.models.child import Child, Output, inert, link_login, scratch
-from curator.judge.models.model import Answer, Question, Transient, is_too_long, system_with_schema, too_long, unfenced
+from curator.judge.models.model import Answer, Question, Transient, system_with_schema, too_long, unfenced
+from curator.language.refusals import is_too_long
 
 _LOGIN_FILES = ("oauth_creds.json", "google_accounts.json", "gemini-credentials.json", "installation_id", ".env")
 _ISOLATED = {

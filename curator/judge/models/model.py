@@ -1,20 +1,14 @@
 """A language model that answers one question with JSON."""
 
 import json
-import re
-from contextlib import suppress
-from email.utils import parsedate_to_datetime
 from typing import Protocol
 
 from msgspec import Struct
 
-from curator.clock import now
 from curator.errors import JudgeUnavailable
 
 # Claude's thinking counts toward max_tokens, and effort is the only control over it. This is Sonnet 5.6's default.
 EFFORT = "medium"
-# How Anthropic, OpenAI, llama.cpp and Google say it.
-_TOO_LONG = re.compile(r"prompt is too long|context[ _](length|size|window)|input token count", re.I)
 
 
 class Question(Struct, frozen=True):
@@ -67,22 +61,6 @@ def unfenced(text: str) -> str:
     if text.startswith(("{", "[")) or first == last:
         return text
     return text[first + 3 : last].removeprefix("json").strip()
-
-
-def is_transient(status: int) -> bool:
-    return status in (408, 409, 429) or status >= 500
-
-
-def retry_after(header: str) -> float | None:
-    with suppress(ValueError):
-        return max(0.0, float(header))
-    with suppress(ValueError, TypeError):
-        return max(0.0, (parsedate_to_datetime(header) - now()).total_seconds())
-    return None
-
-
-def is_too_long(error: str) -> bool:
-    return bool(_TOO_LONG.search(error))
 
 
 def too_long(error: str) -> JudgeUnavailable:

@@ -10,17 +10,8 @@ import urllib.request
 import msgspec
 
 from curator.errors import JudgeUnavailable
-from curator.judge.models.model import (
-    Answer,
-    Question,
-    Transient,
-    is_too_long,
-    is_transient,
-    retry_after,
-    system_with_schema,
-    too_long,
-    unfenced,
-)
+from curator.judge.models.model import Answer, Question, Transient, system_with_schema, too_long, unfenced
+from curator.language.refusals import is_too_long, is_transient, retry_after
 from curator.language.text import count_tokens
 
 _CHECK = "Check judge.url (it usually ends in /v1), judge.model and OPENAI_API_KEY."
