@@ -20,7 +20,6 @@ with atheris.instrument_imports(include=["curator", "pipelines"]):
     from curator.model.turns import Excerpt
     from pipelines.curate.gather import gather
     from pipelines.imports import records
-    from pipelines.imports.item import Fields, Skip
     from pipelines.imports.sources import open_text
     from pipelines.readers.claude import ClaudeReader
     from pipelines.readers.codex import CodexReader
@@ -122,10 +121,7 @@ def one(raw):
         (text, rng.choice(["auto", "vibedoc", "openmemory"])),
     ):
         with suppress(ByheartError):
-            opened = open_text(content, form, "export")
-            for _, record in opened.records:
-                with suppress(Skip):
-                    (records.note if opened.as_notes else records.BY_FORMAT[opened.format])(Fields(record))
+            open_text(content, form, "export")
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ from curator.index.indexes import Indexes
 from curator.judge.choose import is_paid
 from curator.lifecycle import privacy
 from curator.lifecycle.sessions import waiting_transfer
+from curator.log import Log
 from curator.model import Action, Change, Entry, Run, Session, SessionStatus
 from curator.recall import injections
 from curator.store import projects
@@ -24,6 +25,7 @@ from curator.store.state import State
 from curator.store.store import Store
 from pipelines.curate.curate import curate
 from pipelines.curate.report import Options
+from pipelines.imports import agent_notes
 from pipelines.readers import discovery
 from pipelines.upkeep import follow
 
@@ -45,12 +47,15 @@ def waiting(home: Home) -> list[Path]:
 
 
 def catch_up(store: Store, indexes: Indexes, config: Config, *, files: Sequence[Path]) -> None:
-    """Track the sessions, then curate all that is new, whichever session it came from."""
+    """Track the sessions, then curate all that is new, whichever session it came from, and the agents' notes."""
     milestones = track(store, config, files)
     ready = partial(_ready, milestones, paid=is_paid(config.judge.name))
     for folder in {milestone.cwd for milestone in milestones if milestone.cwd}:
         follow(store, config, folder)
     curate(store, indexes, config, transcripts=ready(), options=Options(look_again=ready))
+    notes = agent_notes.take_in(store, indexes, config)
+    for warning in notes.warnings if notes else ():
+        Log(store.home).warning("reading the agents' notes", cause=warning)
     injections.expire(store.home)
 
 

@@ -1,14 +1,14 @@
 """import, export, share, backup, restore, encrypt and decrypt."""
 
 import secrets
-from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
 from byheart.cli import options
 from byheart.cli.command import Command
-from byheart.cli.output import dim, notice, show, show_json
+from byheart.cli.imported import import_lines
+from byheart.cli.output import notice, show, show_json
 from byheart.opening import keep_in_keychain, known_key
 from byheart.server import client
 from curator.errors import BadUsage, ByheartError
@@ -17,10 +17,8 @@ from curator.recall.scope import Visibility
 from curator.repository import find_repository
 from pipelines import backup, export, sharing
 from pipelines.encryption import convert
-from pipelines.imports.importing import Imported, import_into
+from pipelines.imports.importing import import_into
 from pipelines.imports.sources import FORMATS, open_path
-
-_SKIPS_SHOWN = 200
 
 
 @click.command("import", cls=Command)
@@ -30,25 +28,16 @@ _SKIPS_SHOWN = 200
 @options.global_option
 @options.dry_run_option
 def import_command(path: Path, form: str, project: str | None, everywhere: bool, dry_run: bool) -> None:
-    """Bring in another tool's memories, or byheart's own export. A second time adds nothing; `undo` takes it back."""
+    """Bring in another tool's memories, or byheart's own export. A changed file replaces what it said before."""
     parts, scope = options.open_parts(), options.here_or_global(project, everywhere)
     store, indexes = (parts.store.scratch(), None) if dry_run else (parts.store, parts.indexes)
-    report = import_into(store, indexes, parts.config.archive, opened=open_path(path, form), scope=scope)
-    show(report, lambda _: _import_lines(report, dry_run))
+    opened = open_path(path, form)
+    report = import_into(store, indexes, parts.config, opened=opened, scope=scope)
+    if opened.folders and not (opened.documents or report.replaced):
+        raise ByheartError(f"{path} holds nothing that byheart can import.", "Name the export file itself.")
+    show(report, lambda _: import_lines(report, dry_run=dry_run))
     for warning in report.warnings:
         notice(warning)
-
-
-def _import_lines(report: Imported, dry_run: bool) -> Iterator[str]:
-    yield from (dim(f"Skipped {skipped.record}: {skipped.reason}") for skipped in report.skipped[:_SKIPS_SHOWN])
-    if len(report.skipped) > _SKIPS_SHOWN:
-        yield dim("--json lists the rest.")
-    counts = (
-        f"{plural(report.added, 'memory')} and {plural(report.passages, 'passage')} added, "
-        f"{report.duplicates:,} known already, {len(report.skipped):,} skipped"
-    )
-    summary = f"From {report.format}: {counts}."
-    yield f"Dry run, nothing kept. {summary}" if dry_run else summary
 
 
 @click.command("export", cls=Command)

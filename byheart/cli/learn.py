@@ -7,10 +7,12 @@ from functools import partial
 from pathlib import Path
 
 import click
+from msgspec.structs import asdict
 
 from byheart.cli import options
 from byheart.cli.command import Command
 from byheart.cli.findings import after_rejudging, findings, rejudging
+from byheart.cli.imported import notes_lines
 from byheart.cli.memory_lines import card, cards
 from byheart.cli.output import aside, notice, progress_bar, show
 from byheart.opening import Parts
@@ -20,6 +22,8 @@ from curator.model import Category, Judged
 from curator.model.views import MemoryView
 from pipelines.curate.curate import curate, curate_turns
 from pipelines.curate.report import Options, Report
+from pipelines.imports import agent_notes
+from pipelines.imports.report import Imported
 from pipelines.readers import discovery
 
 SAMPLE = Path(__file__).parents[1] / "sample"
@@ -101,11 +105,20 @@ def curate_command(
         with progress_bar("Reading transcripts", in_bytes=True) as progress:
             chosen = replace(chosen, progress=progress, look_again=discovery.discover if auto else tuple)
             report = job(parts.store, parts.indexes, parts.config, transcripts=transcripts, options=chosen)
-        show(report, lambda _: findings(report, dry_run=dry_run, better_judge=_better(parts) if is_first else None))
+        notes = _agents_notes(parts, dry_run=dry_run) if auto else None
+        report.warnings += notes.warnings if notes else []
+        lines = findings(report, dry_run=dry_run, better_judge=_better(parts) if is_first else None)
+        show(asdict(report) | {"notes": notes}, lambda _: [*lines, *notes_lines(notes, dry_run=dry_run)])
     for problem in report.warnings + [f"Error: {error}" for error in report.errors]:
         notice(problem)
     if report.errors:
         raise click.exceptions.Exit(1)
+
+
+def _agents_notes(parts: Parts, *, dry_run: bool) -> Imported | None:
+    if dry_run:
+        return agent_notes.take_in(parts.store.scratch(), None, parts.config)
+    return agent_notes.take_in(parts.store, parts.indexes, parts.config)
 
 
 def _job(*, batch: bool, dry_run: bool, asks: bool, wait: bool) -> Callable[..., Report]:

@@ -10,6 +10,7 @@ from byheart.opening import Parts
 from byheart.web import shapes
 from byheart.web.shapes import Page
 from curator.errors import NotFound
+from curator.language.text import well_formed
 from curator.lifecycle import correcting, facts, handoff, history, lookup, review, saving, undo
 from curator.model import Category, Handoff, Memory, Project, Source, Status
 from curator.model.requests import ContextRequest, Scope, SearchRequest
@@ -25,8 +26,9 @@ from curator.store.finding import find
 from orchestrator import runs
 from pipelines import export, sharing
 from pipelines.activity import activity
-from pipelines.imports.importing import Imported, import_into
-from pipelines.imports.sources import open_text
+from pipelines.imports.importing import import_into
+from pipelines.imports.report import Imported
+from pipelines.imports.sources import named, open_text
 from pipelines.status import overview
 
 T = TypeVar("T")
@@ -126,13 +128,9 @@ def add(parts: Parts, given: shapes.Adding) -> MemoryView:
 @route("POST", "/memory/import")
 def import_text(parts: Parts, given: shapes.Importing) -> Imported:
     """Import an export of byheart or of another tool."""
-    return import_into(
-        parts.store,
-        parts.indexes,
-        parts.config.archive,
-        opened=open_text(given.content, given.format, "The content"),
-        scope=given.owner,
-    )
+    store, indexes = (parts.store.scratch(), None) if given.dry_run else (parts.store, parts.indexes)
+    opened = named(open_text(given.content, given.format, given.name or "The content"), well_formed(given.name))
+    return import_into(store, indexes, parts.config, opened=opened, scope=given.owner)
 
 
 @route("GET", "/memory/export")

@@ -97,11 +97,23 @@ class Undoing(Nothing, frozen=True, kw_only=True):
 
 
 class Importing(InProject, frozen=True, kw_only=True):
-    """`content` is the text of the file."""
+    """`content` is the text of the file. With a `name`, it replaces what was imported under that name before."""
 
     content: str
+    name: str = ""
+    dry_run: bool = False
     format: Literal[
-        "auto", "byheart", "rememora", "mem0", "zep", "openmemory", "markdown", "claude-code", "vibedoc"
+        "auto",
+        "byheart",
+        "rememora",
+        "mem0",
+        "zep",
+        "openmemory",
+        "markdown",
+        "claude-code",
+        "vibedoc",
+        "claude-mem",
+        "codex",
     ] = "auto"
 
 

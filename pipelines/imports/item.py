@@ -1,11 +1,13 @@
 """One record of another tool, and reading its fields however they were spelled."""
 
+import json
 import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+from pathlib import Path
 from typing import Any
 
 from curator.clock import in_utc
@@ -30,13 +32,23 @@ class Skip(Exception):
 
 @dataclass(frozen=True)
 class Item:
-    """`project` is None where the record names none, and GLOBAL where it says that it holds everywhere."""
+    """`project` is None where the record names none, and GLOBAL where it says that it holds everywhere.
+
+    In its place it may have a `folder` on this machine, a `claude_folder`, or a `location`: a path or a repository.
+    """
 
     text: str
+    # The headings and labels that it stands under, outermost first.
+    context: tuple[str, ...] = ()
+    # Its tool's name for the record, which outlasts a change of its text.
+    id: str = ""
     name: str = ""
     detail: str = ""
     category: Category | None = None
     project: str | None = None
+    folder: str = ""
+    claude_folder: Path | None = None
+    location: str = ""
     tags: tuple[str, ...] = ()
     importance: float | None = None
     pinned: bool = False
@@ -46,6 +58,15 @@ class Item:
     session: str = ""
     fact: Fact | None = None
     is_passage: bool = False
+    # Other folders and sessions that went into it.
+    drawn_from: tuple[str, ...] = ()
+    sessions: tuple[str, ...] = ()
+    # Why it is not taken.
+    left_out: str = ""
+
+    @property
+    def names_its_project(self) -> bool:
+        return bool(self.project or self.folder or self.claude_folder or self.location)
 
 
 class Fields:
@@ -68,6 +89,14 @@ class Fields:
     def text(self, *names: str) -> str:
         value = self.get(*names)
         return well_formed(str(value)).replace("\r\n", "\n").strip() if isinstance(value, str | int | float) else ""
+
+    def entries(self, *names: str) -> list[Any]:
+        """A list, also one that was stored as JSON in a text."""
+        value = self.get(*names)
+        if isinstance(value, str):
+            with suppress(ValueError, RecursionError):
+                value = json.loads(value)
+        return value if isinstance(value, list) else []
 
     def flag(self, *names: str) -> bool:
         return self.text(*names).lower() in ("true", "1", "yes")

@@ -1,0 +1,86 @@
+"""Markdown as a tree of blocks, parsed as the people who write to agents mean it."""
+
+import re
+from collections.abc import Sequence
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock
+from markdown_it.tree import SyntaxTreeNode as Node
+
+from curator.language.text import one_line
+
+LISTS = ("bullet_list", "ordered_list")
+CODE = ("fence", "code_block")
+TAG = re.compile(r"<(?P<end>/?)(?P<name>[A-Za-z][\w-]*)(?P<attributes>\s[^<>]*)?/?>")
+_TAG_LINE = re.compile(r"(?:</?[A-Za-z][\w-]*(?:\s[^<>]*)?/?>\s*)+|(?:<details[^<>]*>\s*)?<summary>.*</summary>\s*")
+_STRESSED = re.compile(r"[^\w*]{0,4}(\*\*|__|\*|_)(?:(?!\1).)+\1\W{0,3}")
+_BULLET = re.compile(r"(?:[-*+]|\d+[.)])\s")
+
+
+def parse(text: str) -> list[Node]:
+    return Node(_parser.parse(re.sub(r"(?m)^([ \t]*)[•◦▪][ \t]+", r"\1- ", text))).children
+
+
+def is_stressed(text: str) -> bool:
+    """All of it is bold or italic."""
+    return bool(_STRESSED.fullmatch(text))
+
+
+def flat(nodes: Sequence[Node]) -> str:
+    """All their words, as running text."""
+    return " ".join(filter(None, map(_flat, nodes)))
+
+
+def rows(table: Node) -> list[str]:
+    """Each cell is named by its column."""
+    head, *body = ([flat(cell.children) for cell in row.children] for part in table.children for row in part.children)
+    return [
+        "; ".join(f"{name}: {cell}" if name else cell for name, cell in zip(head, row, strict=False) if cell)
+        for row in body
+    ]
+
+
+def _flat(node: Node) -> str:
+    if node.type == "inline":
+        return one_line(re.sub(r"^\[!(\w+)\]\s*", lambda found: f"{found[1].capitalize()}: ", node.content))
+    if node.type in CODE:
+        return f"`{code}`" if (code := node.content.strip()) else ""
+    if node.type == "ordered_list":
+        return " ".join(f"{item.info}. {flat(item.children)}" for item in node.children)
+    if node.type == "bullet_list":
+        return "; ".join(flat(item.children).removesuffix(".") for item in node.children)
+    if node.type == "table":
+        return " | ".join(rows(node))
+    if node.type == "tag":
+        return node.content
+    return flat(node.children)
+
+
+def _line(state: StateBlock, number: int) -> str:
+    return state.src[state.bMarks[number] + state.tShift[number] : state.eMarks[number]].rstrip()
+
+
+def _tag(state: StateBlock, start: int, _end: int, silent: bool) -> bool:
+    """A line of tags alone, such as <never> or <details>, is a block of its own."""
+    if state.is_code_block(start) or not _TAG_LINE.fullmatch(line := _line(state, start)):
+        return False
+    if not silent:
+        state.push("tag", "", 0).content = line
+        state.line = start + 1
+    return True
+
+
+def _label_after_a_list(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """Ends a list. To CommonMark a "Don't:" with no blank line above it is a part of the last "Do"."""
+    if not silent or state.sCount[start] >= state.blkIndent:
+        return False
+    line = _line(state, start)
+    leads_a_list = start + 1 < end and bool(_BULLET.match(_line(state, start + 1)))
+    is_a_title = len(line.split()) < 5 and not line[:1].islower() and not line.endswith(".")
+    return is_stressed(line) or line.rstrip("*_").endswith((":", "：")) or (leads_a_list and is_a_title)
+
+
+# With HTML on, a heading right under a <div> would be taken for part of it.
+_parser = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["inline", "reference"])
+_parser.block.ruler.before("lheading", "tag", _tag, {"alt": ["paragraph", "blockquote"]})
+_parser.block.ruler.before("lheading", "label", _label_after_a_list, {"alt": ["paragraph"]})
