@@ -22,11 +22,11 @@ class _Line(msgspec.Struct):
 
 
 def folder_of(store: Path, known: Iterable[str]) -> str | None:
-    """By its transcripts, then the folders that byheart knows, then those on the disk."""
+    """One of that name among its transcripts', those that byheart knows or those on the disk. Else a transcript's."""
     for places in (_in_transcripts(store), known, _on_disk(Path("/"), store.name)):
         if found := next((place for place in places if _fits(place, store.name)), None):
             return found
-    return None
+    return next(_in_transcripts(store), None)
 
 
 def guess(store: Path) -> str:

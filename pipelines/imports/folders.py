@@ -4,6 +4,7 @@ import os
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
+from statistics import mode
 
 from curator.errors import ByheartError, as_byheart_error
 from curator.files import check_size, read_text
@@ -31,7 +32,7 @@ def read(path: Path, form: str) -> Opened:
 def read_folders(folders: list[Path], form: str) -> Opened:
     documents = tuple(_read_one_of_many(file, form) for folder in folders for file in files_in(folder))
     tools = [document.tool for document in documents if not document.is_partial]
-    return Opened(max(tools, key=tools.count, default=form), documents, tuple(map(lasting_path, folders)))
+    return Opened(mode(tools or [form]), documents, tuple(map(lasting_path, folders)))
 
 
 def read_file(path: Path, text: str, form: str) -> Document:

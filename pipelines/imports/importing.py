@@ -112,9 +112,11 @@ def _take(
             if item.is_passage:
                 passages += _passages(item, owner, document.tool, now)
             else:
-                words = words_of(item.text)
-                origin = Origin(document.tool, document.path, digest(item.id or words), not item.names_its_project)
-                said.append(Said(_memory(item, owner, document.tool, now), origin, words))
+                memory = _memory(item, owner, document.tool, now)
+                # Never of words that were redacted: even a digest could give a short secret away.
+                record = digest(item.id or words_of(item.text if memory.text.endswith(item.text) else memory.text))
+                origin = Origin(document.tool, document.path, record, not item.names_its_project)
+                said.append(Said(memory, origin, words_of(item.text)))
         except (Skip, BadUsage) as reason:
             report.skipped.append(Skipped(name, redact(reason.cause if isinstance(reason, BadUsage) else str(reason))))
     return said

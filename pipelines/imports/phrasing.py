@@ -18,7 +18,12 @@ _LIMITS = re.compile(
 _OBLIGES = re.compile(r"\b(?:always|must|first|required?|update|keep|add)\b", re.I)
 _AFFIRMS = re.compile(r"\W*(?:do|prefer\w*|use|instead|always|good|correct|better|recommended)\b|[✅✓✔]", re.I)
 _AHEAD = re.compile(r"\b(?:following|follows?|below|these|here)\b", re.I)
-_REST_OF_SECTION = re.compile(r"\b(?:below|(?:this|following) (?:section|part|chapter)s?|what follows)\b", re.I)
+# Not "see below" or "the policy below", which only refer to one thing.
+_REST_OF_SECTION = re.compile(
+    r"\b(?<!see )(?:(?:\w*thing|all|none|[a-z]{3,}s)(?: \w+ed)? below|(?:this|following) (?:section|part|chapter)s?"
+    r"|what follows)\b",
+    re.I,
+)
 _REASON = re.compile(r"\W*(?:why|reasons?|rationale|how to apply)[*_ ]*(?:[:?：]|$)", re.I)
 _EXCEPTION = re.compile(
     r"\W*(?:(?:the )?(?:only |one )?(?:except|exceptions?(?=[*_ ]*(?::|is\b|are\b|to\b)))|unless|however|but|otherwise"

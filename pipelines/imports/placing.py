@@ -84,7 +84,7 @@ class Placing:
 
     def _of_location(self, location: str) -> str:
         """A path, perhaps on another machine, a remote's address or its `owner/name`, or a bare name."""
-        path = os.path.expanduser(location).rstrip("/\\")
+        path = os.path.expanduser(location.replace("\0", "")).rstrip("/\\")
         name = re.split(r"[/\\]", path)[-1].removesuffix(".git")
         if os.path.isabs(path):
             self._refuse_excluded(path)

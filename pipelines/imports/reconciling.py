@@ -1,10 +1,11 @@
 """What files say now against what they said before. All pure."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import product
 
 from msgspec.structs import replace
 
@@ -110,7 +111,7 @@ class _Work:
             if self.claim(said):  # The file says it twice.
                 continue
             before = self._get(by_record.get(said.origin.record) or _holding(former, said))
-            if before and self._was_overruled(before):
+            if before and self._was_overruled(before) and not self._was_consolidated(before):
                 self._duplicates += 1
             elif (added := self._add(said)) and before:
                 successors.setdefault(before.id, added)
@@ -185,24 +186,28 @@ class _Work:
         runs = (commit.run for commit in self._state.find(COMMITS_BY_RECORD, address(memory)))
         return any(run.actor == Action.EDITED and UNDONE + run.id not in self._state[Setting] for run in runs)
 
+    def _was_consolidated(self, memory: Memory) -> bool:
+        """That was no choice of the person's, so what its record says next is news."""
+        commits = self._state.find(COMMITS_BY_RECORD, address(memory))
+        return memory.status is Status.SUPERSEDED and any(c.run.actor.startswith("evolve") for c in commits)
+
     def _former(self, document: Document, *, anywhere: bool) -> dict[str, str]:
         """For the words of each text that an earlier release made of it, the id of its memory if nothing claims that.
 
         That release put some records into the wrong project, so those that name one are looked for `anywhere`.
         """
-        owners = self._of_no_file if anywhere else self._of_no_file & {self._default}
-        known = self._state[Project]
-        owners = owners | {alias for name in owners if name in known for alias in known[name or ""].aliases}
+        if not (owners := self._of_no_file if anywhere else self._of_no_file & {self._default}):
+            return {}
+        owners = owners | {alias for p in self._state[Project].values() if p.name in owners for alias in p.aliases}
         tools = markdown.FORMATS if document.tool in markdown.FORMATS else (document.tool,)
         found: dict[str, str] = {}
-        for text in (
-            (*document.former, *(item.text for _, item in document.items if not item.context)) if owners else ()
-        ):
+        for text in (*document.former, *(item.text for _, item in document.items if not item.context)):
             with suppress(BadUsage):
-                kept = new_memory(text, Category.ENTITY, None, self._now).text
-                memories = (self._get(digest(owner, kept, f"{tool}:")) for owner in owners for tool in tools)
-                ids = (m.id for m in memories if m and _is_of_no_file(m) and m.id not in self._claimed)
-                if key := next(ids, ""):
+                # That release may have missed a secret that is now masked.
+                kept = (text, new_memory(text, Category.ENTITY, None, self._now).text)
+                ids = (digest(owner, form, f"{tool}:") for owner, form, tool in product(owners, set(kept), tools))
+                memories = filter(None, map(self._get, ids))
+                if key := next((m.id for m in memories if _is_of_no_file(m) and m.id not in self._claimed), ""):
                     found[words_of(text)] = key
         return found
 
@@ -215,7 +220,7 @@ def _holding(former: dict[str, str], said: Said) -> str:
     """The id of the former memory that this record was, or was a part of."""
     if said.words in former:
         return former[said.words]
-    holding: Iterator[str] = (words for words in former if said.words in words or said.words.startswith(words))
+    holding = (words for words in former if said.words in words or said.words.startswith(words))
     return former.get(min(holding, key=len, default=""), "")
 
 

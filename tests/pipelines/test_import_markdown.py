@@ -51,6 +51,7 @@ def texts(text):
         ("---\nglobs: *.tsx\nalwaysApply: false\n---\n", "For *.tsx: "),
         ("# Shop guidelines\n## General rules\n", ""),
         ("# CLAUDE.md\n", ""),
+        ("Never revert; follow the policy below.\n\n## Git\n", "Git: "),
         ("## Never\n- Force a push to anything\n## Conventions\n", ""),
     ],
 )

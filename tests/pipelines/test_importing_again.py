@@ -161,6 +161,14 @@ def test_another_tools_records_rank_below_the_persons_words(box):
     assert brief["memories"][0]["text"] == own and "imported from openmemory" in brief["text"]
 
 
+def test_consolidation_never_lets_another_tools_record_replace_the_persons_words(box):
+    own = "Use pnpm for installs."
+    box.json("save", own)
+    bring(box, [{"memory": "Use pnpm for the installs."}], name="m.json")
+    box.json("evolve")
+    assert box.texts() == [own]
+
+
 def test_ingesting_a_folder_drops_the_files_that_have_gone(box):
     for name in ("docs/a.md", "docs/sub/b.md", "docs/c.log", "docs2/d.md"):
         (path := box.cwd / name).parent.mkdir(exist_ok=True)
