@@ -18,7 +18,9 @@ _BULLET = re.compile(r"(?:[-*+]|\d+[.)])\s")
 
 
 def parse(text: str) -> list[Node]:
-    return Node(_parser.parse(re.sub(r"(?m)^([ \t]*)[•◦▪][ \t]+", r"\1- ", text))).children
+    """Also text that was copied from a web page, with its bullets and no-break spaces."""
+    plain = re.sub(r"(?m)^([ \t]*)[•◦▪][ \t]+", r"\1- ", text.replace("\xa0", " "))
+    return Node(_parser.parse(plain)).children
 
 
 def is_stressed(text: str) -> bool:

@@ -91,7 +91,7 @@ def _folders(group: str) -> list[str]:
     exact = [folder for folder in _ROLLOUT_FOLDER.findall(group) if _FOLDER.match(folder)]
     found = []
     for piece in (piece.strip() for line in _APPLIES_TO.findall(group) for piece in _FOLDER.findall(line)):
-        words = os.path.expanduser(piece).removesuffix("/**").removesuffix("/*").split(" ")
+        words = os.path.expanduser(piece).split(" ")
         starts = [" ".join(words[:end]) for end in range(len(words), 0, -1)]
         found.append(next((start for start in starts if start in exact or os.path.isdir(start)), starts[0]))
     return list(dict.fromkeys([folder for folder in found if "*" not in folder] or exact))

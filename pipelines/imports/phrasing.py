@@ -43,7 +43,7 @@ _INDEX_LINE = re.compile(r"[*_]*\[[^\[\]]*\]\((?:#[^()]*|[^():]*\.md(?:#[^()]*)?
 _REFERS = re.compile(r"(?:^\W*|^for [^.;]*, |: )(?:also |please )?(?:see|refer to|consult|read)\b", re.I)
 _POINTING = frozenset(
     """see also read refer to for more full further details detail info information the and in at is are of please
-    check docs documentation here file guide""".split()
+    check docs documentation here file guide related skill""".split()
 )
 # A heading of such words alone says nothing about when, where or whether its items hold.
 _GENERIC = frozenset(

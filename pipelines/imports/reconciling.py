@@ -91,7 +91,7 @@ class _Work:
             is_repeated = not is_first and any(origin.path == said.origin.path for origin in here.origins)
             after = here if is_repeated else _with_origin(here, said.origin)
             is_the_only = len(after.origins) == 1 and here.id == said.memory.id
-            if is_first and is_the_only and self._follows_its_file(here):
+            if is_first and is_the_only and here.live and self._follows_its_file(here):
                 after = replace(after, **{name: getattr(said.memory, name) for name in _REFRESHED})
             self._write(after, said.origin.tool)
         return True

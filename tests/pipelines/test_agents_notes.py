@@ -125,6 +125,22 @@ def test_private_folders_and_sessions_are_left_out_and_it_can_be_switched_off(bo
     assert box.curate()["notes"] is None
 
 
+@pytest.mark.parametrize(
+    ("folder", "expected"),
+    [
+        ("/gone/My Drive/com~apple/shop", ["shop"]),
+        ("/gone/shop plus local worktrees under /gone/trees/*", ["shop"]),
+        ("`/gone/api`, `/gone/web`", ["api", "web"]),
+        ("/gone/.codex/worktrees/16/app", ["app"]),
+        ("any checkout", ["elsewhere"]),
+    ],
+)
+def test_codexs_notes_go_to_the_folders_that_they_apply_to(box, folder, expected):
+    path = codex_notes(box, QUEUE) / "MEMORY.md"
+    path.write_text(re.sub("(?<=applies_to: cwd=)[^;]*", folder, path.read_text()))
+    assert [m["project"] for m in box.json("import", box.root / ".codex", "--dry-run")["memories"]] == expected
+
+
 def test_the_background_worker_reads_them(box):
     claude_notes(box, PORT)
     box.hook("Stop")

@@ -23,6 +23,7 @@ def texts(text):
     [
         ("## Never do these\n", "Never do these: "),
         ("# Never do these\n\n", "Never do these: "),
+        ("##\xa0Never\n•\xa0Force a push to anything\n", "Never: "),
         ("Forbidden\n---\n", "Forbidden: "),
         ("**Avoid**\n", "Avoid: "),
         ("__Don't:__\n\n", "Don't: "),
