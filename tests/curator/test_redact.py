@@ -79,6 +79,12 @@ def test_a_weak_password_is_masked_where_it_is_pointed_at(text):
     assert redact(text) == text.replace("hunter2", "[REDACTED]")
 
 
+@pytest.mark.parametrize("form", ["postgres://app:{}@db/shop", "it is DB_PASSWORD={}, keep it safe"])
+@pytest.mark.parametrize("secret", ["nviZilRBDmgV0d", "KCGWzkKYnetz", "7yogSybxyiWnDolqo7a/d/u5gE0cKSIFiU9/3b/Y"])
+def test_a_generated_password_is_not_taken_for_a_name_or_a_path(form, secret):
+    assert redact(form.format(secret)) == form.format("[REDACTED]")
+
+
 def test_doctor_finds_what_an_earlier_release_stored_and_erases_only_that(box):
     text = "For staging, use Maple4911xq as the password."
     memory = Memory("ab" * 8, slugify(text), text, text, Category.ENTITY, "app", now(), now())

@@ -62,6 +62,8 @@ _SYMBOL = re.compile(r"[!@#$%^&*+?~]")
 _OF_CODE = re.compile(r"[(){}\[\]<>\\|;:,=/'\"`·]")
 _PART = re.compile(r"[A-Z]?[a-z]+\d*|[A-Z]+(?![a-z])\d*|\d+")
 _WORDS = re.compile(r"[A-Z]?[a-z]{3,}")
+_SPEAKABLE = re.compile(r"(?=.*[aeiouyAEIOU])(?!.*[^aeiouy\d]{4})[A-Z]?[a-z]{2,}\d*")
+_BASE64 = re.compile(r"[A-Za-z0-9+/]{32,}")
 _DIGITS_WITHIN = re.compile(r"[A-Za-z]\d{2,}[A-Za-z]|[A-Za-z]\d[A-Za-z]+\d|^\d{2,}[A-Z][a-z]{2}")
 _SAID_OF_A_PASSWORD = re.compile(
     r"""(?i)none|null|nil|true|false|yes|no|on|off|str|string|text|int|bool|boolean|bytes|number|any|optional|undefined
@@ -100,7 +102,7 @@ def look_of(token: str) -> Look:
         return _with_digits(token)
     if _SYMBOL.search(token.strip("!?*&")):
         return Look.ODD if len(token) >= 6 else Look.WORD
-    return Look.ODD if len(token) >= 8 and token.isalpha() and is_random(token) else Look.WORD
+    return Look.ODD if _is_jumbled(token) else Look.WORD
 
 
 def is_random(run: str) -> bool:
@@ -112,9 +114,20 @@ def is_random(run: str) -> bool:
     return changes > len(kinds) * (0.42 if 3 in kinds else 0.55)
 
 
+def _is_jumbled(token: str) -> bool:
+    """Too short to be told by `is_random`, yet its cases and digits do not cut it into words, as an identifier's do."""
+    if len(token) < 8 or not token.isalnum():
+        return False
+    parts = _PART.findall(token)
+    odd = [part for part in parts if not (_SPEAKABLE.fullmatch(part) or _TECHNICAL.fullmatch(part))]
+    return len(odd) >= 2 and sum(map(len, odd)) > len(token) * 0.4 and not (token.isupper() or token.islower())
+
+
 def _is_machine_made(token: str) -> bool:
     if _HEX.fullmatch(token):
         return len(set(token)) > 4
+    if _BASE64.fullmatch(token) and is_random(token) and _is_jumbled(token.replace("/", "").replace("+", "")):
+        return True
     if token[0] == "@" or re.search(r"\.[a-z]{2,4}$", token):
         return False
     longest = max(re.split(r"[\W_]", token), key=len)
@@ -133,7 +146,7 @@ def _with_digits(token: str) -> Look:
     if _SYMBOL.search(token.rstrip("*")) and len(token) >= 6 and not re.search(r"\+\w+\+|\w_\w+_|_[a-z]\d{5}", token):
         return Look.PASSWORD if len(token) >= 8 else Look.ODD
     pieces = re.split("[_.-]", token)
-    if _TECHNICAL.fullmatch(token) or all(map(_is_a_term, pieces)):
+    if _TECHNICAL.fullmatch(token) or (all(map(_is_a_term, pieces)) and not _is_jumbled(token)):
         return Look.NAME
     if len(token) < 6:
         return Look.WORD
