@@ -85,6 +85,11 @@ def test_a_generated_password_is_not_taken_for_a_name_or_a_path(form, secret):
     assert redact(form.format(secret)) == form.format("[REDACTED]")
 
 
+@pytest.mark.parametrize("key", ["q7m2x9k4w1z8r5t3v6y0n2p8j4h7g1s5u9d3", "Q7M2X9K4W1Z8R5T3V6Y0N2P8J4H7G1S5U9D3"])
+def test_a_long_key_in_one_case_is_masked_whatever_its_vendor(key):
+    assert redact(f"try acme_{key} on staging") == "try acme_[REDACTED] on staging"
+
+
 def test_doctor_finds_what_an_earlier_release_stored_and_erases_only_that(box):
     text = "For staging, use Maple4911xq as the password."
     memory = Memory("ab" * 8, slugify(text), text, text, Category.ENTITY, "app", now(), now())
@@ -122,6 +127,7 @@ def test_doctor_finds_what_an_earlier_release_stored_and_erases_only_that(box):
         '{"sessionId": "28c304f6-3c5f-4539-af1d-07ae450e639d", "input_tokens": 18342}',
         "postgres://${PGUSER}:${PGPASSWORD}@db:5432/app",
         "Das Passwort ist abgelaufen.",
+        "the order is 01J8ZQ4V7X3M9K2T5W6Y1R0N8P",
         "sk-learn-is-a-library-that-we-use",
     ],
 )
