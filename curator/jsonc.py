@@ -34,7 +34,7 @@ def insert(text: str, path: KeyPath, value: object) -> str:
         parent, depth = parent.children[path[depth]], depth + 1
     for key in reversed(path[depth + 1 :]):
         value = [value] if isinstance(key, int) else {key: value}
-    step = found[1] if (found := re.search(r'\n([ \t]+)"', text)) else "  "
+    step = min(re.findall(r'\n([ \t]+)"', text), key=len, default="  ")
     newline = "\r\n" if "\r\n" in text else "\n"
     indent = newline + step * (depth + 1)
     label = "" if isinstance(path[depth], int) else f"{json.dumps(path[depth])}: "

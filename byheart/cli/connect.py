@@ -1,6 +1,7 @@
 """setup, doctor, server and mcp."""
 
 import os
+import re
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -34,9 +35,6 @@ class SetupReport:
     edits: list[Edit]
     schedule: str | None
     offer: Offer | None
-
-
-_MOST_SHOWN = 50
 
 
 @click.command("setup", cls=Command)
@@ -152,15 +150,21 @@ def doctor_command(mend: bool, erase_secrets: bool, yes: bool) -> None:
 
 def _erase_secrets(*, asks: bool) -> None:
     store = options.open_store()
-    if found := leaks(store):
-        aside(f"  …{lead}" for lead in list(found.values())[:_MOST_SHOWN])
-        if asks:
-            options.confirm(f"Mask for good: {plural(len(found), 'likely secret')}. The words around them stay.")
-        mask_leaks(store, list(found))
-        notice(
-            "They are masked. Your backups, the home's replaced/ folder and the agents' transcripts may still have "
-            "them."
-        )
+    if not (found := leaks(store)):
+        notice("No secret was found in the store.")
+        return
+    aside(f"{number:>4}  …{lead}" for number, lead in enumerate(found.values(), 1))
+    spared: list[str] = []
+    if asks and options.is_interactive():
+        answer = click.prompt("Numbers of any that are no secret", default="", show_default=False, err=True)
+        spared = re.findall(r"\d+", answer)
+    secrets = [secret for number, secret in enumerate(found, 1) if str(number) not in spared]
+    if not secrets:
+        return
+    if asks:
+        options.confirm(f"Mask {plural(len(secrets), 'likely secret')} for good, here and wherever else they stand.")
+    mask_leaks(store, secrets)
+    notice("They are masked. Backups, the home's replaced/ folder and the agents' transcripts may still have them.")
 
 
 def _repair_lines(report: Repaired | None) -> Iterator[str]:

@@ -61,7 +61,7 @@ def open_in_step(notify: Callable[[str], None] = notice) -> Parts:
 
 
 def hint_at_a_move(store: Store, scope: Scope) -> None:
-    """In a folder with no memories that may be a known project in a new place."""
+    """In a folder that may be a known project in a new place."""
     state = store.read()
     if scope.project is not None or scope.all_projects:
         return
@@ -71,7 +71,7 @@ def hint_at_a_move(store: Store, scope: Scope) -> None:
     alike = [
         project for project in lost if names & {os.path.basename(root) for root in (*project.roots, *project.paths)}
     ]
-    if not state.memories_of(here.name) and (alike or len(lost) == 1):
+    if alike or (len(lost) == 1 and not state.memories_of(here.name)):
         [old, *_] = alike or lost
         command = shlex.join(["byheart", "project", "merge", old.name, here.name])
         notice(f"The folder of the project {old.name} is gone. If this is its new place, run: {command}")

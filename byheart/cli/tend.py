@@ -26,6 +26,7 @@ def status_command(of_user: bool) -> None:
         show({"preferences": found}, lambda _: rows or ["No preferences are known yet."])
     else:
         show(overview(options.open_store(), options.open_parts().config), _status_lines)
+        options.hint_at_a_move(options.open_store(), options.here(None, False))
 
 
 def _status_lines(status: Overview) -> Iterator[str]:

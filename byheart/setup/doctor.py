@@ -15,7 +15,7 @@ from byheart.setup import agents
 from byheart.setup.plan import edit_settings
 from curator.errors import ByheartError, as_byheart_error
 from curator.language.text import plural
-from curator.lifecycle.leaks import leaks
+from curator.lifecycle.leaks import is_of_an_earlier_release, leaks
 from pipelines.readers.discovery import CLAUDE
 from pipelines.repair import verify
 from pipelines.status import in_doubt, overview
@@ -62,7 +62,7 @@ def _home(parts: Parts) -> Iterator[Finding]:
 
 def _store(parts: Parts) -> Iterator[Finding]:
     yield Finding("store", "ok", f"{plural(verify(parts.store), 'journal entry')}, all whole")
-    if found := leaks(parts.store):
+    if is_of_an_earlier_release(parts.store) and (found := leaks(parts.store)):
         detail = f"An earlier release stored {plural(len(found), 'likely secret')} in clear."
         yield Finding("secrets", "warning", detail, "`byheart doctor --erase-secrets` shows where, and asks.")
 

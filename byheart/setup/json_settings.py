@@ -34,8 +34,11 @@ def with_hooks(text: str, agent: str, entries: list[HookEntry]) -> str:
 def with_server(text: str, key: str, entry: Mapping[str, object] | None) -> str:
     """With this MCP server of byheart's under `key`, or with none."""
     present = member(member(parsed(text), key, dict), "byheart", dict)
-    if present and entry and entry.items() <= present.items():
-        return text
+    if present and entry:  # What the user has added to it stays.
+        variables = member(present, "env", dict) | member(dict(entry), "env", dict)
+        entry = {**present, **entry, **({"env": variables} if variables else {})}
+        if entry == present:
+            return text
     if present:
         text = _without(text, (key, "byheart"))
     return inserted(text, (key, "byheart"), entry) if entry else text

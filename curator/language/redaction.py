@@ -2,14 +2,16 @@
 
 import re
 
+from curator.language.secrets.cues import Kind, cues_in
 from curator.language.secrets.keys import keys_in
-from curator.language.secrets.looks import Span
+from curator.language.secrets.looks import Look, Span, look_of
 from curator.language.secrets.nearby import announced_in
 from curator.language.secrets.places import columns_in, places_in
 from curator.language.text import well_formed
 
 MASK = "[REDACTED]"
 
+_END_OF_A_QUESTION, _LONGEST_ANSWER = 200, 300
 _PRIVATE_TAG = re.compile(r"<(/?)private\s*>", re.I)
 
 
@@ -18,8 +20,22 @@ def redact(text: str) -> str:
     text = well_formed(text)
     if "<" in text:
         text = _without_private(text)
+    return masked(text, secrets_in(text))
+
+
+def redact_answer(question: str, answer: str) -> str:
+    """An answer need not say what it is, when the question has asked for a secret."""
+    cues = [cue for cue in cues_in(question[-_END_OF_A_QUESTION:]) if cue.kind > Kind.ACCESS]
+    if not cues or len(answer) > _LONGEST_ANSWER:
+        return answer
+    asked = max(cues, key=lambda cue: cue.kind).name + ": "
+    spans = [(start - len(asked), end - len(asked)) for start, end in secrets_in(asked + answer) if start >= len(asked)]
+    return masked(answer, [(start, end) for start, end in spans if look_of(answer[start:end]) >= Look.ODD])
+
+
+def masked(text: str, spans: list[Span]) -> str:
     kept, position = [], 0
-    for start, end in secrets_in(text):
+    for start, end in spans:
         kept += [text[position:start], MASK]
         position = end
     return "".join(kept) + text[position:]

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from curator.language.redaction import MASK, redact, secrets_in
+from curator.language.redaction import MASK, masked, secrets_in
 from curator.language.secrets.looks import Look, look_of
 from curator.language.text import one_line, slugify
 from curator.lifecycle.erasing import cut_from_logs
@@ -28,18 +28,19 @@ _SHOWN_BEFORE = 50
 _SHORTEST_ELSEWHERE = 6
 
 
+def is_of_an_earlier_release(store: Store) -> bool:
+    return any(entry.revision < REVISION for entry in store.entries())
+
+
 def leaks(store: Store) -> dict[str, str]:
-    """Each secret, with the words that lead up to it. A store that only this release has written is not searched."""
-    entries = store.entries()
-    if all(entry.revision >= REVISION for entry in entries):
-        return {}
+    """Each secret, with the words that lead up to it."""
     texts: dict[str, None] = {}
 
     def note(text: str) -> str:
         texts[text] = None
         return text
 
-    for row in (*entries, *store.folder.patiently(lambda: list(store.folder.batches()))):
+    for row in (*store.entries(), *store.folder.patiently(lambda: list(store.folder.batches()))):
         _with_texts(row, note)
     return {secret: lead for text in texts for secret, lead in _leaks_in(text)}
 
@@ -49,11 +50,13 @@ def mask_leaks(store: Store, secrets: list[str]) -> None:
     telling = [s for s in secrets if len(s) >= _SHORTEST_ELSEWHERE and look_of(s) is not Look.WORD and not s.isdigit()]
     anywhere = re.compile("|".join(map(re.escape, sorted(telling, key=len, reverse=True))) or "(?!)", re.I)
 
-    def masked(text: str) -> str:
-        return anywhere.sub(MASK, redact(text))
+    chosen = set(secrets)
+
+    def clean(text: str) -> str:
+        return anywhere.sub(MASK, masked(text, [(a, b) for a, b in secrets_in(text) if text[a:b] in chosen]))
 
     def masked_change(change: Change) -> Change:
-        after = _with_texts(change, masked)
+        after = _with_texts(change, clean)
         if isinstance(memory := after.record, Memory) and isinstance(change.record, Memory):
             if (memory.name, memory.text) != (change.record.name, change.record.text):
                 return replace(after, record=replace(memory, slug=f"{slugify(memory.name)}-{memory.id[:6]}"))
@@ -63,8 +66,8 @@ def mask_leaks(store: Store, secrets: list[str]) -> None:
         return replace(entry, changes=tuple(map(masked_change, entry.changes)))
 
     def without_them(contents: Contents, _: State) -> Contents:
-        cut_from_logs(store.home, masked)
-        batches = (_with_texts(batch, masked) for batch in contents.batches)
+        cut_from_logs(store.home, clean)
+        batches = (_with_texts(batch, clean) for batch in contents.batches)
         return Contents(contents.sealing, map(masked_entry, contents.entries), batches)
 
     store.rewrite(without_them)

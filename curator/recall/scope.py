@@ -19,13 +19,14 @@ def project_of(state: State, scope: Scope) -> str | None:
 
 @dataclass(frozen=True)
 class Visibility:
-    """A project sees its own memories, the global ones, and what the others in its groups have shared."""
+    """A project sees its own memories, the global ones, its parent folder's, and what its groups have shared."""
 
     project: str | None
     everything: bool = False
     fellows: tuple[str, ...] = ()
     branch: str | None = None
     reader: str = ""
+    parent: str | None = None
 
     @classmethod
     def of(cls, state: State, scope: Scope) -> "Visibility":
@@ -36,18 +37,19 @@ class Visibility:
         fellows = tuple(
             other.name for other in known.values() if other.name != name and groups.intersection(other.groups)
         )
-        return cls(name, fellows=fellows, branch=branch_at(scope.folder), reader=scope.reader)
+        parent = around.name if (around := projects.enclosing(known, name)) else None
+        return cls(name, fellows=fellows, branch=branch_at(scope.folder), reader=scope.reader, parent=parent)
 
     @property
     def owners(self) -> tuple[str | None, ...] | None:
-        return None if self.everything else (None, self.project, *self.fellows)
+        return None if self.everything else tuple(dict.fromkeys((None, self.project, self.parent, *self.fellows)))
 
     def sees(self, memory: Memory) -> bool:
         if self.reader and self.reader in memory.noted_by:
             return False
         return (
             self.everything
-            or memory.project in (None, self.project)
+            or memory.project in (None, self.project, self.parent)
             or (memory.in_group and memory.project in self.fellows)
         )
 
@@ -60,7 +62,7 @@ class Visibility:
         """The state's own lists, for which vectors stay cached. They hold more than `sees` allows."""
         if self.owners is None:
             return [state.derive(Memory, _all)]
-        return [memories for owner in dict.fromkeys(self.owners) if (memories := state.memories_of(owner))]
+        return [memories for owner in self.owners if (memories := state.memories_of(owner))]
 
     def recalled(self, state: State) -> list[Memory]:
         return state.derive(Memory, lambda _: [memory for memory in self.memories(state) if self.recalls(memory)], self)

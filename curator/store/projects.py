@@ -15,7 +15,7 @@ from curator.repository import Repository, find_repository, first_commit, had_wo
 from curator.store.state import State
 
 _AGENT_WORKTREE = re.compile(r"/\.(?:claude|agents)/worktrees/.*")
-_FOR_EVERYTHING = frozenset("desktop documents downloads tmp code projects repos work workspace dev git".split())
+_FOR_EVERYTHING = frozenset("desktop documents downloads tmp code projects repos work workspace dev git src".split())
 _MOST_NEIGHBOURS = 200
 _HASH_LENGTH = 64
 
@@ -59,6 +59,15 @@ def enrol(state: State, project: Project | None) -> list[Change]:
     if project is None or state[Project].get(project.name) == project:
         return []
     return [Change(project, Action.SEEN)]
+
+
+def enclosing(projects: Mapping[str, Project], name: str) -> Project | None:
+    """The project around a folder with no git that became a project before its parent did."""
+    project = projects.get(name)
+    if not project or project.paths or project.remotes or project.first_commit or len(project.roots) != 1:
+        return None
+    around = _around(projects, root := Path(project.roots[0]))
+    return around if around and root.is_dir() and not find_repository(root) else None
 
 
 def homeless(projects: Mapping[str, Project]) -> list[Project]:
@@ -116,10 +125,10 @@ def _around(projects: Mapping[str, Project], path: Path) -> Project | None:
     """The project of the nearest folder above one that is in no repository. A place for everything owns nothing."""
     home = Path(os.path.realpath(os.path.expanduser("~")))
     for place in path.parents:
-        if len(place.parts) <= 2 or place in (home, *home.parents) or place.name.lower() in _FOR_EVERYTHING:
+        if len(place.parts) <= 2 or place in (home, *home.parents) or place.parent.name in ("home", "Users"):
             break
-        if len(place.parts) == 3 and place.parts[1] in ("home", "Users"):
-            break
+        if place.name.lower() in _FOR_EVERYTHING:
+            continue
         for project in projects.values():
             if str(place) in project.roots:
                 return project

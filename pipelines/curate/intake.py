@@ -81,6 +81,7 @@ class Intake:
         for memory in {memory.id: memory for turn in turns for memory in state.find(BY_TURN, turn)}.values():
             is_theirs = all(receipt.turn in turns for receipt in memory.receipts)
             if is_theirs and memory.live and not (memory.protected or memory.judge == BY_HAND):
+                self._report.deleted += 1
                 yield Change(retired(memory, self._store.clock()), Action.WITHDRAWN, "its turn was rolled back")
                 for older in state.find(BY_SUCCESSOR, memory.id):
                     back = replace(older, status=Status.ACTIVE, superseded_by=None, retired_at=None)

@@ -20,6 +20,7 @@ from pipelines.readers.discovery import Transcript
 from pipelines.readers.formats import DOCUMENTS, agent_of, reader_for
 from pipelines.readers.plain import plain_turns
 from pipelines.readers.reader import BadTranscript, Unreadable
+from pipelines.readers.speech import following
 
 LONGEST_TEXT = 64 << 20
 
@@ -77,7 +78,7 @@ def parse_text(text: str, folder: str, now: datetime) -> tuple[list[Turn], Sourc
 
 def _take(turns: dict[str, Turn], turn: Turn) -> None:
     if not turn.rewinds:
-        turns[turn.id] = turn
+        turns[turn.id] = following(next(reversed(turns.values()), None), turn)
     while turn.rewinds and turn.id in turns:
         turns.popitem()
 

@@ -14,6 +14,7 @@ from pipelines.readers.formats import open_transcript, preamble, reader_for
 from pipelines.readers.kinds import Record, record_of
 from pipelines.readers.lines import LONGEST_LINE, fingerprint, lines
 from pipelines.readers.reader import BadTranscript, Reader, Unreadable
+from pipelines.readers.speech import following
 
 # A stretch ends before the person's next prompt once it has this many characters, and anywhere at twice as many.
 STRETCH_CHARACTERS = 36_000
@@ -103,7 +104,7 @@ class _Cutter:
         if place >= len(self._turns) or self._turns[place].id != turn.id:
             if not turn.rewinds:
                 self._places[turn.id] = len(self._turns)
-                self._turns.append(turn)
+                self._turns.append(following(self._turns[-1] if self._turns else None, turn))
             else:
                 self._withdrawn.append(turn.id)
         elif turn.rewinds:
@@ -111,7 +112,7 @@ class _Cutter:
             del self._turns[place:]
             self._start = min(self._start, place)
         else:
-            self._turns[place] = turn
+            self._turns[place] = following(self._turns[place - 1] if place else None, turn)
 
     def _read(self, line: bytes | None, offset: int, *, new: bool) -> list[Turn]:
         if line is None:

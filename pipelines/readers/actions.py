@@ -11,6 +11,7 @@ from pipelines.readers.speech import LONGEST_COMMAND, LONGEST_ERROR, spoken, typ
 
 # A patch may stand in a script, with its line ends escaped.
 PATCHED = re.compile(r"\*\*\* (?:Add|Update|Delete) File: (.+?)(?:$|\\n)", re.M)
+_FAILURE = re.compile(r"command not found|Traceback \(most recent|npm (?:ERR!|error)|BUILD FAILED|\b[1-9]\d* failed")
 _PATH_KEYS = ("path", "filePath", "file_path", "target_file", "target_notebook")
 _PATCH_KEYS = ("patchText", "patch", "input")
 
@@ -24,6 +25,11 @@ def targets_of(tool: str, arguments: object) -> list[str]:
         return [""]
     paths = [str(given[key]) for key in _PATH_KEYS if given.get(key)]
     return paths[:1] or [path for key in _PATCH_KEYS for path in PATCHED.findall(str(given.get(key)))] or [""]
+
+
+def failed_quietly(command: str, output: str) -> bool:
+    """For a command whose exit status is hidden. One that only shows a file has not failed by what the file says."""
+    return not command.startswith(("cat", "grep", "rg ", "tail", "head", "sed")) and bool(_FAILURE.search(output))
 
 
 def called(call: Turn, targets: list[str], error: str | None) -> list[Turn]:

@@ -11,8 +11,17 @@ from msgspec.structs import replace
 from curator.language.text import digest, well_formed
 from curator.model import Speaker
 from curator.model.turns import EDIT, QUESTION, SHELL, Turn
+from pipelines.readers.actions import failed_quietly
 from pipelines.readers.reader import LineDecoder, Unreadable
-from pipelines.readers.speech import LONGEST_COMMAND, LONGEST_ERROR, moment, spoken, typed, without_slash_command
+from pipelines.readers.speech import (
+    LONGEST_COMMAND,
+    LONGEST_ERROR,
+    command_or_path,
+    moment,
+    spoken,
+    typed,
+    without_slash_command,
+)
 
 
 class _Input(Struct, gc=False):
@@ -84,7 +93,6 @@ _REJECTED = ("The user doesn't want to", "Permission for this tool use was denie
 _REASON = re.compile(r"(?:reason for the rejection|the user said):\s*(.+?)(?:\n\nNote: |\Z)", re.S)
 _ANSWER = re.compile(r'"([^"]{1,500})"="(.{1,2000}?)"(?=, "|\.(?: |$)| user notes| selected|$)', re.S)
 # A pipe into tail hides the exit status, so the output has to tell.
-_FAILED_QUIETLY = re.compile(rb"command not found|Traceback \(most recent|npm (?:ERR!|error)|BUILD FAILED|\d+ failed")
 _SMALL_OUTPUT = 4000
 
 
@@ -153,7 +161,7 @@ class ClaudeReader:
         # What was typed while the agent worked is stored again when it is delivered.
         if queued:
             self._queued[words] += 1
-            text = words
+            text = command_or_path(text)
         elif self._queued[words]:
             self._queued[words] -= 1
             return []
@@ -164,7 +172,7 @@ class ClaudeReader:
         target = spoken(target, LONGEST_COMMAND) if target else ""
         failed = bool(block.is_error)
         if tool == SHELL and not failed and "|" in target and len(block.content) < _SMALL_OUTPUT:
-            failed = bool(_FAILED_QUIETLY.search(block.content)) and not target.startswith(("cat", "grep", "tail"))
+            failed = failed_quietly(target, bytes(block.content).decode(errors="replace"))
         output = _text(block.content) if block.content and (failed or tool == QUESTION) else ""
         key = block.tool_use_id or ""
         if block.is_error and output.startswith(_REJECTED):

@@ -84,8 +84,9 @@ class CodexReader:
         self._calls: dict[str | None, _Call] = {}
         self._reported = 0
         self._last: tuple[Speaker, str] | None = None
-        self._prompts: list[str] = []
-        self._stand_in: str | None = None
+        # A rollback counts prompts, also those with no words, which have no id.
+        self._prompts: list[str | None] = []
+        self._stand_in: Turn | None = None
 
     def turns(self, line: bytes, offset: int) -> list[Turn]:
         parsed = _decode_line(line)
@@ -108,7 +109,9 @@ class CodexReader:
     def _event(self, payload: _Payload, offset: int) -> list[Turn]:
         if payload.type == "thread_rolled_back" and payload.num_turns > 0:
             withdrawn, self._prompts = self._prompts[-payload.num_turns :], self._prompts[: -payload.num_turns]
-            return [self._rewind(key, offset) for key in reversed(withdrawn)]
+            return [self._rewind(key, offset) for key in reversed(withdrawn) if key]
+        if payload.type in ("turn_aborted", "task_complete"):
+            self._last = None
         if payload.type in ("user_message", "agent_message") and isinstance(payload.message, str):
             return self._told(payload.type == "user_message", payload.message, None, offset)
         if payload.type != "item_completed" or not (item := payload.item):
@@ -133,19 +136,27 @@ class CodexReader:
         if self._has_events or payload.role not in ("user", "assistant"):
             return []
         turns = self._message(payload.role == "user", _text(payload.content), None, offset)
-        self._stand_in = self._stand_in or next((turn.id for turn in turns), None)
+        if turns and not (self._stand_in and self._stand_in.speaker is turns[0].speaker):
+            self._stand_in = turns[0]
         return turns
 
     def _told(self, from_person: bool, text: str, key: str | None, offset: int) -> list[Turn]:
         self._has_events, stand_in, self._stand_in = True, self._stand_in, None
-        if stand_in in self._prompts:
-            del self._prompts[self._prompts.index(stand_in) :]
-        return [*([self._rewind(stand_in, offset)] if stand_in else ()), *self._message(from_person, text, key, offset)]
+        if not stand_in or from_person != (stand_in.speaker is Speaker.PERSON):
+            return self._message(from_person, text, key, offset)
+        if stand_in.id in self._prompts:
+            del self._prompts[self._prompts.index(stand_in.id) :]
+        return [self._rewind(stand_in.id, offset), *self._message(from_person, text, key, offset)]
 
     def _message(self, from_person: bool, text: str, key: str | None, offset: int) -> list[Turn]:
         speaker = Speaker.PERSON if from_person else Speaker.ASSISTANT
         text = typed(text.rpartition(_REQUEST)[2]) if from_person else spoken(text)
-        if not text or (from_person and self._delegated) or self._last == (speaker, text):
+        if (from_person and self._delegated) or self._last == (speaker, text):
+            return []
+        if not text:
+            if from_person and self._has_events:
+                self._last = (speaker, text)
+                self._prompts.append(None)
             return []
         self._last = (speaker, text)
         key = key if key and len(key) > 16 else digest(self._at, text)  # Early versions number items from 1.
@@ -169,7 +180,7 @@ class CodexReader:
             return self._answers(call, payload) if call else []
         if call.reported < self._reported:  # Events have told of it already.
             return []
-        outcome = codex_calls.outcome_of(payload.output)
+        outcome = codex_calls.outcome_of(payload.output, call.steps[-1].target)
         if outcome.running:
             self._calls[outcome.running] = call
             return []
@@ -188,11 +199,13 @@ class CodexReader:
         return turns
 
     def _tools(self, call: _Call, outcome: Outcome) -> list[Turn]:
-        """Of a script's several steps, the last is taken to be the one that failed."""
+        """Of a script's several steps, the last is taken to be the one that failed, unless each has its status."""
         self._last = self._stand_in = None
         turns = []
-        for step in call.steps:
-            failed = outcome.failed and (step is call.steps[-1] or step.tool == call.steps[-1].tool == EDIT)
+        each = outcome.each if len(outcome.each) == len(call.steps) else None
+        for i, step in enumerate(call.steps):
+            is_blamed = each[i] if each else step is call.steps[-1] or step.tool == call.steps[-1].tool == EDIT
+            failed = outcome.failed and is_blamed
             error = spoken(outcome.error, LONGEST_ERROR) if failed else ""
             turn = self._turn(digest(call.key or self._at, step.target), Speaker.TOOL, error, offset=call.offset)
             turns.append(replace(turn, tool=step.tool, target=spoken(step.target, LONGEST_COMMAND), failed=failed))

@@ -6,20 +6,17 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from curator.model.turns import EDIT, QUESTION, SHELL
-from pipelines.readers.actions import PATCHED
+from pipelines.readers.actions import PATCHED, failed_quietly
 
 _EXIT = re.compile(r"(?:Exit code:|exited with code|\"exit_code\":) ?(-?\d+)")
 _RUNNING = re.compile(r"(?:Process|Script) running with (?:session|cell) ID (\w+)")
 # In the JavaScript that `exec` takes.
 _SCRIPTED = re.compile(
-    r"""\b(?:exec_command|shell_command|shell)\(\s*\{[^{}]{0,500}?\b(?:cmd|command)["']?\s*:\s*(["'`])((?:\\.|(?!\1).)*)\1""",
-    re.S,
+    r"""(?:\b(?:exec_command|shell_command|shell)\(\s*\{[^{}]{0,500}?\b(?:cmd|command)["']?\s*:
+    | \b(?:const|let|var)\s+(?:cmd|command)\s*=) \s*(?:String\.raw)?(["'`])((?:\\.|(?!\1).)*)\1""",
+    re.S | re.X,
 )
 _ESCAPE = re.compile(r"\\(u[\da-fA-F]{4}|.)", re.S)
-# A script that prints only a command's output hides its exit status.
-_FAILED_QUIETLY = re.compile(
-    r"command not found|Traceback \(most recent|npm (?:ERR!|error)|BUILD FAILED|\b[1-9]\d* failed"
-)
 _SHELLS = ("shell", "shell_command", "exec_command", "local_shell")
 
 
@@ -32,11 +29,12 @@ class Step(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """`running` is the id under which a later call waits for it."""
+    """`running` is the id under which a later call waits for it. `each` says which of its commands failed."""
 
     failed: bool
     error: str = ""
     running: str | None = None
+    each: tuple[bool, ...] = ()
 
 
 def steps_of(name: str, given: Any) -> list[Step]:
@@ -61,7 +59,7 @@ def waits_for(given: Any) -> str:
     return str(arguments.get("session_id") or arguments.get("cell_id") or "")
 
 
-def outcome_of(output: Any) -> Outcome:
+def outcome_of(output: Any, command: str) -> Outcome:
     text = text_of(output)
     head, _, printed = text.partition("Output:\n")
     if running := _RUNNING.search(head):
@@ -69,10 +67,12 @@ def outcome_of(output: Any) -> Outcome:
     is_a_script = head.startswith("Script ")
     statuses = _EXIT.findall(text if is_a_script else head)
     failed = any(map(int, statuses)) or head.startswith("Script failed")
-    if is_a_script and not statuses:
-        failed = failed or bool(_FAILED_QUIETLY.search(printed[-4000:]))
+    if is_a_script and not statuses:  # It printed only the command's output.
+        failed = failed or failed_quietly(command, printed[-4000:])
     printed = printed or text
-    return Outcome(failed, str(_fields(printed).get("output") or printed) if failed else "")
+    error = str(_fields(printed).get("output") or printed) if failed else ""
+    each = tuple(int(status) != 0 for status in statuses)
+    return Outcome(failed, error, each=each if any(each) else ())
 
 
 def answers_in(output: Any) -> dict[str, str]:

@@ -11,7 +11,7 @@ from curator.language.text import digest
 from curator.model import Speaker
 from curator.model.turns import EDIT, SHELL, Turn
 from pipelines.readers.reader import LineDecoder
-from pipelines.readers.speech import LONGEST_COMMAND, LONGEST_ERROR, moment, spoken, typed, without_slash_command
+from pipelines.readers.speech import LONGEST_COMMAND, LONGEST_ERROR, command_or_path, moment, spoken, typed
 
 
 class _Part(Struct, gc=False):
@@ -83,7 +83,7 @@ class GeminiReader:
         text = "\n".join(p if isinstance(p, str) else "" if p.thought else p.text or "" for p in parts if p)
         key = record.id or digest(self._at, text)
         if record.type == "user":
-            text = "" if self._delegated else without_slash_command(typed(text.partition(_ATTACHED)[0]))
+            text = "" if self._delegated else command_or_path(typed(text.partition(_ATTACHED)[0]))
             return [Turn(key, Speaker.PERSON, text, self._at, self._cwd, offset=offset)] if text else []
         if record.type != "gemini":
             return []

@@ -6,7 +6,7 @@ from datetime import datetime
 from curator.language.text import digest
 from curator.model import Speaker
 from curator.model.turns import Turn
-from pipelines.readers.speech import spoken, typed
+from pipelines.readers.speech import following, spoken, typed
 
 _LABEL = re.compile(
     r"^[\[*# ]{0,4}(user|human|me|assistant|claude|codex|gemini|agent|ai)(?:\]:?|\**:\**)[ \n]", re.I | re.M
@@ -25,5 +25,6 @@ def plain_turns(text: str, now: datetime, cwd: str) -> list[Turn]:
         for part in _PART.findall(body) if person and "```" not in body else [body]:
             if part := part.strip():
                 speaker = Speaker.PERSON if person else Speaker.ASSISTANT
-                turns.append(Turn(digest(turns[-1].id if turns else "", part), speaker, part, now, cwd))
+                turn = Turn(digest(turns[-1].id if turns else "", part), speaker, part, now, cwd)
+                turns.append(following(turns[-1] if turns else None, turn))
     return turns

@@ -3,9 +3,13 @@
 import re
 from datetime import UTC, datetime
 
+from msgspec.structs import replace
+
 from curator.clock import in_utc
-from curator.language.redaction import redact
+from curator.language.redaction import redact, redact_answer
 from curator.language.text import head_and_tail, without_escapes
+from curator.model import Speaker
+from curator.model.turns import Turn
 
 # What is past these is a dump of something, not speech. Both ends are kept.
 LONGEST_MESSAGE = 200_000
@@ -13,41 +17,50 @@ LONGEST_COMMAND = 1500
 LONGEST_ERROR = 2400
 
 
-def _blocks_of(names: str) -> re.Pattern[str]:
-    """A closed one, or one that was cut off and starts a line of its own. A tag that is spoken of is neither."""
-    opening = rf"<({names})(?:\s[^<>]{{0,500}})?>"
-    return re.compile(rf"{opening}(?:(?!<\1[\s>]).)*?</\1>|^{opening}\n.*", re.S | re.M)
+def _block(names: str) -> str:
+    return rf"<(?P<name>{names})(?:\s[^<>]{{0,500}})?>(?:(?!<(?P=name)[\s>]).)*?</(?P=name)>"
 
 
 # Tags that only an agent or its host writes.
 _WRAPPERS = (
     r"byheart-[\w-]+|system[-_](?:reminder|instructions?)|ide_\w+|(?:local-)?command-\w+|bash-\w+|[\w-]+-hook"
-    r"|INSTRUCTIONS"
-    r"|\w+[-_](?:notification|context|instructions|delegation)|(?:teammate|cross-session)-message|turn_aborted"
+    r"|INSTRUCTIONS|task-notification|hook_context|(?:teammate|cross-session)-message|turn_aborted"
     r"|pasted[_-]content|user_shell_command|persisted-output|channel(?= source=)|skill(?=>\s*<name>)"
 )
-_WRAPPED = _blocks_of(_WRAPPERS)
-_OWN = _blocks_of(r"byheart-[\w-]+|hook_context")
-# A host puts its own blocks first, under names that no list can hold.
-_OPENING_BLOCK = re.compile(
-    (r"\s*<([a-z]+(?:_[a-z]+)+|[a-z]+(?:-[a-z]+)+(?=>\n))(?:\s[^<>]{0,500})?>.*?</\1>[ \t]*(?:\n|\Z)"), re.S
+# People structure their own prompts with tags too.
+_NOT_A_PERSONS = (
+    r"(?!(?:coding|code|project|my|our|style|output)[_-]"
+    r"|[\w-]*(?:rules|requirements|guidelines|constraints|conventions|criteria|examples?)\b)"
 )
+_WRAPPED = re.compile(rf"(?<!`){_block(_WRAPPERS)}|\A\s*<(?:{_WRAPPERS})>\n.*", re.S)
+# Within a sentence, such a tag is being spoken of.
+_SET_APART = re.compile(
+    r"^[ \t]*"
+    + _block(
+        rf"{_NOT_A_PERSONS}\w+[-_ ](?:notification|context|instructions|delegation)|environment[-_]\w+",
+    ),
+    re.S | re.M,
+)
+_OWN_NAMES = r"byheart-[\w-]+|hook_context"
+# Output may be cut off within one.
+_OWN = re.compile(rf"{_block(_OWN_NAMES)}|^<(?:{_OWN_NAMES})(?:\s[^<>]{{0,500}})?>\n.*", re.S | re.M)
+# A host puts its own blocks first, under names that no list can hold.
+_OPENING_BLOCK = re.compile(r"\s*" + _block(r"[a-z]+(?:_[a-z]+)+|[a-z]+(?:-[a-z]+)+(?=>\n)") + r"[ \t]*(?:\n|\Z)", re.S)
+_OF_A_HOST = re.compile(rf"\s*<{_NOT_A_PERSONS}")
 _THEIR_WORDS = re.compile(r"<(command-args|user[_-](?:query|message|request|prompt))>(.*?)</\1>", re.S)
 _MEMORY_INPUT = re.compile(r"</?user-memory-input>")
 _NOTICE = re.compile(
-    r"Caveat: The messages below|This session is being continued from|Stop hook feedback|Operation stopped by hook"
-    r"|Base directory for this skill|# AGENTS\.md instructions|\[SYSTEM NOTIFICATION|The user wants to clarify these"
-    r"|\{\s*\"task_id\"\s*:"
+    r"Caveat: The messages below|This session is being continued from|Stop hook feedback:|Operation stopped by hook"
+    r"|Base directory for this skill:|# AGENTS\.md instructions(?: for |\s*$)|\[SYSTEM NOTIFICATION"
+    r"|The user wants to clarify these|System: Please continue\.$|\{(?=.*?\"task_id\"\s*:).*\}\s*$",
+    re.S,
 )
 _NOTICE_LINE = re.compile(
     r"^(?:\[Request interrupted[^\]\n]*\]|\[Image(?: #\d+|: source[^\]]*)\]$|</?image(?: name=[^>]*)?>"
     r"|(?:Read the output file to retrieve the result|Full transcript available at): .*)",
     re.M,
 )
-# A path or a route is followed by what is said of it.
-_SLASH_COMMAND = re.compile(
-    r"/[\w:.-]+(?:\s+|$)(?!\s|(?:is|are|was|has|must|should|needs?|can|gets?|returns?|and|or)\b)"
-)
+_SLASH_COMMAND = re.compile(r"/[\w:.-]+(?:\s+|$)")
 _SHORTEST_ARGUMENTS = 12
 
 
@@ -56,8 +69,9 @@ def typed(text: str) -> str:
     if "<" in text:
         if _MEMORY_INPUT.match(text):
             text = "Remember: " + _MEMORY_INPUT.sub("", text)
-        text = _WRAPPED.sub("", _THEIR_WORDS.sub(_unwrapped, text))
-        while block := _OPENING_BLOCK.match(text):
+        text, is_marked = _THEIR_WORDS.subn(_unwrapped, text)
+        text = _SET_APART.sub("", _WRAPPED.sub("", text))
+        while (is_marked or _OF_A_HOST.match(text)) and (block := _OPENING_BLOCK.match(text)):
             text = text[block.end() :]
     text = _NOTICE_LINE.sub("", text.lstrip()).lstrip()
     return "" if _NOTICE.match(text) else spoken(text)
@@ -67,6 +81,12 @@ def without_slash_command(text: str) -> str:
     """Of an agent's own command only the words after it are left."""
     command = _SLASH_COMMAND.match(text)
     return _as_words(text[command.end() :]) if command else text
+
+
+def command_or_path(text: str) -> str:
+    """Where what follows "/name" may be said of a path or a route, the name stays."""
+    words = without_slash_command(text)
+    return text if words and not words[0].isupper() else words
 
 
 def _unwrapped(found: re.Match[str]) -> str:
@@ -86,6 +106,13 @@ def spoken(text: str, limit: int = LONGEST_MESSAGE) -> str:
     if len(text) > limit and not ("PRIVATE KEY" in text or "private>" in text.lower()):
         text = head_and_tail(text, limit)
     return head_and_tail(redact(without_escapes(text.replace("\r\n", "\n"))).strip(), limit + 100)
+
+
+def following(before: Turn | None, turn: Turn) -> Turn:
+    """The turn without a secret that only the agent's question before it gives away."""
+    if before and before.speaker is Speaker.ASSISTANT and turn.speaker is Speaker.PERSON:
+        return replace(turn, text=redact_answer(before.text, turn.text))
+    return turn
 
 
 def moment(stamp: object, fallback: datetime) -> datetime:

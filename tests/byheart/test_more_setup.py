@@ -87,6 +87,14 @@ def test_claude_codes_hooks_serve_cursor_until_it_has_its_own(box):
     assert box.hook("SubagentStart", "--agent", "claude-code", **fields) == {}
 
 
+def test_what_the_user_added_to_the_mcp_entry_stays(box):
+    (path := box.root / ".cursor/mcp.json").parent.mkdir(exist_ok=True)
+    path.write_text(json.dumps({"mcpServers": {"byheart": {"command": "old", "env": {"BYHEART_HOME": "/m"}, "x": 1}}}))
+    box.json("setup", "--apply", "--agent", "cursor")
+    entry = json.loads(path.read_text())["mcpServers"]["byheart"]
+    assert (entry["env"]["BYHEART_HOME"], entry["x"], entry["args"]) == ("/m", 1, ["mcp"])
+
+
 def test_cursors_mcp_server_works_in_the_workspace(box):
     box.json("setup", "--apply", "--agent", "cursor")
     text = (box.root / ".cursor/mcp.json").read_text().replace("${workspaceFolder}", str(box.cwd))

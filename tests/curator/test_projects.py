@@ -47,16 +47,34 @@ def write_rows(path, *records):
     path.write_text("".join(json.dumps(record) + "\n" for record in records))
 
 
-@pytest.mark.parametrize("removal", ["by git", "by hand"])
+@pytest.mark.parametrize("removal", ["by git", "by hand", "with its branch"])
 def test_a_worktree_that_was_removed_before_curation_is_its_repositorys(box, removal):
     box.git("commit", "--allow-empty", "-m", "Start")
     box.git("worktree", "add", "-b", "refunds", tree := box.cwd.with_name("app-refunds"))
     box.talk(tree, branch="refunds").user(RULE)
-    if removal == "by git":
-        box.git("worktree", "remove", tree)
-    else:
+    if removal == "by hand":
         shutil.rmtree(tree)
+    else:
+        box.git("worktree", "remove", tree)
+    if removal == "with its branch":
+        box.git("branch", "-D", "refunds")
     assert box.learn(RULE)["memories"][0]["project"] == "app"
+
+
+@pytest.mark.parametrize(("name", "branch"), [("app-gateway", "develop"), ("apple", "refunds")])
+def test_a_deleted_neighbour_is_not_taken_for_a_worktree(box, name, branch):
+    box.git("commit", "--allow-empty", "-m", "Start")
+    box.git("branch", branch)
+    box.talk(box.cwd.with_name(name), branch=branch).user(RULE)
+    assert box.learn(RULE)["memories"][0]["project"] == name
+
+
+def test_a_subfolder_that_came_first_sees_its_parents_memories(box):
+    (figures := box.root / "thesis/figures").mkdir(parents=True)
+    box.json("save", "Plots are in SVG.", cwd=figures)
+    box.json("save", RULE, cwd=figures.parent)
+    assert {memory["text"] for memory in box.json("list", cwd=figures)} == {RULE, "Plots are in SVG."}
+    assert box.json("search", "commit to main", cwd=figures)[0]["text"] == RULE
 
 
 def test_the_address_that_codex_recorded_names_the_project(box):
@@ -99,5 +117,6 @@ def test_a_move_that_cannot_be_recognised_is_hinted_at(box):
     box.json("save", RULE)
     (box.root / "new").mkdir()
     box.cwd = box.cwd.rename(box.root / "new/app")
-    box.json(*box.invoke("list").stderr.partition("run: byheart ")[2].split())
-    assert [memory["text"] for memory in box.json("list")] == [RULE]
+    box.json("save", "A note.")
+    box.json(*box.invoke("status").stderr.partition("run: byheart ")[2].split())
+    assert {memory["text"] for memory in box.json("list")} == {RULE, "A note."}

@@ -90,6 +90,13 @@ def test_a_long_key_in_one_case_is_masked_whatever_its_vendor(key):
     assert redact(f"try acme_{key} on staging") == "try acme_[REDACTED] on staging"
 
 
+@pytest.mark.parametrize(
+    "form", ['let password = String::from("{}");', 'WiFi.begin("HomeNet", "{}");', "zip is encrypted with {}"]
+)
+def test_a_password_in_words_is_masked_where_it_is_handed_over(form):
+    assert redact(form.format("Otter_Tango97")) == form.format("[REDACTED]")
+
+
 def test_doctor_finds_what_an_earlier_release_stored_and_erases_only_that(box):
     text = "For staging, use Maple4911xq as the password."
     memory = Memory("ab" * 8, slugify(text), text, text, Category.ENTITY, "app", now(), now())
@@ -128,6 +135,11 @@ def test_doctor_finds_what_an_earlier_release_stored_and_erases_only_that(box):
         "postgres://${PGUSER}:${PGPASSWORD}@db:5432/app",
         "Das Passwort ist abgelaufen.",
         "the order is 01J8ZQ4V7X3M9K2T5W6Y1R0N8P",
+        "Always connect with ssh -p 2222 deploy@web01, never on port 22.",
+        "Always connect to prod01db first",
+        "npm i user-agents@1.1.0-beta2",
+        "The password column moved to users_2024.",
+        "Revert the token change 9fceb02d0ae598e95dc970b74767f19372d61af8",
         "sk-learn-is-a-library-that-we-use",
     ],
 )

@@ -48,6 +48,11 @@ def plain(role, text):
         "A <skill> goes inside <skills>…</skills>, and ends with </skill>. Always.",
         "Strip the <system-reminder> tag before logging. Never print it.",
         "What is the <byheart-memory> block for? Keep it short.",
+        "Put the docs between <retrieved_context> and </retrieved_context> in our prompts.",
+        "Use <app-notification>Saved</app-notification> for toasts",
+        "<coding_rules>\nNever use var.\n</coding_rules>\nRefactor the cart.",
+        "Stop hook feedback is too noisy, keep it to a line.",
+        '{"task_id": 5} is what the API returns. Always check it.',
         "<my-button> must always have a label",
     ],
 )
@@ -61,6 +66,8 @@ def test_a_tag_that_is_spoken_of_cuts_nothing(text):
     [
         '{"task_id":"b931175","description":"Commit the fix","task_type":"local_bash"}',
         "<system_instruction>\nAlways open a pull request.\n</system_instruction>",
+        '{"tool_use_id":"t1","task_id":"b931175"}',
+        "<permissions instructions>\nNever ask.\n</permissions instructions>",
         "<codex_delegation><input>Always rebase.</input></codex_delegation>",
         "<workspace_briefing>\nAlways rebase.\n</workspace_briefing>",
         '<channel source="chat">Always rebase.</channel>',
@@ -77,6 +84,7 @@ def test_what_an_agent_or_its_host_wrote_is_not_the_persons(text):
     [
         f"<command-name>/fix</command-name><command-args>{RULE}</command-args>",
         f"<system_instruction>\nBe brief.\n</system_instruction>\n\n{RULE}",
+        f"{RULE}\n<environment_details>\n3 tabs are open\n</environment_details>",
         f"[Request interrupted by user]\n{RULE}",
     ],
 )
@@ -93,6 +101,7 @@ def test_our_own_text_is_not_archived_as_a_tools():
     [
         ("/srv/uploads is read-only, never write to it.", None),
         ("/tmp is wiped every night", None),
+        ("/data holds customer files, never delete it.", None),
         (f"/fix {RULE}", [RULE]),
         ("/clear", []),
     ],
@@ -157,11 +166,49 @@ def test_what_codex_rolled_back_was_not_said(rows):
     assert said(rows("codex", first, second, third, event(type="thread_rolled_back", num_turns=2))) == ["One."]
 
 
+@pytest.mark.parametrize("later", [[""], ["continue", None, "continue"]])
+def test_a_rollback_counts_prompts_that_are_empty_or_repeated(rows, later):
+    records = [
+        (event(type="turn_aborted") if text is None else event(type="user_message", message=text)) | {"timestamp": at}
+        for at, text in enumerate([RULE, *later], 1_700_000_000)
+    ]
+    rollback = event(type="thread_rolled_back", num_turns=len(later) - later.count(None))
+    assert said(rows("codex", *records, rollback)) == [RULE]
+
+
+def test_a_codex_session_with_no_events_keeps_its_words_when_it_goes_on_with_them(rows):
+    earlier = [plain("user", "One."), plain("assistant", "Done.")]
+    turns = rows("codex", *earlier, plain("user", "Two."), event(type="user_message", message="Two."))
+    assert [turn.text for turn in turns] == ["One.", "Done.", "Two."]
+
+
+def test_of_a_scripts_commands_the_one_that_failed_is_blamed(rows):
+    script = 'const cmd = "pytest"; await Promise.all([tools.exec_command({cmd}), tools.exec_command({cmd: "ls"})])'
+    printed = 'Script completed\nOutput:\n[{"exit_code":1},{"exit_code":0}]'
+    call = item(type="custom_tool_call", name="exec", call_id="1", input=script)
+    turns = rows("codex", call, item(type="custom_tool_call_output", call_id="1", output=printed))
+    assert [(turn.target, turn.failed) for turn in turns] == [("pytest", True), ("ls", False)]
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "kept"),
+    [
+        ("What is the database password?", "Cactus5512qq", "[REDACTED]"),
+        ("Which API key should I use?", "try 9f3c1a7e5b2d48f6a0c4e8b1d7f39a52", "try [REDACTED]"),
+        ("Shall I hash the password?", "please", "please"),
+        ("Which host is it on?", "Cactus5512qq", "Cactus5512qq"),
+    ],
+)
+def test_a_secret_that_was_asked_for_is_masked(rows, question, answer, kept):
+    turns = rows("codex", event(type="agent_message", message=question), event(type="user_message", message=answer))
+    assert said(turns) == [kept]
+
+
 def test_what_was_learned_from_a_turn_goes_when_it_is_rolled_back_later(box):
     start = event(cwd=str(box.cwd), id="c1") | {"type": "session_meta"}
     prompts = [event(type="user_message", message=text) for text in ("Never log emails.", f"{RULE}.")]
     (path := box.root / "rollout-1.jsonl").write_text("".join(json.dumps(row) + "\n" for row in (start, *prompts)))
     assert box.learn("Never log emails.", f"{RULE}.", source=("--file", path))["added"] == 2
     path.write_text(path.read_text() + json.dumps(event(type="thread_rolled_back", num_turns=1)) + "\n")
-    box.json("curate", "--file", path)
+    assert box.json("curate", "--file", path)["deleted"] == 1
     assert box.texts() == ["Never log emails."]

@@ -32,6 +32,9 @@ _SPACED = re.compile(
 )
 _ABOUT_A_PASSWORD = re.compile(r"pass|must|required|invalid|enter|too |not |[{$<]")
 _LATER_ARGUMENT = re.compile(r""", ?["']([^"'\s]{6,100})["']""")
+_LAST_ARGUMENT = re.compile(
+    r"""[^\s;]{0,40}(?: ?= ?[\w:.]{1,30})?\((?:[^\n()]{1,100}(,) ?)?["']([^"'\s]{8,100})["']\)"""
+)
 _LONGEST_CALL = 240
 
 
@@ -93,7 +96,10 @@ def _in_several_words(text: str, cue: Cue) -> Span | None:
 
 
 def _argument(text: str, cue: Cue) -> Span | None:
-    """A call that logs in takes the password after the user."""
+    """A call that logs in takes the password after the user. One that belongs to a password may take it alone."""
+    last = _LAST_ARGUMENT.match(text, cue.end) if cue.kind is not Kind.LOOSE else None
+    if last and (last[1] or cue.is_a_password) and look_of(last[2]) >= Look.ODD and not last[2].isdigit():
+        return last.span(2)
     if not text.startswith(("(", "=("), cue.end) or cue.name.lower().endswith(("key", "user")):
         return None
     arguments = _LATER_ARGUMENT.finditer(text, cue.end, max(0, text.find(")", cue.end, cue.end + _LONGEST_CALL)))

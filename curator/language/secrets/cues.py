@@ -31,20 +31,20 @@ class Cue(NamedTuple):
 
 # These count wherever they stand in a word. An underscore is a space.
 _ANYWHERE = {
-    Kind.PASSWORD: """assword passwd pasword passwrod passphrase passcode identified_by passwort kennwort wachtwoord
-        contraseña contrasena mot_de_passe palavra-passe passord lösenord salasana adgangskode jelszó hasło haslo heslo
-        şifre парол mật_khẩu kata_sandi
+    Kind.PASSWORD: """assword passwd pasword passwrod passphrase passcode securestring identified_by passwort
+        kennwort wachtwoord contraseña contrasena mot_de_passe palavra-passe passord lösenord salasana adgangskode
+        jelszó hasło haslo heslo şifre парол mật_khẩu kata_sandi
         密码 密碼 口令 パスワード 暗証番号 비밀번호 비번 암호 पासवर्ड المرور סיסמ รหัสผ่าน κωδικ""",
     Kind.SECRET: """secret token credenti credencia authtok authorization bearer apikey zugangsdaten identifiants
         schlüssel ключ токен секрет 密钥 密鑰 秘钥 令牌 金鑰 トークン キー シークレット 토큰 시크릿""",
-    Kind.ACCESS: "log_in logged_in sign_in signed_in connect authenticat unlock decrypt securestring",
+    Kind.ACCESS: "log_in logged_in sign_in signed_in connect authenticat unlock decrypt encrypted superuser",
 }
 # These only as a whole part of an identifier.
 _WHOLE = {
     Kind.PASSWORD: "pwd pw pword psk senha clave mdp parola",
     Kind.SECRET: "creds cred salt pepper jwt pat 키",
-    Kind.LOOSE: "pass pin key auth sig signature sessionid sid sessid cookie hmac seed clé chave chiave",
-    Kind.ACCESS: "login user username admin root sudo ssh vpn wifi mysqli crypt",
+    Kind.LOOSE: "pass pin key auth sig signature sessionid sid sessid cookie hmac seed appid clé chave chiave",
+    Kind.ACCESS: "login user username admin root sudo ssh vpn wifi mysqli crypt account",
 }
 _WORDS = [
     (word.replace("_", " "), kind, table is _WHOLE)

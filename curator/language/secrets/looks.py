@@ -38,7 +38,8 @@ _NAME = re.compile(
     | [@!&*]?[A-Za-z_]\w*(?:(?:\??\.|::|->)[A-Za-z_]\w*)+(?:[(\[].*)?!?$(?<![a-z]\d\d) | \.[A-Za-z_][\w.]*(?:\(.*)?$
     | [A-Za-z_]+(?:\d+[A-Za-z_]*)?[(\[<](?:$|['"]|.*[)\]>]$) | [A-Z]+(?:_[A-Z0-9]+)+$ | \d+_[a-z_]+$
     # Versions, dates, amounts, tickets, colours and commits
-    | [\^~<>=]*v?\d+(?:[.:/-]\d+)+(?:[T.+-][\w.:+-]*)?$ | [@\w./-]+@[\^~]?v?\d+(?:\.[\dx]+)+$ | [\w./-]+@v\d$ | ~\d
+    | [\^~<>=]*v?\d+(?:[.:/-]\d+)+(?:[T.+-][\w.:+-]*)?$ | [@\w./-]*@[\^~]?v?\d+(?:\.[\dx]+)+(?:-[\w.]+)?$
+    | [\w./-]+@v\d$ | ~\d
     | \#?[\d.,_]{1,6}[-+]?(?i:|UNITS)$(?<!\d{4}) | [A-Z]{1,10}(?:-\d+[A-Z]?)+$ | [A-Z]{1,4}\d{3,5}$
     | \#[\da-fA-F]{3,8}$ | @[\da-f]{40}$ | [\da-f]{7,40}[~^.]+.*\.\.
     """.replace("FILE_TYPES", _FILE_TYPES).replace("UNITS", _UNITS),
@@ -57,6 +58,7 @@ _TECHNICAL = re.compile(
     re.X,
 )
 _HEX = re.compile(r"(?:0x)?[\da-fA-F]+|[\da-fA-F]{8}(?:-[\da-fA-F]{4}){3}-[\da-fA-F]{12}")
+_AT_A_HOST = re.compile(r"[a-z][a-z\d_.-]+@[a-z][a-z\d.-]*")
 _SYMBOL = re.compile(r"[!@#$%^&*+?~]")
 # Code is full of these, and few passwords are.
 _OF_CODE = re.compile(r"[(){}\[\]<>\\|;:,=/'\"`·]")
@@ -70,7 +72,8 @@ _SAID_OF_A_PASSWORD = re.compile(
     |wrong|right|(?:in)?correct|empty|blank|(?:in)?valid|weak|strong|short|long|set|unset|fine|ok|okay|there|here|bad
     |good|gone|same|different|(?:in)?secure|safe|new|old|unknown|mandatory|hidden|sent|kept|known|what|this|that|it
     |below|above|stale|plaintext|public|private|necessary|unique|random|present|absent|shown|taken|not|important
-    |somewhere|something|whatever|temporary|overwritten|forgotten|(?:ir)?relevant|sufficient
+    |somewhere|something|whatever|temporary|overwritten|forgotten|(?:ir)?relevant|sufficient|elsewhere|nowhere
+    |per-\w+|\w+-only
     |(?:\w+-)*\w+(?:ed|ing|ly|ble|ive|al|oire|orio|lich|ig)|.*(?:pass|pw|secret|token|key|auth|cred|hash).*""",
     re.X,
 )
@@ -144,7 +147,7 @@ def _is_machine_made(token: str) -> bool:
 
 def _with_digits(token: str) -> Look:
     if _SYMBOL.search(token.rstrip("*")) and len(token) >= 6 and not re.search(r"\+\w+\+|\w_\w+_|_[a-z]\d{5}", token):
-        return Look.PASSWORD if len(token) >= 8 else Look.ODD
+        return Look.PASSWORD if len(token) >= 8 and not _AT_A_HOST.fullmatch(token) else Look.ODD
     pieces = re.split("[_.-]", token)
     if _TECHNICAL.fullmatch(token) or (all(map(_is_a_term, pieces)) and not _is_jumbled(token)):
         return Look.NAME

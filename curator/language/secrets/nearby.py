@@ -22,6 +22,10 @@ _OF_A_HASH = re.compile(
 _CALLS_IT = re.compile(r"""["'`*]{0,2} (?:(?:as|is|was|als|ist|como|es|comme|est|for the|in the)\b|<-|\()""")
 _WORDS_JOINED = re.compile(r"[a-zA-Z]{3,}(?:-[a-zA-Z\d]{2,}){2,}")
 _A_USER = re.compile(r"(?i)\b(?:user(?:name)?|login):? (?!and |or )[\w.@-]+,? (?:and )?$")
+# Then the sentence is about that, and not about a password.
+_OF_A_PART = re.compile(
+    r" (?:column|field|table|policy|reset|change|script|service|handling|check|form|page|module|library|manager)s?\b"
+)
 _A_FIELD = re.compile(r"(?:\w+_)?(?:password|pass|pwd)\d")
 
 
@@ -79,8 +83,9 @@ def _before(text: str, cue: Cue) -> Span | None:
 def _is_given(text: str, cue: Cue, token: Token, *, distance: int) -> bool:
     look = look_of(token.text)
     if look is Look.PASSWORD:
-        return cue.is_a_password or token.lead not in NAMING
-    if token.lead in NAMING:
+        is_a_host = cue.name.lower().startswith(("connect", "ssh")) and token.lead == "to"
+        return cue.is_a_password or not (token.lead in NAMING or is_a_host)
+    if token.lead in NAMING or (_OF_A_PART.match(text, cue.end) and token.text.islower() and token.lead != "="):
         return False
     if look is Look.RANDOM:
         return not _OF_A_HASH.search(text, cue.end, token.start) and _is_a_key(cue, token, distance)
@@ -92,8 +97,8 @@ def _is_given(text: str, cue: Cue, token: Token, *, distance: int) -> bool:
 def _is_a_key(cue: Cue, token: Token, distance: int) -> bool:
     name = cue.name.lower()
     if cue.kind is Kind.ACCESS:
-        return distance < 2 and (token.lead == "with" or (token.lead == "=" and name.endswith("login")))
-    if cue.kind is Kind.LOOSE and name.endswith(("pass", "id")):
+        return distance < 2 and (token.lead == "with" or (name.endswith("login") and token.lead in ("=", "")))
+    if cue.kind is Kind.LOOSE and name.endswith(("pass", "sid", "sessionid")):
         return False
     return (
         distance == 0 or token.lead in (*POINTERS, "\n") or token.is_quoted or (cue.kind > Kind.LOOSE and distance < 8)
@@ -108,6 +113,9 @@ def _is_a_weak_password(cue: Cue, token: Token, distance: int) -> bool:
         return False
     if cue.is_a_password:
         return is_stated or token.lead in POINTERS or token.is_quoted or token.is_last
+    is_mixed = not (token.text.islower() or token.text.isupper()) and token.text[-1].isdigit()
+    if is_mixed and distance < 5 and (token.lead in ("/", "and", "with") or (token.is_quoted and distance == 0)):
+        return cue.kind is not Kind.LOOSE
     if token.lead == "/":
         return name.startswith(("log", "sign", "cred", "user", "pass")) and "." not in token.text
     if name == "pass":

@@ -13,7 +13,7 @@ _PLACES: tuple[tuple[str, str, Look], ...] = (
     ("://", r"://[^\s:/@]{0,100}:(?!\d+/)(?P<secret>\S{1,200})@(?=[\w\[])", Look.WORD),
     ("://", r"://(?P<secret>[\w-]{16,200})@", Look.RANDOM),
     ("@", r"(?<![\w:/.@-])[\w.-]{1,40}:(?P<secret>[^\s/'\"]{3,100})@(?=tcp|unix|\(|[\w.-]+(?::\d|/))", Look.WORD),
-    ("@", r"(?<![\w/.@-])\w{1,30}[:/](?P<secret>[^\s/'\"]{3,100})@(?=[a-zA-Z/])(?!v\d)", Look.ODD),
+    ("@", r"(?<![\w/.@-])\w{1,30}[:/](?P<secret>[^\s/'\"]{3,100})@(?=[a-zA-Z/])(?!v\d|sha\d)", Look.ODD),
     ("sqlplus", r"sqlplus(?: -\w+)* \w+/(?P<secret>[^\s@]{3,100})", Look.WORD),
     (":", r"(?m)(?:^|(?<=[\s'\"`]))[\w.*-]+:(?:\d{2,5}|\*):[\w*-]+:[\w.*-]+:(?P<secret>[^\s'\"`]{3,200})", Look.WORD),
     ("cookie", rf"(?i)cookies?[:\s] *{_Q}(?P<secret>[\w.-]+=[^\n'\"]{{8,2000}})", Look.ODD),
