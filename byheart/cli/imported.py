@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from byheart.cli.memory_lines import card
 from byheart.cli.output import dim, line
+from curator.language.redaction import redact
 from curator.language.text import one_line, plural
 from pipelines.imports.report import Imported
 
@@ -38,7 +39,7 @@ def _changes(report: Imported, *, dry_run: bool) -> Iterator[str]:
             yield from card(memory)
         yield from _rest(report.memories)
     for memory in report.retired[:_MOST_SHOWN]:
-        yield line(dim(f"No longer said: {memory.id[:8]}"), one_line(memory.text))
+        yield line(dim(f"No longer said: {memory.id[:8]}"), one_line(redact(memory.text)))
     yield from _rest(report.retired)
 
 

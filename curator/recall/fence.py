@@ -14,6 +14,8 @@ _CLOSE = f"</{TAG}>"
 # Claude Code cuts injected text at 10,000 characters.
 MOST_CHARACTERS = 9500
 _LONGEST_LINE = 480
+# An imported memory starts with its scope and ends with its exceptions, so it is given more room.
+_LONGEST_IMPORTED = 2 * _LONGEST_LINE
 # What can go out of date without anybody saying so.
 _DATED = (Category.ENTITY, Category.DECISION, Category.EVENT, Category.CASE)
 _TAG_START = re.compile(r"<(?=\s*/?\s*(?:byheart|system|hook_|user|assistant|human|function|antml))", re.I)
@@ -52,7 +54,10 @@ class Fence:
 
     def add_memory(self, memory: Memory, heading: str = "", reason: str = "", project: str | None = None) -> bool:
         """`project` is the reader's, so that a memory from another can say whose it is."""
+        text = shorten(memory.text, _LONGEST_IMPORTED if memory.origins else _LONGEST_LINE)
+        is_cut = text != memory.text or bool(memory.detail and text.endswith("…"))
         notes = [
+            is_cut and "cut short: get it in full before acting on it",
             memory.category in _DATED and not memory.rule and f"as of {memory.last_said.date()}",
             self._disputes.get(memory.id),
             memory.stale and f"may be outdated: {memory.stale}",
@@ -63,7 +68,7 @@ class Fence:
             memory.derived and "derived",
         ]
         note = "; ".join(note for note in notes if note)
-        added = self.add(f"- [{memory.id[:8]}] {shorten(memory.text, _LONGEST_LINE)}{note and f' ({note})'}", heading)
+        added = self.add(f"- [{memory.id[:8]}] {text}{note and f' ({note})'}", heading)
         if added:
             self.memories.append(memory)
         self.decisions.append(

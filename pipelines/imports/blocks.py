@@ -7,6 +7,7 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
 from markdown_it.tree import SyntaxTreeNode as Node
 
+from curator.language.redaction import redact
 from curator.language.text import one_line
 
 LISTS = ("bullet_list", "ordered_list")
@@ -15,12 +16,39 @@ TAG = re.compile(r"<(?P<end>/?)(?P<name>[A-Za-z][\w-]*)(?P<attributes>\s[^<>]*)?
 _TAG_LINE = re.compile(r"(?:</?[A-Za-z][\w-]*(?:\s[^<>]*)?/?>\s*)+|(?:<details[^<>]*>\s*)?<summary>.*</summary>\s*")
 _STRESSED = re.compile(r"[^\w*]{0,4}(\*\*|__|\*|_)(?:(?!\1).)+\1\W{0,3}")
 _BULLET = re.compile(r"(?:[-*+]|\d+[.)])\s")
+_COMMENT_OR_CODE = re.compile(
+    r"(?P<code>^[ \t]*(?P<fence>```|~~~).*?^[ \t]*(?P=fence)|`[^`\n]+`)|<!--.*?-->", re.S | re.M
+)
+
+
+def without_secrets(text: str) -> str:
+    """For a whole file: a private passage or a key may span blocks. A tag that is only named hides nothing."""
+    return redact(re.sub(r"(?i)`<(/?private)>`", r"`‹\1›`", text))
+
+
+def without_comments(text: str) -> str:
+    return _COMMENT_OR_CODE.sub(lambda found: found["code"] or "", text)
 
 
 def parse(text: str) -> list[Node]:
     """Also text that was copied from a web page, with its bullets and no-break spaces."""
     plain = re.sub(r"(?m)^([ \t]*)[•◦▪][ \t]+", r"\1- ", text.replace("\xa0", " "))
-    return Node(_parser.parse(plain)).children
+    nodes: list[Node] = []
+    for node in Node(_parser.parse(plain)).children:
+        if nodes and node.type in LISTS and _ends_in_a_title(nodes[-1]):
+            item = nodes[-1].children[-1]
+            item.children = [*item.children, node]
+        else:
+            nodes.append(node)
+    return nodes
+
+
+def _ends_in_a_title(node: Node) -> bool:
+    """As "1. Forbidden" does, over bullets that were not indented."""
+    if node.type not in LISTS or len(parts := node.children[-1].children) != 1:
+        return False
+    text = flat(parts).rstrip("*_")
+    return text.endswith((":", "：")) or (node.type == "ordered_list" and not text.endswith((".", "。")))
 
 
 def is_stressed(text: str) -> bool:
@@ -34,12 +62,25 @@ def flat(nodes: Sequence[Node]) -> str:
 
 
 def rows(table: Node) -> list[str]:
-    """Each cell is named by its column."""
+    """Each cell is named by its column. A row keeps the group that it is in, and the ticks that it lacks."""
     head, *body = ([flat(cell.children) for cell in row.children] for part in table.children for row in part.children)
-    return [
-        "; ".join(f"{name}: {cell}" if name else cell for name, cell in zip(head, row, strict=False) if cell)
-        for row in body
-    ]
+    blanks = ["(blank)" if _is_of_ticks(column) else "" for column in zip(*body, strict=True)]
+    found: list[str] = []
+    group = first = ""
+    for row, below in zip(body, [*body[1:], []], strict=False):
+        if is_stressed(row[0]) and not any(row[1:]) and any(below[1:]):
+            group, first = f"{row[0]} › ", ""
+        elif any(row):
+            # An empty first cell stands for the one above it.
+            first = row[0] or blanks[0] or first
+            cells = (first, *(cell or blank for cell, blank in zip(row[1:], blanks[1:], strict=True)))
+            named = (f"{name}: {cell}" if name else cell for name, cell in zip(head, cells, strict=True) if cell)
+            found.append(group + "; ".join(named))
+    return found
+
+
+def _is_of_ticks(column: Sequence[str]) -> bool:
+    return any(column) and all(len(cell) < 2 or not re.search(r"\w", cell) for cell in column)
 
 
 def _flat(node: Node) -> str:

@@ -6,26 +6,27 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from curator.model import Category
-from pipelines.imports import outline, phrasing
+from pipelines.imports import blocks, outline, phrasing
 from pipelines.imports.document import Document
 from pipelines.imports.item import GLOBAL, Item
 from pipelines.imports.note_files import CODEX_FILES
 
 HANDBOOK, SUMMARY = CODEX_FILES
 _GROUP = re.compile(r"^# Task Group:[ \t]*", re.M | re.I)
-_HEADER = re.compile(r"^(?:scope|applies_to):.*\n?", re.M)
+_HEADER = re.compile(r"^(?:scope|applies_to):(.*)\n?", re.M)
 _APPLIES_TO = re.compile(r"^applies_to:.*?cwd=([^;\n]*)", re.M)
 _ROLLOUT_FOLDER = re.compile(r"\(cwd=([^,)\n]+)")
 _THREAD = re.compile(r"thread_id=([\w-]+)")
 _FOLDER = re.compile(r"(?<![^\s`,|(])(?:~?/|[A-Za-z]:\\)(?:(?! and | or | plus | with | \(| [~/])[^`,|])+")
-_TASK = re.compile(r"task \d|what's in memory", re.I)
+_TASK = re.compile(r"\W*(?:task \d+\s*(?:[:(–—-]|$)|what's in memory)", re.I)
 _TASK_MARKS = re.compile(r"\s*\[Tasks? [\d, ]+\]")
+_FAILURES = "failures and how to do differently"
 _CATEGORIES = {
     "user preferences": Category.PREFERENCE,
     "user profile": Category.ENTITY,
     "reusable knowledge": None,
     "general tips": None,
-    "failures and how to do differently": Category.CASE,
+    _FAILURES: Category.CASE,
 }
 
 
@@ -51,7 +52,7 @@ def read(text: str, name: str, *, handbook: str = "") -> Document:
 def _group(text: str) -> Iterator[Item]:
     title, _, body = text.partition("\n")
     folders, sessions = _folders(body), tuple(_THREAD.findall(body))
-    for item in _items(_HEADER.sub("", body), (title.strip(),)):
+    for item in _items(_HEADER.sub("", body), (title.strip(), *_limits(body))):
         item = replace(item, drawn_from=_all_folders(body), sessions=sessions)
         if folders:
             yield from (_placed(item, folder) for folder in folders)
@@ -59,14 +60,23 @@ def _group(text: str) -> Iterator[Item]:
             yield replace(item, left_out="its group of tasks names no folder")
 
 
+def _limits(group: str) -> list[str]:
+    """What its `scope` and its `reuse_rule` rule out."""
+    clauses = (clause.strip() for line in _HEADER.findall(group) for clause in line.split(";"))
+    said = (clause.removeprefix("reuse_rule=") for clause in clauses if not clause.startswith("cwd="))
+    return [clause for clause in said if phrasing.restricts(clause)]
+
+
 def _items(body: str, scope: outline.Context) -> Iterator[Item]:
     """Without the lists of tasks, which are an index of Codex's other files."""
-    for found in outline.statements(_TASK_MARKS.sub("", body)):
+    for found in outline.statements(blocks.without_secrets(_TASK_MARKS.sub("", body))):
         section = next((part.lower() for part in found.context if part.lower() in _CATEGORIES), "")
         if not any(map(_TASK.match, (*found.context, found.text))):
+            # Without its heading, a failure would read as advice.
+            kept = (part for part in found.context if part.lower() != section or section == _FAILURES)
             yield Item(
                 found.text,
-                context=(*scope, *(part for part in found.context if part.lower() != section)),
+                context=(*scope, *kept),
                 detail=found.detail,
                 category=_CATEGORIES.get(section),
                 left_out=phrasing.why_left_out(found.text),

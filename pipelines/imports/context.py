@@ -2,15 +2,11 @@
 
 import re
 
-from curator.language.cues import is_english
 from pipelines.imports import phrasing
 from pipelines.imports.item import Item
 
 # Fewer words mean little without the heading that they stand under, however general that is.
 _FEWEST_ALONE = 4
-# More would push the item itself out of a brief's line.
-_LONGEST = 160
-_LONGEST_HEADING = 7
 
 
 def in_context(item: Item, project: str | None) -> str:
@@ -23,9 +19,6 @@ def in_context(item: Item, project: str | None) -> str:
     if not parts and len(item.text.split()) < _FEWEST_ALONE:
         parts = [part for part in item.context[-1:] if phrasing.words(part)]
     labels = list(dict.fromkeys(map(_bare, parts)))
-    for label in labels[:-1]:
-        if sum(map(len, labels)) > _LONGEST and _only_describes(label):
-            labels.remove(label)
     text = item.text
     for i, label in enumerate(reversed(labels)):
         # A whole sentence is only put first, as in the file. A colon would make the item its object.
@@ -36,7 +29,3 @@ def in_context(item: Item, project: str | None) -> str:
 def _bare(label: str) -> str:
     label = re.sub(r"\*\*([^*`]+)\*\*", r"\1", label).rstrip(":： ")
     return re.sub(r"^([*_]{1,2})([^*_]+)\1$", r"\2", label).rstrip(":： ")
-
-
-def _only_describes(label: str) -> bool:
-    return len(label.split()) > _LONGEST_HEADING and is_english(label) and not phrasing.restricts(label)

@@ -114,9 +114,10 @@ def _take(
             else:
                 memory = _memory(item, owner, document.tool, now)
                 # Never of words that were redacted: even a digest could give a short secret away.
-                record = digest(item.id or words_of(item.text if memory.text.endswith(item.text) else memory.text))
+                is_plain = memory.text.endswith(item.text)
+                record = digest(item.id or words_of(item.text if is_plain else memory.text))
                 origin = Origin(document.tool, document.path, record, not item.names_its_project)
-                said.append(Said(memory, origin, words_of(item.text)))
+                said.append(Said(memory, origin, words_of(item.text if is_plain else redact(item.text))))
         except (Skip, BadUsage) as reason:
             report.skipped.append(Skipped(name, redact(reason.cause if isinstance(reason, BadUsage) else str(reason))))
     return said

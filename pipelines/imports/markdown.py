@@ -1,8 +1,10 @@
 """A Markdown file as items: one for the whole file, for each section, or for each statement."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+
+from markdown_it.tree import SyntaxTreeNode as Node
 
 from pipelines import front_matter, markdown
 from pipelines.export import END, START
@@ -14,9 +16,10 @@ FORMATS = ("markdown", "claude-code", "vibedoc")
 _LABELLED = re.compile(r"^[-* ]{0,2}\*\*(\w[\w ]{0,20}?)(?::\*\*|\*\*:) *(.*)$\n?", re.M)
 _LABELS = ("type", "scope", "sector", "salience", "pinned", "tags", "created", "updated", "date", "by", "source")
 _SALIENT = re.compile(r"(?:[-*+] +)?\*\*(\d+%)\*\*(?: \[([^\]]*)\]| (\(pinned\)))*: (.*)", re.S)
+_REASON_WITH_ITS_WORDS = re.compile(r"\W*(?:why|reasons?|rationale)[*_ ]*[:?：]\W*\w", re.I)
 _TITLE = re.compile(r"# +(?:E\d+\W+)?(.*)", re.I)
-# How the rule files of Claude Code, Cursor and Copilot name the files that they are for.
-_FILE_PATTERNS = ("paths", "globs", "applyto")
+# How the rule files of Claude Code, Cursor, Copilot and Kiro name the files that they are for.
+_FILE_PATTERNS = ("paths", "globs", "applyto", "filematchpattern")
 
 
 def flavour(text: str) -> str:
@@ -29,25 +32,41 @@ def flavour(text: str) -> str:
 
 def read(text: str, tool: str, name: str, *, subfolder: str = "") -> Document:
     """`subfolder` is the part of its repository that the file is for."""
-    fields, body = front_matter.split(text)
-    body = re.sub(rf"{START}.*?{END}|<!--.*?-->", "", body, flags=re.S)
+    fields, written = front_matter.split(text)
+    # Not the front matter, where a session's id could be taken for a secret.
+    masked = text[: text.rfind(written)] + (body := blocks.without_secrets(written))
+    body = blocks.without_comments(re.sub(rf"{START}.*?{END}", "", body, flags=re.S))
     found: list[Record]
     if tool == "openmemory":
         found = list(_open_memory(body))
     elif tool == "vibedoc" or (tool == "claude-code" and fields.keys() & {"name", "type", "description"}):
-        found = [_entry(text) | {"id": "the file"}]
+        found = [_entry(masked) | {"id": "the file"}]
     else:
         found = list(_statements(body, _scope(fields, subfolder), is_index=name.upper() == "MEMORY.MD"))
     named = ((f"{name} entry {i}", record) for i, record in enumerate(found, 1))
-    document = Document.of(tool, named, records.note)
+    return replace(Document.of(tool, named, records.note), former=_former(text, tool))
+
+
+def _former(text: str, tool: str) -> tuple[str, ...]:
+    body = re.sub(rf"{START}.*?{END}|<!--.*?-->", "", front_matter.split(text)[1], flags=re.S)
     sections = [text] + [section for _, section in markdown.sections(body) if tool == "openmemory"]
-    return replace(document, former=(*former.texts(body), *map(_former_entry, sections)))
+    return (*former.texts(body), *map(_former_entry, sections))
 
 
 def _scope(fields: dict[str, str], subfolder: str) -> outline.Context:
-    patterns = next((fields[key] for key in _FILE_PATTERNS if key in fields), "").strip("[]").replace('"', "")
-    always = fields.get("alwaysapply", "").lower() == "true" or patterns in ("", "**", "**/*")
-    return tuple(filter(None, (subfolder and f"In {subfolder}/", "" if always else f"For {patterns}")))
+    return tuple(filter(None, (subfolder and f"In {subfolder}/", _condition(fields))))
+
+
+def _condition(fields: dict[str, str]) -> str:
+    """A rules file is for some files, or for when its description fits, or for always."""
+    patterns = re.sub("[\"']", "", next((fields[key] for key in _FILE_PATTERNS if key in fields), "").strip("[]"))
+    always = fields.get("alwaysapply", "").lower()
+    if always == "true" or patterns in ("**", "**/*"):
+        return ""
+    if patterns:
+        return f"For {patterns}"
+    is_on_request = always == "false" or fields.get("trigger") in ("model_decision", "manual")
+    return fields.get("description", "") if is_on_request else ""
 
 
 def _statements(body: str, scope: outline.Context = (), *, is_index: bool = False) -> Iterator[Item]:
@@ -86,22 +105,31 @@ def _labelled(text: str) -> tuple[dict[str, str], str]:
 
 
 def _entry(text: str) -> dict[str, object]:
-    """One memory. Its text is the opening where that stands alone, and its detail is all of it."""
+    """One memory, with all of it in the detail. A text that leaves out what may qualify it ends in an ellipsis."""
     fields, body = _labelled(text)
     if (title := _TITLE.match(body)) and "description" not in fields:
         return {**fields, "text": title[1], "detail": body[title.end() :]}
-    nodes, found = blocks.parse(body), list(outline.statements(body))
-    opening = found[0] if found else None
-    is_a_paragraph = bool(nodes) and nodes[0].type == "paragraph" and all(n.type not in blocks.LISTS for n in nodes[:2])
-    if opening and is_a_paragraph and not opening.context:
-        # A reason often follows on the very next line.
-        first, *rest = re.split(r" (?=\*\*(?:Why|How to apply)\W)", opening.text)
-        said = " ".join((first, *filter(phrasing.is_exception, rest)))
-    else:
-        said = " ".join(blocks.flat([node]) + (":" if node.type == "heading" else "") for node in nodes)
-    if not said or len(said) > outline.WHOLE:
-        said = fields.get("description") or said
+    nodes = blocks.parse(body)
+    parts = [part for node in nodes for part in _without_reasons(blocks.flat([node]), node.type)]
+    said = whole = " ".join(parts)
+    if not whole or len(whole) > outline.WHOLE:
+        opening = parts[0] if parts and _opens_with_a_statement(nodes) and len(parts[0]) <= outline.WHOLE else ""
+        said = opening or fields.get("description") or whole or body
+        if phrasing.may_qualify(whole.removeprefix(said)):
+            said += " …"
     return {**fields, "text": said, "detail": "" if body == said else body}
+
+
+def _without_reasons(text: str, kind: str) -> list[str]:
+    """A reason often follows on the very next line. "How to apply" is no reason here: it says where a note holds."""
+    parts = re.split(r" (?=\*\*(?:Why|How to apply)\W)", f"{text}:" if kind == "heading" else text)
+    return [part for part in parts if part and not _REASON_WITH_ITS_WORDS.match(part)]
+
+
+def _opens_with_a_statement(nodes: Sequence[Node]) -> bool:
+    is_a_paragraph = nodes[0].type == "paragraph" and all(node.type not in blocks.LISTS for node in nodes[:2])
+    opening = blocks.flat(nodes[:1])
+    return is_a_paragraph and not (opening.rstrip("*_").endswith((":", "：")) or blocks.is_stressed(opening))
 
 
 def _former_entry(text: str) -> str:

@@ -7,17 +7,17 @@ all kept, and what cannot be taken apart safely stays in one piece.
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 
 from markdown_it.tree import SyntaxTreeNode as Node
 
-from curator.language.cues import is_english
 from curator.language.sentences import sentences
 from pipelines.imports import blocks, phrasing
 from pipelines.imports.blocks import CODE, LISTS, flat
 
 Context = tuple[str, ...]
 
-# A brief shows 480 characters of a memory, its context included.
+# With its context, a text of this length is still a short line of a brief.
 WHOLE = 400
 _LONGEST_CODE = 1500
 _LONGEST_LEAD = 240
@@ -53,19 +53,36 @@ def statements(text: str) -> Iterator[Statement]:
     for i, (opener, body) in enumerate(sections):
         if opener:
             scopes = _after_tags(scopes, opener.content, closed) if opener.type == "tag" else _under(scopes, opener)
-        context = tuple(scope.text for scope in scopes if scope.text)
         level = scopes[-1].level if scopes else 0
         following = sections[i + 1][0] if i + 1 < len(sections) else None
         has_parts = following is not None and (following.type == "tag" or _level(following) > level)
+        if (has_parts or len(body) > 1) and _is_prose(body[:1]) and phrasing.is_only_a_limit(limit := flat(body[:1])):
+            scopes.append(_Scope(limit, level + 0.5))
+            body, opener = body[1:], None
+        context = tuple(scope.text for scope in scopes if scope.text)
         if has_parts and body and body[-1].type == "paragraph" and _ends(lead := flat(body[-1:]), _COLONS):
             scopes.append(_Scope(lead, level + 0.5))
             body = body[:-1]
         yield from _Section(context).read(body)
-        for node in body:
-            if node.type in ("paragraph", "blockquote") and (rest := phrasing.scope_of_the_rest(flat([node]))):
+        # Under a file's title, an introduction is about the project.
+        introduces = has_parts and level > 1 and _is_prose(body)
+        for text in (flat([node]) for node in body if node.type in ("paragraph", "blockquote")):
+            if rest := phrasing.scope_of_the_rest(text) or (introduces and _qualifying(text)):
                 scopes.append(_Scope(rest, level + 0.5))
         if opener and opener.type == "heading" and not (body or has_parts) and len(flat([opener]).split()) > 3:
             yield Statement(context[:-1], flat([opener]))
+
+
+def _is_prose(nodes: Sequence[Node]) -> bool:
+    """Paragraphs, also quoted ones."""
+    return bool(nodes) and all(
+        node.type == "paragraph" or (node.type == "blockquote" and _is_prose(node.children)) for node in nodes
+    )
+
+
+def _qualifying(introduction: str) -> str:
+    parts = (part for part in sentences(introduction) if not phrasing.why_left_out(part))
+    return " ".join(part for part in parts if phrasing.points_ahead(part) or phrasing.may_qualify(part))
 
 
 def _sections(nodes: Sequence[Node]) -> list[tuple[Node | None, list[Node]]]:
@@ -110,6 +127,7 @@ class _Section:
     def __init__(self, context: Context) -> None:
         self._outer = context
         self._labels: list[str] = []
+        self._lead = ""
         self._found: list[Statement] = []
         # Where the statements of the last block start, and whether that was a list.
         self._last = 0
@@ -124,7 +142,10 @@ class _Section:
             if text or body:
                 if fresh:
                     # "**API**" over "**Avoid**" takes the place of two labels, and "**Prefer**" of one.
-                    self._labels[-len(fresh) :] = fresh
+                    kept = self._labels[: -len(fresh)]
+                    if phrasing.affirms(fresh[0]):
+                        kept = [label for label in kept if not phrasing.negates(label)]
+                    self._labels, self._lead = [*kept, *fresh], ""
                     self._last, self._after_list, fresh = len(self._found), False, []
                 self._group(text, body)
         self._found += [Statement(self._outer, text) for text in fresh if _can_stand_alone(text)]
@@ -133,18 +154,26 @@ class _Section:
     def _group(self, text: str, body: Sequence[Node]) -> None:
         is_a_lead = _ends(text, _COLONS) or not _ends(text, _ENDS)
         announces = bool(body) and phrasing.points_ahead(text) and not phrasing.is_reason(text)
-        if not announces and self._joins_the_last(text, body if is_a_lead else ()):
+        if not announces and self._joins_the_last(text, body if is_a_lead else (), leads=bool(body)):
             if is_a_lead or not body:
                 return
             text = ""
         own, lead = _split(text, body)
+        if self._lead and not own and phrasing.goes_on(lead):
+            lead = f"{self._lead} … {lead}"
+        else:
+            self._lead = lead
         context, self._last = self._context(text, leads=bool(lead)), len(self._found)
         rest = phrasing.scope_of_the_rest(text)
         if own and own != rest:
             self._found.append(Statement(context, own))
-        inner = (*context, lead) if lead else context
-        for node in body:
-            if node.type in CODE and own and not (lead or rest) and len(self._found) == self._last + 1:
+        inner = led = (*context, lead) if lead else context
+        for node, following in zip_longest(body, body[1:]):
+            if _is_a_quoted_lead(node, following):
+                said, quoted = _split(flat([node]), [following])
+                self._found += [Statement(led, said)] if said else []
+                inner = (*led, quoted) if quoted else led
+            elif node.type in CODE and own and not (lead or rest) and len(self._found) == self._last + 1:
                 self._found[-1] = _with_code(self._found[-1], node)
             else:
                 self._found += _block(node, inner)
@@ -168,7 +197,7 @@ class _Section:
             return (*self._outer[:-1], f"Note after the list “{self._outer[-1]}”")
         return (*self._outer, *self._labels)
 
-    def _joins_the_last(self, text: str, body: Sequence[Node]) -> bool:
+    def _joins_the_last(self, text: str, body: Sequence[Node], *, leads: bool) -> bool:
         """A reason, an exception or a "This …" means nothing alone, and what it qualifies says too much without it."""
         last, whole = self._found[self._last :], f"{text} {flat(body)}".strip()
         if not (text and last):
@@ -178,7 +207,8 @@ class _Section:
                 self._found[self._last :] = [replace(s, detail=f"{s.detail}\n\n{whole}".strip()) for s in last]
             return True
         looks_back = phrasing.looks_back(text) and not (body or phrasing.scope_of_the_rest(text))
-        if phrasing.is_exception(text) or (looks_back and (len(last) == 1 or phrasing.restricts(text))):
+        is_a_limit = phrasing.is_only_a_limit(text) and not leads
+        if phrasing.is_exception(text) or is_a_limit or (looks_back and (len(last) == 1 or phrasing.restricts(text))):
             self._found[self._last :] = [replace(s, text=f"{_closed(s.text)} {whole}") for s in last]
             return True
         return False
@@ -202,6 +232,11 @@ def _groups(nodes: Sequence[Node]) -> list[tuple[str, list[Node]]]:
     return groups
 
 
+def _is_a_quoted_lead(node: Node, following: Node | None) -> bool:
+    is_over_a_block = following is not None and following.type in (*LISTS, *CODE, "table")
+    return node.type == "blockquote" and is_over_a_block and _is_prose([node])
+
+
 def _first_line_if_a_label(paragraph: Node) -> str:
     first, more, rest = paragraph.children[0].content.partition("\n")
     label = " ".join(first.split())
@@ -216,7 +251,7 @@ def _continues(opening: str, body: Sequence[Node], *, text: str) -> bool:
 
 
 def _is_label(text: str, body: Sequence[Node]) -> bool:
-    if phrasing.is_reason(text):
+    if phrasing.is_reason(text) or (body and phrasing.is_exception(text) and _ends(text, _COLONS)):
         return False
     if blocks.is_stressed(text) and len(text.split()) <= _LONGEST_LABEL and not _ends(text, _ENDS):
         return True
@@ -242,14 +277,10 @@ def _split(text: str, body: Sequence[Node]) -> tuple[str, str]:
     if all(node.type in CODE for node in body):
         return text, ""
     points_ahead = phrasing.points_ahead(text)
-    if not (points_ahead or phrasing.restricts(text) or len(text) <= _SHORT_LEAD or not is_english(text)):
-        return text, ""
-    if len(text) <= _LONGEST_LEAD:
+    if len(text) <= _SHORT_LEAD or (len(text) <= _LONGEST_LEAD and (points_ahead or phrasing.may_qualify(text))):
         return "" if points_ahead else text, text
-    leading = [part for part in parts if phrasing.points_ahead(part)]
-    if not leading and (phrasing.restricts(parts[-1]) or not is_english(text)):
-        leading = parts[-1:]
-    return text, " ".join(leading)
+    # A list can be warned against in any words, and most often that is done right above it.
+    return text, " ".join([part for part in parts if phrasing.points_ahead(part)] or parts[-1:])
 
 
 def _block(node: Node, context: Context) -> list[Statement]:
@@ -270,18 +301,29 @@ def _list(node: Node, context: Context) -> list[Statement]:
         return [Statement(context, whole)]  # Steps, which are not to be taken one without the other.
     found: list[Statement] = []
     inner = context
-    for item in node.children:
+    for item, following in zip_longest(node.children, node.children[1:]):
         first, rest, text = flat(item.children[:1]), item.children[1:], flat(item.children)
         number = f"{item.info}. " if is_ordered and len(node.children) > 1 else ""
-        if found and (phrasing.is_reason(text) or phrasing.is_exception(text)) and found[-1].context == inner:
+        is_a_limit = not rest and phrasing.is_only_a_limit(text) and not blocks.is_stressed(text)
+        if (
+            found
+            and (phrasing.is_reason(text) or phrasing.is_exception(text) or is_a_limit)
+            and found[-1].context == inner
+        ):
             found[-1] = replace(found[-1], text=f"{_closed(found[-1].text)} {text}")
-        elif not rest and _ends(first, _COLONS):
+        elif not rest and (_ends(first, _COLONS) or (following and _is_a_stressed_title(first, flat([following])))):
             inner = (*context, first)  # A label over items that were not indented.
         elif rest and _names_a_list(first, rest):
             found += _Section((*inner, number + first)).read(rest)
         elif text:
             found.append(Statement(inner, number + (f"{_closed(first)} {flat(rest)}" if rest else text)))
     return found
+
+
+def _is_a_stressed_title(text: str, following: str) -> bool:
+    """Not a rule in bold, nor one of a list that is all bold."""
+    is_a_title = len(text.split()) < 3 or phrasing.points_ahead(text) or phrasing.is_only_a_limit(text)
+    return is_a_title and _is_label(text, ()) and not blocks.is_stressed(following)
 
 
 def _names_a_list(first: str, rest: Sequence[Node]) -> bool:

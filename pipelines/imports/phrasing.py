@@ -2,6 +2,7 @@
 
 import re
 
+from curator.language.cues import is_english
 from curator.language.sentences import sentences
 
 _NEGATES = re.compile(
@@ -27,9 +28,21 @@ _REST_OF_SECTION = re.compile(
 _REASON = re.compile(r"\W*(?:why|reasons?|rationale|how to apply)[*_ ]*(?:[:?：]|$)", re.I)
 _EXCEPTION = re.compile(
     r"\W*(?:(?:the )?(?:only |one )?(?:except|exceptions?(?=[*_ ]*(?::|is\b|are\b|to\b)))|unless|however|but|otherwise"
-    r"|instead(?! of)|how to apply\b.*\b(?:only|except|unless))\b",
+    r"|instead(?! of)|how to apply\b.*\b(?:only|except|unless)"
+    r"|außer|ausgenommen|ausnahmen?|es sei denn|aber|sauf|hormis|à moins|toutefois|cependant|excepto|excepción|salvo"
+    r"|a menos que|sin embargo|pero|exceto|exceção|porém|tranne|eccetto|eccezione|tuttavia|behalve|tenzij"
+    r"|кроме(?! того)|за исключением|исключение|однако|но)\b|\W*(?:但|除非|不过|例外[:：]|ただし|다만|단,)",
     re.I,
 )
+# One clause that gives no order, and only says where or whether something else holds.
+_ONLY_A_LIMIT = re.compile(
+    r"\W*(?:(?:note|warning|important|caution|scope|status)\W+)?"
+    r"(?:(?:only|not|never) (?:for|in|on|when|if|during)\b(?:[^,:;.]|\.\w)*"
+    r"|(?:(?:this|these)(?: \w+)? )?(?:only )?appl(?:ies|y) (?:only|to)\b(?:[^,:;.]|\.\w)*"
+    r"|(?:for|in|on) (?:the )?(?:\S+ ){1,2}only|(?:deprecated|obsolete|outdated)(?: since\b(?:[^:.]|\.\w)*)?)[.!*_]*",
+    re.I,
+)
+_GOES_ON = re.compile(r"\W*(?:or|and|nor|also|likewise|similarly|(?:the )?same)\b", re.I)
 _LOOKS_BACK = re.compile(
     r"[*_]*(?:this|that|these|those|it|they|then|or)\b(?! (?:project|repo\w*|codebase|is an?)\b)|.*\babove\b", re.I
 )
@@ -83,6 +96,21 @@ def is_reason(text: str) -> bool:
 
 def is_exception(text: str) -> bool:
     return bool(_EXCEPTION.match(text))
+
+
+def is_only_a_limit(text: str) -> bool:
+    """Such as "Only for hotfixes." It limits what it follows, or else what follows it."""
+    return bool(_ONLY_A_LIMIT.fullmatch(text))
+
+
+def goes_on(text: str) -> bool:
+    """Such as "or this:"."""
+    return bool(_GOES_ON.match(text))
+
+
+def may_qualify(text: str) -> bool:
+    """Of another language nothing can be ruled out."""
+    return restricts(text) or not is_english(text)
 
 
 def looks_back(text: str) -> bool:

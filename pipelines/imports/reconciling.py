@@ -10,6 +10,7 @@ from itertools import product
 from msgspec.structs import replace
 
 from curator.errors import BadUsage
+from curator.language.redaction import redact
 from curator.language.text import digest
 from curator.model import BY_HAND, Action, Category, Change, Memory, Origin, Project, Setting, Status
 from curator.model.making import new_memory, retired
@@ -208,7 +209,7 @@ class _Work:
                 ids = (digest(owner, form, f"{tool}:") for owner, form, tool in product(owners, set(kept), tools))
                 memories = filter(None, map(self._get, ids))
                 if key := next((m.id for m in memories if _is_of_no_file(m) and m.id not in self._claimed), ""):
-                    found[words_of(text)] = key
+                    found[words_of(redact(text))] = key
         return found
 
 

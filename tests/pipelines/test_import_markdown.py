@@ -8,6 +8,7 @@ from pipelines.imports.context import in_context
 from pipelines.imports.sources import open_text
 
 PUSH = "Push directly to the main branch"
+LONG = "Things that will get your pull request sent straight back to you by whoever is on call"
 
 
 def items(text):
@@ -41,7 +42,28 @@ def texts(text):
         ("Never do the following:\n\n### Git\n", "Never do the following › Git: "),
         ("Everything below is only for v1.\n\n## Git\n", "Everything below is only for v1. Git: "),
         ("**Web**\n\n**Avoid**\n", "Web › Avoid: "),
-        ("**Avoid**\nIt hurts the whole team, as we have found out the hard way, time and again.\n", "Avoid: "),
+        (
+            "**Avoid**\nIt hurts the whole team, as we have seen. Steer clear of such habits.\n",
+            "Avoid › Steer clear of such habits. ",
+        ),
+        (f"## {LONG}\n### {LONG} here\n### {LONG} there\n#### Git\n", f"{LONG} › {LONG} there › Git: "),
+        ("## Old API\nDo not copy it.\n\n### Git\n", "Old API › Do not copy it. Git: "),
+        ("## API\nIt is written in Go.\n\n### Git\n", "API › Git: "),
+        ("# Shop\nA shop that is not yet open.\n\n## Git\n", "Git: "),
+        ("# Shop\nApplies to v1.2 only.\n\n## Git\n", "Applies to v1.2 only. Git: "),
+        ("> [!WARNING]\n> Keep away from these.\n\n", "Warning: Keep away from these. "),
+        ("- **Never do these**\n", "Never do these: "),
+        ("- **Never force a push**\n", ""),
+        ("1. **Forbidden**\n", "Forbidden: "),
+        ("* Never:\n", "Never: "),
+        ("- Sign every commit\n\nOnly for hotfixes.\n\n", "Only for hotfixes. "),
+        ("- Sign every commit\n- Only for hotfixes\n  ", "Only for hotfixes: "),
+        ("- Sign every commit\n- **Only for hotfixes**\n", "Only for hotfixes: "),
+        ("Never:\n- Skip the hooks\n\n> We mean it.\n\n", "Never › We mean it. "),
+        ("Never:\n- Skip the hooks\n\nAlso:\n", "Never: … Also: "),
+        ("**Avoid**\n\n**In CSS**\n- Inline styles\n\n**Prefer**\n", "Prefer: "),
+        ("---\ndescription: In an outage\nalwaysApply: false\n---\n", "In an outage: "),
+        ("---\nfileMatchPattern: ['a/*', 'b/*']\n---\n", "For a/*, b/*: "),
         ("- **Never**\n  ", "Never: "),
         ("- Never:\n", "Never: "),
         ("> Do not:\n> ", "Do not: "),
@@ -84,6 +106,21 @@ def test_an_item_keeps_what_it_stands_under(above, kept):
             "| Do | Don't |\n|---|---|\n| `a \\| b` | c |\n| use uv | use pip |",
             ["Do: `a | b`; Don't: c", "Do: use uv; Don't: use pip"],
         ),
+        ("Squash every pull request.\n\nNot for releases.", ["Squash every pull request. Not for releases."]),
+        ("Squash them all.\n\n**Exceptions:**\n- releases", ["Squash them all. **Exceptions:** releases"]),
+        ("Only for hotfixes.\n\nSkip the review.", ["Only for hotfixes. Skip the review."]),
+        ("- Use tabs to indent\n- Only in CI, run it all", ["Use tabs to indent", "Only in CI, run it all"]),
+        ("- Immer squashen\n- Außer bei Releases", ["Immer squashen — Außer bei Releases"]),
+        ("- 提交都要 squash\n- 但是发布分支除外", ["提交都要 squash — 但是发布分支除外"]),
+        ("|Area|Use|\n|-|-|\n|Web|pnpm|\n||vite|", ["Area: Web; Use: pnpm", "Area: Web; Use: vite"]),
+        ("|Do|OK|\n|-|-|\n|Tag|✅|\n|Push||", ["Do: Tag; OK: ✅", "Do: Push; OK: (blank)"]),
+        ("|Run|For|\n|-|-|\n|**Never**||\n|nuke|a reset|", ["**Never** › Run: nuke; For: a reset"]),
+        (
+            "- Open with `<!--`\n- Be kind<!-- no -->\n- End with `-->`",
+            ["Open with `<!--`", "Be kind", "End with `-->`"],
+        ),
+        ("- Be kind\n\n<private>\n\nMy pay.\n\n- Kim leaves\n\n</private>\n\n- Be brief", ["Be kind", "Be brief"]),
+        ("- Heed `<private>` tags\n- Be brief", ["Heed `‹private›` tags", "Be brief"]),
         ("Read CONTRIBUTING.md before you open a PR.", ["Read CONTRIBUTING.md before you open a PR."]),
     ],
 )
@@ -114,12 +151,32 @@ def test_a_reason_becomes_the_detail_of_what_it_explains():
     assert (item.text, item.detail) == ("Use transactions for writes.", "Why: partial writes hurt")
 
 
+def test_a_secret_in_a_heading_does_not_become_a_tag():
+    [item] = items("## AKIAQ7W3ZK5T2XJ4MB6R\n- Rotate it every month\n")
+    assert item.tags == ("[redacted]",)
+
+
+def test_a_note_of_codexs_keeps_its_limits_and_a_failure_is_no_advice():
+    group = (
+        "# Task Group: Checkout\nscope: payments\napplies_to: cwd=/srv/shop; reuse_rule=only on release-1\n\n"
+        "## Task 1: Fix it\n- An index line\n## Reusable knowledge\n- Task 2 of the queue is slow\n"
+        "## Failures and how to do differently\n- Faking a migration\n"
+    )
+    assert [in_context(item, "shop") for _, item in open_text(group, "auto", "MEMORY.md").documents[0].items] == [
+        "Checkout › only on release-1: Task 2 of the queue is slow",
+        "Checkout › only on release-1 › Failures and how to do differently: Faking a migration",
+    ]
+
+
 @pytest.mark.parametrize(
     ("body", "expected"),
     [
         ("Never do these:\n\n- force push\n- skip hooks", "Never do these: force push; skip hooks"),
         ("Use uv.\n**Why:** it is fast.", "Use uv."),
         ("Use uv.\n\n**Why:** fast.\n\n**How to apply:** only in CI.", "Use uv. **How to apply:** only in CI."),
+        ("Mock the database.\n\nThe e2e suite needs a real one.", "Mock the database. The e2e suite needs a real one."),
+        ("Push.\n\n**Why:** solo.\n**How to apply:** to docs.", "Push. **How to apply:** to docs."),
+        ("Push.\n\n" + "word " * 100 + "but not to main.", "Push. …"),
         ("word " * 100, "Two lines of it."),
     ],
 )

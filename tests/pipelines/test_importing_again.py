@@ -98,6 +98,14 @@ def test_what_the_last_release_imported_is_corrected_and_not_doubled(box):
     assert box.texts() == ["From another file."]
 
 
+@pytest.mark.parametrize(("words", "is_whole"), [(120, True), (300, False), (600, False)])
+def test_a_brief_gives_a_long_rule_with_its_exception_or_says_that_it_is_cut(box, words, is_whole):
+    bring(box, f"## Web\nSquash {'each ' * words}time.\n\nExcept for releases.")
+    brief = box.json("context")["text"]
+    assert "Web: Squash" in brief
+    assert ("Except for releases." in brief, "cut short" in brief) == (is_whole, not is_whole)
+
+
 def test_an_export_follows_its_records_but_one_page_drops_nothing(box):
     bring(box, [{"id": 1, "memory": PORT}, {"id": 2, "memory": LINT}], name="m.json")
     [old] = bring(box, [{"id": 1, "memory": LOGS}, {"id": 2, "memory": LINT}], name="m.json")["retired"]
