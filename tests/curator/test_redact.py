@@ -66,6 +66,7 @@ def test_a_secret_is_masked_by_where_it_stands(form, secret):
     [
         "here's the key: {}",
         "AZURE_OPENAI_KEY={}",
+        "<key>API_KEY</key>\n<string>{}</string>",
         'curl -H "Authorization: {}" https://example.com',
         "https://example.com/maps?key={}&zoom=3",
     ],

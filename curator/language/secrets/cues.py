@@ -44,7 +44,7 @@ _WHOLE = {
     Kind.PASSWORD: "pwd pw pword psk senha clave mdp parola",
     Kind.SECRET: "creds cred salt pepper jwt pat 키",
     Kind.LOOSE: "pass pin key auth sig signature sessionid sid sessid cookie hmac seed appid clé chave chiave",
-    Kind.ACCESS: "login user username admin root sudo ssh vpn wifi mysqli crypt account",
+    Kind.ACCESS: "login user username admin root sudo ssh vpn wifi mysqli pdo crypt account",
 }
 _WORDS = [
     (word.replace("_", " "), kind, table is _WHOLE)
