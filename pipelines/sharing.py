@@ -57,6 +57,8 @@ def share(store: Store, ref: str, folder: str | None = None) -> Path:
         "scope": memory.scope,
         "tags": ", ".join(memory.tags),
         "rule": ("true" if memory.rule else ""),
+        "command": memory.command if memory.rule else "",
+        "action": "block" if memory.blocks else "ask" if memory.asks else "",
     }
     text = front_matter.join(
         fields | {"date": memory.said_at.date()},
@@ -137,13 +139,19 @@ def _parsed(text: str, name: str, project: Project, now: datetime) -> Memory:
     first, _, detail = body.partition("\n\n")
     category = next((c for c in Category if c == fields.get("category", "").lower()), Category.ENTITY)
     memory = new_memory(first, category, project.name, now, detail=detail)
+    is_a_rule = project.trusted and fields.get("rule", "").lower() == "true"
+    command = redact(fields.get("command", "")) if is_a_rule else ""
+    action = fields.get("action", "").lower() if command else ""
     return replace(
         memory,
         id=digest("shared", project.name, name),
         status=Status.ACTIVE,
         tags=tuple(filter(None, map(str.strip, redact(fields.get("tags", "")).split(","))))[:20],
         in_group=fields.get("scope", "").lower() == "group",
-        rule=project.trusted and fields.get("rule", "").lower() == "true",
+        rule=is_a_rule,
+        command=command,
+        blocks=action == "block",
+        asks=action == "ask",
         shared_file=name,
         shared_digest=digest(text),
     )

@@ -45,14 +45,17 @@ def rule_command() -> None:
     "--command",
     default="",
     metavar="PATTERN",
-    help='Repeat the rule before commands like this, such as "git push*--force".',
+    help='Repeat the rule before commands like this, such as "git push --force".',
 )
 @click.option("--block", is_flag=True, help="Refuse those commands, with the rule as the reason.")
-def add_rule(text: str, project: str | None, everywhere: bool, command: str, block: bool) -> None:
+@click.option("--ask", is_flag=True, help="Have the agent ask you first. One that cannot ask is refused.")
+def add_rule(text: str, project: str | None, everywhere: bool, command: str, block: bool, ask: bool) -> None:
     """Add a rule."""
-    if block and not command.strip():
-        raise BadUsage("--block needs a command to block.", "Give --command PATTERN.")
-    note = Note(text, Category.PREFERENCE, 1.0, rule=True, command=command.strip(), blocks=block)
+    if block and ask:
+        raise BadUsage("A rule either blocks or asks.", "Give one of --block and --ask.")
+    if (block or ask) and not command.strip():
+        raise BadUsage(f"{'--block' if block else '--ask'} needs a command.", "Give --command PATTERN.")
+    note = Note(text, Category.PREFERENCE, 1.0, rule=True, command=command.strip(), blocks=block, asks=ask)
     show(MemoryView.of(save(options.open_store(), note, options.here_or_global(project, everywhere), "rule")), card)
 
 

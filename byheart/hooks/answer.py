@@ -1,7 +1,10 @@
 """From an agent's hook JSON to the JSON that it gets back."""
 
 import math
+import re
+import shlex
 import time
+from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -11,13 +14,16 @@ from curator.config import Config
 from curator.errors import BadUsage, ByheartError
 from curator.home import Home
 from curator.index.indexes import Indexes
+from curator.language.commands import error_line, only_looks
+from curator.language.shell import calls_in
 from curator.lifecycle import privacy
+from curator.model import Memory
 from curator.model.requests import ContextRequest, Scope
 from curator.model.views import Context
 from curator.recall import injections
 from curator.recall.context import as_context, context
 from curator.recall.fence import Fence
-from curator.recall.moments import after_failure, before_command
+from curator.recall.moments import after_failure, before_command, ruling
 from curator.recall.scope import Visibility
 from curator.store.store import Store
 from pipelines.curate.outcome import untold_trouble
@@ -26,6 +32,9 @@ from pipelines.readers.speech import typed
 
 _SHELLS = ("Bash", "PowerShell", "run_shell_command", "shell", "exec_command")
 _LONGEST_OUTPUT = 20_000
+_LONGEST_COMMAND = 200_000
+# The others have no prompt that a hook can raise. Gemini CLI has, but with no terminal it waits there for ever.
+_CAN_ASK = ("claude-code", "copilot")
 
 
 class _Payload(msgspec.Struct):
@@ -63,6 +72,8 @@ def answer(store: Store, indexes: Indexes | None, config: Config, *, hook: Hook)
     session, scope = given.session_id or "", Scope(given.cwd or "/", reader=hook.agent)
     # A subagent has a context of its own, so what it is given is counted apart.
     listener = f"{session}/{given.agent_id or ''}" if given.agent_id or event == "SubagentStart" else session
+    if event == "PreToolUse":
+        return _before_a_command(store, hook, given, listener=listener, budget=config.context.prompt_budget)
     if event in ("SessionStart", "SubagentStart"):
         found = context(store, None, config, request=ContextRequest(scope), session=given.session_id)
     elif event == "UserPromptSubmit":
@@ -73,16 +84,12 @@ def answer(store: Store, indexes: Indexes | None, config: Config, *, hook: Hook)
         except (ByheartError, OSError):  # On a full disk no index can be built, and the person has to hear of that.
             found = for_the_prompt(indexes=None)
     else:
-        found = _for_a_tool(store, hook, given, listener=listener, budget=config.context.prompt_budget)
+        found = _after_a_command(store, hook, given, budget=config.context.prompt_budget)
     if time.time() > hook.deadline:
         return b""
     reply: dict[str, object] = {}
-    if event == "PreToolUse" and (rule := next((memory for memory in found.memories if memory.blocks), None)):
-        return msgspec.json.encode(
-            _denial(hook.agent, f"A byheart rule of the user's blocks this command: {rule.text}")
-        )
     if found.text:
-        reply["hookSpecificOutput"] = {"hookEventName": given.hook_event_name or event, "additionalContext": found.text}
+        reply = _with_context(given.hook_event_name or event, found)
     if found.text or event == "SessionStart":
         afresh = event == "SessionStart" and given.source != "resume"
         injections.record(home, listener, event, found, store.clock(), afresh=afresh)
@@ -102,35 +109,59 @@ def _message(home: Home, config: Config, hook: Hook, *, given: _Payload) -> str 
     return untold_trouble(home) if is_a_prompt or hook.event == "SessionStart" else None
 
 
-def _for_a_tool(store: Store, hook: Hook, given: _Payload, *, listener: str, budget: int) -> Context:
-    state, fence = store.read(), Fence(budget)
-    memories = Visibility.of(state, Scope(given.cwd or "/", reader=hook.agent)).recalled(state)
-    if hook.event == "PostToolUseFailure":
-        response = given.tool_response
-        output = str(given.error or (response.get("llmContent") if isinstance(response, dict) else response) or "")
-        for memory in after_failure(memories, output[:_LONGEST_OUTPUT] + "\n" + output[-_LONGEST_OUTPUT:]):
+def _before_a_command(store: Store, hook: Hook, given: _Payload, *, listener: str, budget: int) -> bytes:
+    memories, calls = _memories(store, hook, given), list(calls_in(_command(given)))
+    if rule := ruling(memories, calls):
+        return msgspec.json.encode(_verdict(hook.agent, rule))
+    if hook.agent in ("gemini", "cursor"):  # They take no context before a tool runs.
+        return b""
+    fence, warnings = Fence(budget), before_command(memories, calls, injections.given(store.home, listener))
+    keys = [key for key, memory in warnings.items() if fence.add_memory(memory, "About this command:")]
+    if not keys or time.time() > hook.deadline:
+        return b""
+    found = as_context(fence)
+    injections.record(store.home, listener, hook.event, found, store.clock(), afresh=False, warnings=keys)
+    return msgspec.json.encode(_with_context(hook.event, found))
+
+
+def _after_a_command(store: Store, hook: Hook, given: _Payload, *, budget: int) -> Context:
+    """A command that went through a pipe may have failed, whatever its status."""
+    fence, response, command = Fence(budget), given.tool_response, _command(given)
+    if isinstance(response, dict):
+        hides_its_status = re.search(r"[|;\n]", command) and not only_looks(command)
+        streams = f"{response.get('stdout') or ''}\n{response.get('stderr') or ''}".strip()
+        response = response.get("llmContent") or (streams if hides_its_status and error_line(streams) else "")
+    if output := str(given.error or response or ""):
+        ends = output[:_LONGEST_OUTPUT] + "\n" + output[-_LONGEST_OUTPUT:]
+        for memory in after_failure(_memories(store, hook, given), ends):
             fence.add_memory(memory, "This error has been seen before:")
-    else:
-        warned = injections.given(store.home, listener, hook.event)
-        for memory in before_command(memories, _command(given)):
-            # These two take no context before a tool runs.
-            if memory.blocks or (memory.id not in warned and hook.agent not in ("gemini", "cursor")):
-                fence.add_memory(memory, "About this command:")
     return as_context(fence)
 
 
-def _denial(agent: str, reason: str) -> dict[str, object]:
+def _memories(store: Store, hook: Hook, given: _Payload) -> Sequence[Memory]:
+    state = store.read()
+    return Visibility.of(state, Scope(given.cwd or "/", reader=hook.agent)).recalled(state)
+
+
+def _with_context(event: str, found: Context) -> dict[str, object]:
+    return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": found.text}}
+
+
+def _verdict(agent: str, rule: Memory) -> dict[str, object]:
+    if rule.blocks:
+        decision, reason = "deny", f"A byheart rule of the user's blocks this command: {rule.text}"
+    elif agent in _CAN_ASK:
+        decision, reason = "ask", f"byheart: your rule asks first. {rule.text}"
+    else:
+        decision = "deny"
+        reason = f"A byheart rule of the user's keeps this command for them. Ask them to run it: {rule.text}"
     if agent == "gemini":
-        return {"decision": "deny", "reason": reason}
-    return {
-        "hookSpecificOutput": {
-            "hookEventName": "PreToolUse",
-            "permissionDecision": "deny",
-            "permissionDecisionReason": reason,
-        }
-    }
+        return {"decision": decision, "reason": reason}
+    said = {"hookEventName": "PreToolUse", "permissionDecision": decision, "permissionDecisionReason": reason}
+    return {"hookSpecificOutput": said}
 
 
 def _command(hook: _Payload) -> str:
     given = hook.tool_input if hook.tool_name in _SHELLS and isinstance(hook.tool_input, dict) else {}
-    return str(given.get("command") or "")[:_LONGEST_OUTPUT]
+    command = given.get("command") or ""
+    return (shlex.join(map(str, command)) if isinstance(command, list) else str(command))[:_LONGEST_COMMAND]

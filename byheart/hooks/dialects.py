@@ -20,7 +20,10 @@ def incoming(agent: str, event: str, payload: bytes) -> bytes:
     given = _object(payload)
     given |= _from_cursor(given) if agent == "cursor" else _from_copilot(given)
     if event == "PostToolUseFailure" and not given["error"]:
-        return b""
+        if "|" not in str(_member(given, "tool_input").get("command")):
+            return b""
+        printed = _member(given, "tool_result").get("text_result_for_llm") or given.get("tool_output")
+        given["tool_response"] = {"stdout": printed}
     return json.dumps(given).encode()
 
 
@@ -32,7 +35,7 @@ def outgoing(agent: str, reply: bytes) -> bytes:
     if reason and agent == "cursor":
         answer = {"permission": "deny", "user_message": reason, "agent_message": reason}
     elif reason:
-        answer = {"permissionDecision": "deny", "permissionDecisionReason": reason}
+        answer = {"permissionDecision": said["permissionDecision"], "permissionDecisionReason": reason}
     elif context:
         answer = {"additional_context" if agent == "cursor" else "additionalContext": context}
     else:

@@ -25,7 +25,9 @@ _TIMEOUT_SECONDS = 10
 _COMMON = ("SessionStart", "UserPromptSubmit", "SubagentStart", "Stop", "PreCompact", "SessionEnd")
 # The agent's name for an event, ours, and the tool that it is limited to.
 EVENTS: dict[str, list[tuple[str, str, str]]] = {
-    CLAUDE: [(e, e, "") for e in _COMMON] + [(e, e, "Bash") for e in ("PreToolUse", "PostToolUseFailure")],
+    CLAUDE: [(e, e, "") for e in _COMMON]
+    + [(e, e, "Bash") for e in ("PreToolUse", "PostToolUseFailure")]
+    + [("PostToolUse", "PostToolUseFailure", "Bash")],
     CODEX: [(e, e, "") for e in _COMMON]
     + [("PreToolUse", "PreToolUse", "Bash"), ("PostToolUse", "PostToolUseFailure", "Bash")],
     GEMINI: [

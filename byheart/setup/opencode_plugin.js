@@ -86,9 +86,11 @@ export const Byheart = async ({ client, directory }) => {
       if (said.additionalContext) warnings.set(callID, said.additionalContext)
     },
 
-    "tool.execute.after": async ({ tool, sessionID, callID }, result) => {
+    "tool.execute.after": async ({ tool, sessionID, callID, args }, result) => {
       if (tool !== "bash") return
-      const fix = result.metadata?.exit ? await ask("PostToolUseFailure", sessionID, { error: result.output }) : {}
+      const piped = args?.command?.includes("|") && { tool_input: args, tool_response: { stdout: result.output } }
+      const outcome = result.metadata?.exit ? { error: result.output } : piped
+      const fix = outcome ? await ask("PostToolUseFailure", sessionID, { tool_name: "Bash", ...outcome }) : {}
       result.output = [result.output, warnings.get(callID), fix.additionalContext].filter(Boolean).join("\n\n")
       warnings.delete(callID)
     },

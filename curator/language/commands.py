@@ -1,4 +1,4 @@
-"""What a shell command does, as far as its words show."""
+"""What a shell command does, as far as its words show. It is rough and quick, since whole transcripts pass through."""
 
 import re
 from itertools import chain

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from curator.errors import NotFound
 from curator.language.parsing import claim
+from curator.language.patterns import forbidden_by
 from curator.model import BY_HAND, Action, Category, Change, Entry, Link, Memory, Relation, Run, Setting, Status
 from curator.model.making import merged, retired
 from curator.model.setting import DECLINED
@@ -39,14 +40,22 @@ class Item(Struct, frozen=True):
     reason: str
     memory: MemoryView
     others: list[MemoryView] = []
+    # The pattern that a rule would ask before.
+    command: str = ""
 
 
 def queue(state: State, visible: Visibility) -> list[Item]:
     return [
-        Item(kind, memory.id, MEANING[kind], MemoryView.of(memory), list(map(MemoryView.of, others)))
+        _item(kind, memory, others)
         for kind, (memory, *others) in _waiting(state, visible)
         if f"{DECLINED}{kind}:{memory.id}" not in state[Setting]
     ]
+
+
+def _item(kind: Kind, memory: Memory, others: list[Memory]) -> Item:
+    command = forbidden_by(memory.text) if kind == "rule" else ""
+    reason = f"This forbids a command. Accept makes your agent ask before `{command}`." if command else MEANING[kind]
+    return Item(kind, memory.id, reason, MemoryView.of(memory), list(map(MemoryView.of, others)), command)
 
 
 def _waiting(state: State, visible: Visibility) -> Iterator[tuple[Kind, list[Memory]]]:
@@ -61,11 +70,15 @@ def _waiting(state: State, visible: Visibility) -> Iterator[tuple[Kind, list[Mem
         is_repeated = memory.category is Category.PREFERENCE and memory.times_said > 1
         if memory.stale:
             yield "stale", [memory]
-        elif is_repeated and not (memory.rule or memory.shared_file):
+        elif not (memory.rule or memory.shared_file) and (is_repeated or _forbids_a_command(memory)):
             yield "rule", [memory]
     for alike in _said_in_many_projects(state):
         if any(memory.id in live for memory in alike):
             yield "global", alike
+
+
+def _forbids_a_command(memory: Memory) -> bool:
+    return not (memory.secondhand or memory.error or memory.derived) and bool(forbidden_by(memory.text))
 
 
 def best_guesses(memories: Iterable[Memory]) -> list[Memory]:
@@ -118,6 +131,7 @@ def _accepted(item: Item, memory: Memory, others: list[Memory], state: State, no
         memory = replace(memory, stale=None, anchors=())
     elif item.kind != "conflict":
         memory = replace(memory, status=Status.ACTIVE, rule=item.kind == "rule", judge=BY_HAND)
+        memory = replace(memory, command=item.command, asks=True) if item.command else memory
     return [
         Change(memory, Action.ACCEPTED, item.kind),
         *(Change(retired(other, now, memory), Action.SUPERSEDED, "in review") for other in others),

@@ -34,6 +34,7 @@ class Note:
     rule: bool = False
     command: str = ""
     blocks: bool = False
+    asks: bool = False
 
 
 def save(store: Store, note: Note, scope: Scope | None, actor: str = "save") -> Memory:
@@ -60,7 +61,7 @@ def save(store: Store, note: Note, scope: Scope | None, actor: str = "save") -> 
             in_group=check_group(state, owner, note.in_group, base.in_group),
         )
         if note.rule:
-            memory = replace(memory, rule=True, command=redact(note.command), blocks=note.blocks, source=note.source)
+            memory = _as_a_rule(memory, note)
         if scope and scope.project is None and not twin and may_follow_a_branch(memory):
             memory = replace(
                 memory, branch=branch if (branch := branch_at(scope.folder)) not in ("main", "master") else None
@@ -75,6 +76,14 @@ def save(store: Store, note: Note, scope: Scope | None, actor: str = "save") -> 
     if scope and scope.project is None and (repository := find_repository(Path(scope.folder))):
         check_anchors(store, saved, repository.root)
     return store.read()[Memory].get(saved[0].id, saved[0])
+
+
+def _as_a_rule(memory: Memory, note: Note) -> Memory:
+    """Adding a rule again takes nothing from it."""
+    command = redact(note.command) or (memory.command if memory.rule else "")
+    if note.blocks or note.asks:
+        memory = replace(memory, blocks=note.blocks, asks=note.asks)
+    return replace(memory, rule=True, command=command, source=note.source)
 
 
 def check_group(state: State, project: str | None, wanted: bool | None, current: bool) -> bool:

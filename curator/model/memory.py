@@ -113,6 +113,7 @@ class Memory(Keyed, frozen=True):
     remedy: str = ""  # The command that works in its place.
     rule: bool = False
     blocks: bool = False
+    asks: bool = False
 
     # The code that it is about.
     anchors: tuple[Anchor, ...] | None = None  # None until they have been looked for.

@@ -30,6 +30,7 @@ class MemoryView(Struct, frozen=True, kw_only=True):
     rule: bool
     command: str
     blocks: bool
+    asks: bool
     derived: bool
     stale: str | None
     branch: str | None

@@ -1,6 +1,7 @@
 """What each session has been given: ids and sizes in a small file for each, so that no hook waits for the store."""
 
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -22,9 +23,12 @@ class Injection(msgspec.Struct, frozen=True):
     tokens: int
     memories: list[str]
     afresh: bool = False
+    warnings: tuple[str, ...] = ()
 
 
-def record(home: Home, session: str, event: str, given: Context, now: datetime, *, afresh: bool) -> None:
+def record(
+    home: Home, session: str, event: str, given: Context, now: datetime, *, afresh: bool, warnings: Iterable[str] = ()
+) -> None:
     line = msgspec.json.encode(
         Injection(
             now,
@@ -32,6 +36,7 @@ def record(home: Home, session: str, event: str, given: Context, now: datetime, 
             given.tokens,
             [item.id for item in given.memories] + [item.id for item in given.passages],
             afresh,
+            tuple(warnings),
         )
     )
     with suppress(OSError):  # At worst a memory is given twice.
@@ -49,14 +54,13 @@ def everything(home: Home) -> list[Injection]:
     return [injection for file in (home.run / "injections").glob("*") for injection in _read(file)]
 
 
-def given(home: Home, session: str, event: str | None = None) -> set[str]:
-    """The ids that are in the session's context now."""
+def given(home: Home, session: str) -> set[str]:
+    """The ids, and the keys of the warnings before commands, that are in the session's context now."""
     ids: set[str] = set()
     for injection in of_session(home, session):
         if injection.afresh:
             ids.clear()
-        if event in (None, injection.event):
-            ids.update(injection.memories)
+        ids.update(injection.memories, injection.warnings)
     return ids
 
 

@@ -1,17 +1,21 @@
 """The memories for one command or one error. They are matched by their words, so no model or index is needed."""
 
 import re
-from collections.abc import Sequence
-from fnmatch import fnmatchcase
+from collections import defaultdict
+from collections.abc import Sequence, Set
 
 from curator.language import commands
 from curator.language.parsing import claim
+from curator.language.patterns import fitting
+from curator.language.shell import Call
 from curator.language.terms import content_terms, terms
+from curator.language.text import digest
 from curator.language.vocabulary import rivals_of
 from curator.model import Category, Memory
 
 MOST = 3
 _MOST_WEIGHED = 300
+_MOST_CALLS = 12
 # Paths, ports and counts differ from one time to the next.
 _SHARE_OF_THE_ERROR = 0.8
 _INSTRUCTS = re.compile(r"\b(?:never|not|no|avoid|instead|before|first|must|always|only|stop)\b|n't\b", re.I)
@@ -21,18 +25,30 @@ _ANY_PROGRAMS_ERRORS = re.compile(
 )
 
 
-def before_command(memories: Sequence[Memory], command: str) -> list[Memory]:
-    found = {rule.id: rule for rule in memories if rule.rule and rule.command and _fits(rule.command, command)}
+def ruling(memories: Sequence[Memory], calls: Sequence[Call]) -> Memory | None:
+    """The rule that blocks one of them, or else one that asks first."""
+    rules = (m for m in memories if m.rule and (m.blocks or m.asks) and fitting(m.command, calls))
+    return min(rules, key=lambda rule: (not rule.blocks, rule.id), default=None)
+
+
+def before_command(memories: Sequence[Memory], calls: Sequence[Call], warned: Set[str]) -> dict[str, Memory]:
+    """By the key of each warning. A memory is given once for each different command, whatever its messages say."""
+    found = [(m, call) for m in memories if m.rule and m.command for call in fitting(m.command, calls)[:1]]
     memories = [memory for memory in memories if not (memory.rule and memory.command)]
-    for words in commands.steps(command)[:8]:
+    command = " ".join(word for call in calls for word in (*call.settings, *call.words))
+    for call in calls[:_MOST_CALLS]:
+        words = list(call.words)
         if not (job := commands.program(words)):
             continue
-        first = words[0].rpartition("/")[2]
-        clues = {job[0].lower(), first, *rivals_of(first), *(word for word in job[1:2] if first == "git")}
-        for clue in clues:
+        git_verb = job[1:2] if call.program == "git" else []
+        for clue in {job[0].lower(), call.program, *rivals_of(call.program), *git_verb}:
             named = [memory for memory in memories if clue in memory.text or clue == memory.command]
-            found |= {memory.id: memory for memory in named[-_MOST_WEIGHED:] if _is_about(memory, words, job, command)}
-    return sorted(found.values(), key=lambda m: (not m.blocks, m.secondhand, -m.importance, m.id))[:MOST]
+            found += [(memory, call) for memory in named[-_MOST_WEIGHED:] if _is_about(memory, words, job, command)]
+    keys: dict[str, list[str]] = defaultdict(list)
+    for memory, call in found:
+        keys[memory.id] += [word for word in (*call.settings, *call.words) if len(word.split()) == 1]
+    best = sorted({m.id: m for m, _ in found}.values(), key=lambda m: (m.secondhand, -m.importance, m.id))[:MOST]
+    return {key: memory for memory in best if (key := digest(memory.id, *sorted(set(keys[memory.id])))) not in warned}
 
 
 def after_failure(memories: Sequence[Memory], output: str) -> list[Memory]:
@@ -49,17 +65,6 @@ def after_failure(memories: Sequence[Memory], output: str) -> list[Memory]:
         ):
             found.append(memory)
     return sorted(found, key=lambda memory: (not memory.secondhand, memory.last_said), reverse=True)[:MOST]
-
-
-def _fits(pattern: str, command: str) -> bool:
-    """A pattern is the start of a command, in which * stands for anything."""
-    pattern = " ".join(pattern.split())
-    for part in re.split(r"&&|[|;\n(]", command):
-        words = (commands.steps(part) or [[]])[0]
-        for text in (" ".join(words), " ".join(words[words[:1] == ["sudo"] :])):
-            if fnmatchcase(text, pattern) or fnmatchcase(text, f"{pattern} *"):
-                return True
-    return False
 
 
 def _mostly_in(wanted: set[str], held: set[str] | frozenset[str]) -> bool:

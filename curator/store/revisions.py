@@ -17,7 +17,7 @@ V = TypeVar("V", bound=Value)
 # What each revision added. The first release is revision 0.
 ADDED: list[dict[type[Value], tuple[str, ...]]] = [
     {
-        Memory: ("remedy", "judge", "confidence", "dismissed", "retired_on", "origins"),
+        Memory: ("remedy", "judge", "confidence", "dismissed", "retired_on", "origins", "asks"),
         Project: ("first_commit",),
         Receipt: ("undated", "withdraws"),
         Judged: ("judge", "set_aside"),

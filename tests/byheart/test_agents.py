@@ -50,6 +50,29 @@ def test_each_agents_own_transcript_gives_the_words_and_the_fix(box, model, agen
     assert (report["lines_skipped"], report["warnings"]) == (0, [])
 
 
+@pytest.mark.parametrize("agent", SHELLS)
+def test_a_command_that_asks_first_is_not_run_with_nobody_there(box, model, connected, agent):
+    box.json("rule", "add", "Ask before marking.", "--command", "touch marker", "--ask")
+    box.serve()
+    tool, key = SHELLS[agent]
+    model.script = in_order(*(Reply(tool=(tool, {key: f"env touch {name}"})) for name in ("other", "marker")))
+    agents.ask(box, agent, "go on")
+    assert [(box.cwd / name).exists() for name in ("other", "marker")] == [True, False]
+
+
+@pytest.mark.parametrize("agent", SHELLS)
+def test_a_known_error_gets_its_fix_behind_a_pipe(box, model, connected, agent):
+    box.configure("[context]\nbudget = 50")
+    (box.cwd / "check").write_text('echo "Error: the region is not set" >&2; exit 3')
+    box.talk().run("sh check", "Error: the region is not set", failed=True).run("REGION=eu sh check")
+    box.curate()
+    box.serve()
+    tool, key = SHELLS[agent]
+    model.script = in_order(Reply(tool=(tool, {key: "sh check 2>&1 | tail -5"})))
+    agents.ask(box, agent, "go on")
+    assert "This error has been seen before" in json.dumps(model.requests)
+
+
 def test_the_plugin_works_alone_and_stands_down_beside_setup(box, model):
     box.json("save", KEPT)
     for _ in ("plugin", "plugin and setup"):

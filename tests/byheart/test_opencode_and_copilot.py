@@ -52,15 +52,17 @@ def second_session(box, model, agent, *arguments):
     """With no room in the brief, a memory can only come with the prompt, the command or the failure."""
     box.configure("[context]\nbudget = 50")
     box.serve()
-    before = box.texts()
     model.requests.clear()
-    model.script = in_order(shell("sh check"), shell("echo 'Error: the region is not set'; exit 1"))
+    box.json("rule", "add", "Ask before touching.", "--command", "touch", "--ask")
+    before = box.texts()
+    model.script = in_order(shell("sh check"), shell("bash check 2>&1 | tail -5"), shell("touch other"))
     agents.run(box, agent, *arguments)
     box.settle()
 
     assert KEPT in sent(model, 0)
     assert "About this command" in sent(model, 1)
     assert sent(model, 2).count("This error has been seen before") == 2
+    assert not (box.cwd / "other").exists()
     assert box.texts() == before
     assert [memory["times_said"] for memory in box.json("list") if memory["text"] == KEPT] == [1]
     assert box.curate()["lines_skipped"] == 0

@@ -10,6 +10,7 @@ export function tags(memory) {
     memory.stale && h("span.tag.warn", memory.stale),
     memory.pinned && h("span.tag", "pinned"),
     memory.blocks && h("span.tag.warn", `blocks ${memory.command}`),
+    memory.asks && h("span.tag.warn", `asks before ${memory.command}`),
     (memory.shared_file || memory.scope === "group") && h("span.tag", "shared"),
     memory.times_said > 1 && h("span.tag", `said in ${memory.times_said} sessions`),
     h("span.meta", `${memory.project ?? "everywhere"} · ${day(memory.said_at)}`),
