@@ -3,6 +3,8 @@
 import functools
 import os
 from collections.abc import Callable
+from datetime import datetime
+from itertools import groupby
 from typing import Any, Literal
 
 from mcp.server import MCPServer
@@ -11,6 +13,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from msgspec.structs import replace
 
 from byheart import __version__
+from byheart.mcp_caller import calling_session
 from byheart.opening import Parts
 from byheart.server.client import ask
 from curator.errors import BadUsage, ByheartError, as_byheart_error
@@ -20,12 +23,11 @@ from curator.model import Category, Source
 from curator.model.memory import NOTE_KEEPERS
 from curator.model.requests import Scope, SearchRequest
 from curator.model.views import MemoryView
-from curator.recall import handoffs
 from curator.recall.fence import attribution, fenced
-from curator.recall.scope import project_of
-from curator.recall.sessions import last_worked
-from curator.store.state import State
+from curator.recall.resuming import resumption
+from curator.recall.workplaces import Here
 from curator.store.store import Store
+from pipelines import milestones
 
 Kind = Literal["preference", "entity", "decision", "event", "case", "pattern"]
 
@@ -33,6 +35,7 @@ Kind = Literal["preference", "entity", "decision", "event", "case", "pattern"]
 def build(parts: Parts) -> MCPServer:
     server = MCPServer("byheart", version=__version__, log_level="WARNING")
     scope = Scope(os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd())
+    started = parts.store.clock()
 
     def tool(function: Callable[..., str]) -> Callable[..., str]:
         return server.tool(structured_output=False)(_guarded(function, parts.store))
@@ -66,12 +69,12 @@ def build(parts: Parts) -> MCPServer:
         privacy.refuse_off_record(parts.config.privacy, scope.folder)
         return f"Corrected {correcting.edit(parts.store, id, saving.Note(text)).id[:8]}."
 
-    def handoff_tool(sections: dict[str, str] | None = None) -> str:
-        """Read the note for the next session, or rewrite the given sections of it (goal, done, next, blockers)."""
+    def handoff_tool(context: Context, sections: dict[str, str] | None = None) -> str:
+        """Read where work on this branch stopped, or rewrite sections of its note (goal, done, next, blockers)."""
         if sections:
             privacy.refuse_off_record(parts.config.privacy, scope.folder)
             return f"Saved as version {handoff.write(parts.store, scope, sections).version}."
-        return _handoff(parts.store.read(), scope)
+        return _handoff(parts, scope, _client(context), started)
 
     handoff_tool.__name__ = "handoff"
     tool(handoff_tool)
@@ -93,20 +96,28 @@ def _guarded(function: Callable[..., str], store: Store) -> Callable[..., str]:
 
 def _reader(context: Context) -> str:
     """By the name with which the client introduced itself. Codex's is codex-mcp-client."""
+    return next((agent for agent in NOTE_KEEPERS if _client(context).startswith(agent)), "")
+
+
+def _client(context: Context) -> str:
     given = context.session.client_params
-    return next((agent for agent in NOTE_KEEPERS if given and given.client_info.name.startswith(agent)), "")
+    return given.client_info.name if given else ""
 
 
 def _whose(found: object) -> str:
     return f" ({attribution(found.noted_by)})" if isinstance(found, MemoryView) and found.noted_by else ""
 
 
-def _handoff(state: State, scope: Scope) -> str:
-    note, last = handoffs.current(state, project := project_of(state, scope)), last_worked(state, project)
-    lines = [f"{name}: {text}" for name, text in (note.sections if note else {}).items()]
-    return (
-        fenced(lines + ([f"Last session: {last.summary}", last.working_state] if last else [])) or "There is none yet."
-    )
+def _handoff(parts: Parts, scope: Scope, client: str, started: datetime) -> str:
+    milestones.track(parts.store, parts.config, milestones.waiting(parts.home))
+    state = parts.store.read()
+    here = Here.of(state, scope)
+    caller = calling_session(state, parts.home, here, client=client, started=started)
+    found = resumption(state, here, parts.store.clock(), but=caller)
+    lines: list[str] = []
+    for heading, under in groupby(found.lines(in_full=True), key=lambda line: line[0]):
+        lines += [heading, *(text for _, text in under)]
+    return fenced([*lines, found.elsewhere]) or "There is none yet."
 
 
 def _in_full(found: object) -> list[str]:

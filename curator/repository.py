@@ -25,7 +25,7 @@ def find_repository(folder: Path) -> Repository | None:
         if checkout != folder and checkout == Path.home().resolve():
             return None  # A repository of dotfiles does not own every folder in the home.
         try:
-            if common := _common_folder(checkout / ".git"):
+            if common := common_folder(checkout / ".git"):
                 root = common.parent if common.name in (".git", ".bare") else common
                 return Repository(checkout if "modules" in common.parts else root, checkout, _remote(common))
         except (OSError, ValueError):
@@ -40,7 +40,7 @@ def normal_remote(url: str) -> str:
     return f"{found['host']}/{found['path']}".lower() if found else url
 
 
-def _common_folder(marker: Path) -> Path | None:
+def common_folder(marker: Path) -> Path | None:
     if marker.is_dir():
         return marker
     if not marker.is_file():
@@ -64,12 +64,19 @@ def branch_at(folder: str) -> str | None:
     """The branch that is checked out there."""
     if not (repository := find_repository(Path(folder.replace("\0", "")))):
         return None
-    marker = repository.checkout / ".git"
     try:
-        own = marker if marker.is_dir() else marker.parent / marker.read_text().removeprefix("gitdir:").strip()
-        return (own / "HEAD").read_text().strip().partition("refs/heads/")[2] or None
+        return (own_folder(repository.checkout) / "HEAD").read_text().strip().partition("refs/heads/")[2] or None
     except (OSError, ValueError):
         return None
+
+
+def own_folder(checkout: Path) -> Path:
+    """Where git keeps what a worktree does not share, such as its HEAD."""
+    marker = checkout / ".git"
+    try:
+        return checkout / marker.read_text().removeprefix("gitdir:").strip()
+    except (OSError, ValueError):
+        return marker
 
 
 def first_commit(root: Path) -> str:

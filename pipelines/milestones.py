@@ -20,6 +20,7 @@ from curator.lifecycle.sessions import waiting_transfer
 from curator.log import Log
 from curator.model import Action, Change, Entry, Run, Session, SessionStatus
 from curator.recall import injections
+from curator.recall.workplaces import Here, workplace_at
 from curator.store import projects
 from curator.store.state import State
 from curator.store.store import Store
@@ -106,9 +107,14 @@ def _step(state: State, milestone: Milestone, at: datetime) -> list[Change]:
     if before and at <= (before.ended_at or before.started_at):
         return []
     project = projects.choose(state, None, milestone.cwd)
+    here = Here(project.name, workplace_at(milestone.cwd))
     session = before or Session(
-        milestone.session, milestone.agent, project.name, at, parent=waiting_transfer(state, project.name)
+        milestone.session, milestone.agent, project.name, at, parent=waiting_transfer(state, here)
     )
+    # Switching branches and then closing an idle session does not move its work.
+    has_worked = milestone.event == "Stop" and session.project == project.name
+    if here.place.is_known and (before is None or has_worked):
+        session = replace(session, branch=here.place.branch, checkout=here.place.checkout)
     if milestone.event == "SessionEnd" and session.status is SessionStatus.ACTIVE:
         session = replace(session, status=SessionStatus.ENDED, ended_at=at)
     elif milestone.event == "SessionStart" and session.status is SessionStatus.ENDED:

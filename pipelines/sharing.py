@@ -27,7 +27,9 @@ from curator.model import (
     Status,
 )
 from curator.model.making import new_memory, retired
+from curator.model.requests import Scope
 from curator.recall import handoffs
+from curator.recall.workplaces import Here, workplace_at
 from curator.repository import SHARED, find_repository
 from curator.store import projects
 from curator.store.finding import find, with_free_slug
@@ -70,11 +72,14 @@ def share(store: Store, ref: str, folder: str | None = None) -> Path:
 
 
 def share_handoff(store: Store, project: str, folder: str) -> Path:
-    if not (note := handoffs.current(state := store.read(), project)):
+    state = store.read()
+    if not (note := handoffs.current(state, Here.of(state, Scope(folder, project)))):
         raise BadUsage("There is no handoff to share.", "Write one with `byheart handoff set`.")
     text = handoff.as_markdown({name: text for name, text in note.sections.items() if name != _SHARED_HANDOFF}) + "\n"
-    store.commit(Run.new("upkeep"), lambda _: [Change(Setting(f"handoff:{project}", digest(text)))])
-    return _write(_checkout(state, project, folder), "handoff.md", text)
+    checkout = _checkout(state, project, folder)
+    marks = (f"handoff:{project}", f"handoff:{project}:{workplace_at(str(checkout)).name}")
+    store.commit(Run.new("upkeep"), lambda _: [Change(Setting(mark, digest(text))) for mark in marks])
+    return _write(checkout, "handoff.md", text)
 
 
 def take_in(store: Store, project: Project, root: Path) -> None:
@@ -87,7 +92,7 @@ def take_in(store: Store, project: Project, root: Path) -> None:
 
     def decide(state: State) -> list[Change]:
         current = state[Project].get(project.name, project)
-        changes = _memory_changes(state, current, files, now) + _handoff_changes(state, current, note, now)
+        changes = _memory_changes(state, current, files, now) + _handoff_changes(state, current, note, now, root=root)
         return changes and projects.enrol(state, current) + changes
 
     if decide(store.read()):
@@ -149,13 +154,16 @@ def _parsed(text: str, name: str, project: Project, now: datetime) -> Memory:
     )
 
 
-def _handoff_changes(state: State, project: Project, text: str | None, now: datetime) -> list[Change]:
-    mark, before = (
-        Setting(f"handoff:{project.name}", digest(text) if text else ""),
-        handoffs.current(state, project.name),
-    )
-    if state[Setting].get(mark.name, Setting(mark.name, "")) == mark:
+def _handoff_changes(state: State, project: Project, text: str | None, now: datetime, *, root: Path) -> list[Change]:
+    """Each branch has its own copy of the file, and so its own mark. The project's mark is of what was shared here."""
+    here = Here(project.name, workplace_at(str(root)))
+    mark = Setting(f"handoff:{project.name}:{here.place.name}", digest(text) if text else "")
+    seen = state[Setting].get(mark.name)
+    if seen == mark or not (seen or text):
         return []
+    if not seen and state[Setting].get(f"handoff:{project.name}") == replace(mark, name=f"handoff:{project.name}"):
+        return [Change(mark)]
+    before = handoffs.current(state, here)
     sections = {name: body for name, body in (before.sections if before else {}).items() if name != _SHARED_HANDOFF}
     if text:
         text = redact(text[: handoff.LONGEST]).strip()
@@ -166,7 +174,10 @@ def _handoff_changes(state: State, project: Project, text: str | None, now: date
         )
     return [
         Change(mark),
-        Change(Handoff(project.name, before.version + 1 if before else 1, now, sections), Action.WRITTEN),
+        Change(
+            Handoff(project.name, handoffs.next_version(state, project.name), now, sections, *here.place),
+            Action.WRITTEN,
+        ),
     ]
 
 

@@ -15,8 +15,10 @@ from curator.language.text import one_line, shorten
 from curator.lifecycle import handoff, privacy, sessions
 from curator.model import Handoff, SessionStatus
 from curator.recall import handoffs
+from curator.recall.resuming import resumption
 from curator.recall.scope import project_of
 from curator.recall.sessions import SessionView, sessions_of
+from curator.recall.workplaces import Here
 from pipelines import milestones
 
 F = TypeVar("F", bound=Callable[..., None])
@@ -67,9 +69,9 @@ def end(id: str, status: str, summary: str, working_state: str) -> None:
 @click.option("--agent", help="Only this agent's.")
 @_ending
 def end_active(project: str | None, agent: str | None, status: str, summary: str, working_state: str) -> None:
-    """End the project's latest active session, if there is one."""
+    """End the latest active session of this branch or checkout, if there is one."""
     parts = _open()
-    active = (s for s in _listed(parts, project) if s.status is SessionStatus.ACTIVE and agent in (None, s.agent))
+    active = (s for s in _near(parts, project) if s.status is SessionStatus.ACTIVE and agent in (None, s.agent))
     ended = next((sessions.end(parts.store, s.id, SessionStatus(status), summary, working_state) for s in active), None)
     show(ended, session_lines)
 
@@ -77,9 +79,12 @@ def end_active(project: str | None, agent: str | None, status: str, summary: str
 @session_command.command()
 @options.project_option
 def resume(project: str | None) -> None:
-    """Show where the project's last session left off."""
-    found = _listed(_open(), project)
-    show(next((s for s in found if s.summary or s.working_state), next(iter(found), None)), session_lines)
+    """Show where the last session on this branch left off."""
+    parts = _open()
+    state = parts.store.read()
+    found = resumption(state, Here.of(state, options.here(project)), now())
+    last = found.last or next(iter(_near(parts, project)), None)
+    show(last, lambda _: [*session_lines(last), *_aside(found.elsewhere)])
 
 
 @session_command.command("list")
@@ -96,6 +101,18 @@ def _listed(parts: Parts, project: str | None, all_projects: bool = False) -> li
     return sessions_of(state, project_of(state, options.here(project, all_projects)))
 
 
+def _near(parts: Parts, project: str | None) -> list[SessionView]:
+    """This branch's own come first."""
+    state = parts.store.read()
+    here = Here.of(state, options.here(project))
+    near = (session for session in sessions_of(state, here.project) if here.is_near(session.place))
+    return sorted(near, key=lambda session: not here.owns(session.place))
+
+
+def _aside(text: str) -> list[str]:
+    return [dim(text)] if text else []
+
+
 def session_lines(session: SessionView | None) -> Iterator[str]:
     if session is None:
         yield "There is no such session here."
@@ -103,6 +120,7 @@ def session_lines(session: SessionView | None) -> Iterator[str]:
     yield from fields(
         ("session", session.id),
         ("agent", f"{session.agent}, {session.status}, {ago(session.last_active, now())}"),
+        ("branch", session.place.name),
         ("continues", session.parent),
         ("intent", session.intent),
         ("summary", session.summary),
@@ -114,14 +132,14 @@ def _rows(found: list[SessionView]) -> Iterator[str]:
     if not found:
         yield "No sessions here. Try --all-projects."
     for s in found:
-        when = dim(f"{s.agent:<11} {s.status:<11} {ago(s.last_active, now()):<8}")
+        when = dim(f"{s.agent:<11} {s.status:<11} {ago(s.last_active, now()):<8} {s.place.name}".rstrip())
         yield line(styled(s.id[:8], bold=True), when, shorten(one_line(s.intent or s.summary), 70))
 
 
 @click.group("handoff", cls=Group, invoke_without_command=True)
 @click.pass_context
 def handoff_command(ctx: click.Context) -> None:
-    """Read and write the note that the project's next session starts with."""
+    """Read and write the note that this branch's next session starts with."""
     if ctx.invoked_subcommand is None:
         ctx.invoke(show_handoff)
 
@@ -129,9 +147,10 @@ def handoff_command(ctx: click.Context) -> None:
 @handoff_command.command("show")
 @options.project_option
 def show_handoff(project: str | None) -> None:
-    """Show the handoff."""
+    """Show this branch's handoff."""
     state = options.open_store().read()
-    show(handoffs.current(state, project_of(state, options.here(project))), _handoff_lines)
+    found = resumption(state, Here.of(state, options.here(project)), now())
+    show(found.note, lambda note: [*_handoff_lines(note), *_aside(found.elsewhere)])
 
 
 @handoff_command.command("set")
@@ -158,7 +177,7 @@ def set_handoff(project: str | None, named: tuple[str, ...], from_stdin: bool, *
 @handoff_command.command()
 @options.project_option
 def history(project: str | None) -> None:
-    """List every version, latest first."""
+    """List every version of every branch, latest first."""
     state = options.open_store().read()
     found = handoffs.versions(state, project_of(state, options.here(project)))
     show(found, lambda _: [text for version in found for text in (*_handoff_lines(version), "")])
@@ -168,11 +187,12 @@ def history(project: str | None) -> None:
 @click.argument("version", type=int)
 @options.project_option
 def restore(version: int, project: str | None) -> None:
-    """Bring an earlier version back, as a new one."""
+    """Bring an earlier version back, as this branch's new one."""
     show(handoff.restore(options.open_store(), options.here(project), version), _handoff_lines)
 
 
 def _handoff_lines(note: Handoff | None) -> list[str]:
     if note is None:
         return ["There is no handoff here. `byheart session resume` shows where the last session stopped."]
-    return [dim(f"Version {note.version}, {ago(note.at, now())}"), handoff.as_markdown(note.sections)]
+    about = (f"Version {note.version}", note.place.name, ago(note.at, now()))
+    return [dim(", ".join(filter(None, about))), handoff.as_markdown(note.sections)]

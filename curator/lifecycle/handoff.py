@@ -1,4 +1,4 @@
-"""The handoff: a project's note to whoever works on it next, in named sections. Every version is kept."""
+"""The handoff: a branch's note to whoever works on it next, in named sections. Every version is kept."""
 
 import re
 from collections.abc import Mapping
@@ -7,7 +7,9 @@ from curator.errors import BadUsage, NotFound
 from curator.language.redaction import redact
 from curator.model import Action, Change, Handoff, Run
 from curator.model.requests import Scope
-from curator.recall.handoffs import current
+from curator.model.workplace import Workplace
+from curator.recall.handoffs import current, next_version
+from curator.recall.workplaces import Here
 from curator.store import projects
 from curator.store.state import State
 from curator.store.store import Store
@@ -15,8 +17,12 @@ from curator.store.store import Store
 LONGEST = 20_000
 
 
-def write(store: Store, scope: Scope, sections: Mapping[str, str], *, whole: bool = False) -> Handoff:
-    """Rewrite the sections given, and keep the others unless this is the `whole`. An empty text removes one."""
+def write(store: Store, scope: Scope, sections: Mapping[str, str], *, restored: Workplace | None = None) -> Handoff:
+    """Rewrite the sections given, and keep the others. An empty text removes one.
+
+    From outside the project's checkouts it goes on with the latest handoff. Sections that are `restored` from a
+    workplace are the whole, and from outside they go back there.
+    """
     if sum(len(name + text) for name, text in sections.items()) > LONGEST:
         raise BadUsage(
             f"A handoff takes at most {LONGEST:,} characters at once.", "Keep it to what the next session needs."
@@ -26,14 +32,18 @@ def write(store: Store, scope: Scope, sections: Mapping[str, str], *, whole: boo
 
     def decide(state: State) -> list[Change]:
         project = projects.choose(state, scope.project, scope.folder)
-        before = current(state, project.name)
+        here = Here.of(state, scope)
+        if restored and not here.place.is_known:
+            here = Here(project.name, restored)
+        before = current(state, here)
+        place = here.place if here.place.is_known or restored or not before else before.place
         merged = {
-            name: text for name, text in ((before.sections if before and not whole else {}) | given).items() if text
+            name: text for name, text in ((before.sections if before and not restored else {}) | given).items() if text
         }
-        if before and merged == before.sections:
+        if before and merged == before.sections and before.branch == place.branch:
             written[:] = [before]
             return []
-        written[:] = [Handoff(project.name, before.version + 1 if before else 1, store.clock(), merged)]
+        written[:] = [Handoff(project.name, next_version(state, project.name), store.clock(), merged, *place)]
         return [*projects.enrol(state, project), Change(written[0], Action.WRITTEN)]
 
     store.commit(Run.new("handoff"), decide)
@@ -41,12 +51,12 @@ def write(store: Store, scope: Scope, sections: Mapping[str, str], *, whole: boo
 
 
 def restore(store: Store, scope: Scope, version: int) -> Handoff:
-    """As a new version, so that nothing is lost."""
+    """As this branch's new version, so that nothing is lost. It may have been another branch's."""
     state = store.read()
     project = projects.choose(state, scope.project, scope.folder).name
     if (old := state[Handoff].get(f"{project}:{version}")) is None:
         raise NotFound(f"The handoff of {project} has no version {version}.", "`byheart handoff history` lists them.")
-    return write(store, scope, old.sections, whole=True)
+    return write(store, scope, old.sections, restored=old.place)
 
 
 def as_markdown(sections: Mapping[str, str]) -> str:

@@ -8,6 +8,7 @@ from curator.language.redaction import redact
 from curator.model import Action, Change, Run, Session, SessionStatus
 from curator.model.requests import Scope
 from curator.recall.sessions import SessionView, find_session, session_record, view
+from curator.recall.workplaces import Here
 from curator.store import projects
 from curator.store.state import State
 from curator.store.store import Store
@@ -18,8 +19,10 @@ def start(store: Store, scope: Scope, agent: str, intent: str, parent: str | Non
 
     def decide(state: State) -> list[Change]:
         project = projects.choose(state, scope.project, scope.folder)
-        before = find_session(state, parent).id if parent else waiting_transfer(state, project.name)
+        here = Here.of(state, scope)
+        before = find_session(state, parent).id if parent else waiting_transfer(state, here)
         session = Session(key, agent, project.name, store.clock(), intent=redact(intent), parent=before)
+        session = replace(session, branch=here.place.branch, checkout=here.place.checkout)
         return [*projects.enrol(state, project), Change(session, Action.STARTED)]
 
     store.commit(Run.new("session"), decide)
@@ -39,9 +42,9 @@ def end(store: Store, ref: str, status: SessionStatus, summary: str, working_sta
     return find_session(store.read(), ref)
 
 
-def waiting_transfer(state: State, project: str) -> str | None:
-    """The project's latest transferred session, if none has taken it up yet."""
-    own = [session for session in state[Session].values() if session.project == project]
-    transferred = [session for session in own if session.status is SessionStatus.TRANSFERRED]
+def waiting_transfer(state: State, here: Here) -> str | None:
+    """The latest transferred session of this branch or checkout, if none has taken it up yet."""
+    own = [session for session in state[Session].values() if session.project == here.project]
+    transferred = [s for s in own if s.status is SessionStatus.TRANSFERRED and here.is_near(s.place)]
     latest = max(transferred, key=lambda session: session.ended_at or session.started_at, default=None)
     return latest.id if latest and all(session.parent != latest.id for session in own) else None

@@ -1,8 +1,9 @@
-"""One version of a project's note to whoever works on it next."""
+"""One version of a branch's note to whoever works on it next."""
 
 from datetime import datetime
 
 from curator.model.record import Keyed
+from curator.model.workplace import Workplace
 
 
 class Handoff(Keyed, frozen=True):
@@ -10,6 +11,13 @@ class Handoff(Keyed, frozen=True):
     version: int
     at: datetime
     sections: dict[str, str]
+    # With neither, it is for the whole project.
+    branch: str = ""
+    checkout: str = ""
+
+    @property
+    def place(self) -> Workplace:
+        return Workplace(self.branch, self.checkout)
 
     @property
     def key(self) -> str:

@@ -4,6 +4,7 @@ from datetime import datetime
 from enum import StrEnum
 
 from curator.model.record import Keyed
+from curator.model.workplace import Workplace
 
 
 class SessionStatus(StrEnum):
@@ -25,6 +26,12 @@ class Session(Keyed, frozen=True):
     intent: str = ""
     summary: str = ""
     working_state: str = ""
+    branch: str = ""
+    checkout: str = ""
+
+    @property
+    def place(self) -> Workplace:
+        return Workplace(self.branch, self.checkout)
 
     @property
     def key(self) -> str:
@@ -46,6 +53,12 @@ class Recap(Keyed, frozen=True):
     files: tuple[str, ...] = ()
     prompts: int = 0
     actions: int = 0
+    branch: str = ""
+    checkout: str = ""
+
+    @property
+    def place(self) -> Workplace:
+        return Workplace(self.branch, self.checkout)
 
     @property
     def key(self) -> str:

@@ -4,19 +4,19 @@ import heapq
 import math
 from collections.abc import Mapping
 from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import datetime
 from itertools import takewhile
 
-from curator.clock import ago
 from curator.errors import ByheartError
 from curator.files import read_text
 from curator.language.redaction import redact
+from curator.language.text import count_tokens
 from curator.model import Memory
 from curator.model.requests import ContextRequest
-from curator.recall import handoffs
 from curator.recall.fence import Fence
+from curator.recall.resuming import Resumption, resumption
 from curator.recall.scope import Visibility
-from curator.recall.sessions import last_worked
+from curator.recall.workplaces import Here
 from curator.store.state import State
 from curator.store.store import Store
 from curator.store.uses import Use, uses
@@ -28,8 +28,6 @@ _PROFILE_SHARE = 0.25
 # More of it may follow the handoff.
 _REPEATED_SHARE = 0.5
 _REPEATED = "The user has had to say these more than once:"
-# Where an automatic recap is older than this, the work has moved on.
-_RECAP_LASTS = timedelta(days=30)
 
 
 def add_brief(
@@ -54,7 +52,8 @@ def add_brief(
     if not request.cheatsheet:
         _share_out(fence, _profile(store), int(room * _PROFILE_SHARE))
     if visible.project and request.query is None and not request.cheatsheet:
-        _share_out(fence, _handoff(state, visible.project, session, now), int(room * _HANDOFF_SHARE))
+        found = resumption(state, Here.of(state, request.scope), now, but=session)
+        add_resumption(fence, found, int(room * _HANDOFF_SHARE))
     for memory in active:
         if memory.stale and not (memory.rule or memory.pinned):
             fence.pass_over(memory, f"it is stale: {memory.stale}")
@@ -106,19 +105,13 @@ def _profile(store: Store) -> list[tuple[str, str]]:
     return lines
 
 
-def _handoff(state: State, project: str, session: str | None, now: datetime) -> list[tuple[str, str]]:
-    lines: list[tuple[str, str]] = []
-    if note := handoffs.current(state, project):
-        lines += [(f"Handoff ({ago(note.at, now)}):", f"{name}: {text}") for name, text in note.sections.items()]
-    last = last_worked(state, project, but=session)
-    if last and now - last.last_active < _RECAP_LASTS and not (note and note.at > last.last_active):
-        heading = f"Last session ({last.agent}, {ago(last.last_active, now)}):"
-        lines += [
-            (heading, text)
-            for text in (*last.working_state.split("\n"), last.summary and f"Summary: {last.summary}")
-            if text
-        ]
-    return lines
+def add_resumption(fence: Fence, found: Resumption, tokens: int, *, in_full: bool = False) -> None:
+    """The line on other branches comes last, and takes at most a third where there is more to say."""
+    lines, elsewhere = found.lines(in_full=in_full), found.elsewhere
+    kept = min(count_tokens(elsewhere), tokens // 3 if lines else tokens)
+    _share_out(fence, lines, tokens - kept)
+    if elsewhere:
+        fence.add_within(elsewhere, "", kept)
 
 
 def _share_out(fence: Fence, lines: list[tuple[str, str]], tokens: int) -> None:

@@ -9,13 +9,17 @@ from curator.index.indexes import Indexes
 from curator.language.text import count_tokens
 from curator.model.requests import ContextRequest
 from curator.model.views import Context, MemoryView, PassageView
-from curator.recall.brief import add_brief
+from curator.recall.brief import add_brief, add_resumption
 from curator.recall.fence import Fence, disputes
+from curator.recall.resuming import asks_where, resumption
 from curator.recall.scope import Visibility
+from curator.recall.workplaces import Here
 from curator.store.store import Store
 
 # With both layers, the essentials leave at least this share of the budget to the prompt.
 _FOR_THE_PROMPT = 0.5
+# The rest is for headings, and for what else the prompt asks.
+_FOR_RESUMING = 0.8
 
 
 def context(
@@ -41,6 +45,9 @@ def context(
         from curator.recall.prompting import add_memories, passages_for
         from curator.recall.relevance import relevance
 
+        if visible.project and asks_where(request.query):
+            found = resumption(state, Here.of(state, request.scope), store.clock(), but=session)
+            add_resumption(fence, found, int(fence.room * _FOR_RESUMING), in_full=True)
         candidates = relevance(indexes, state, visible, prompt=request.query)
         seen, heading = (
             {*given, *(memory.id for memory in fence.memories)},

@@ -1,6 +1,7 @@
-"""The versions of a project's handoff."""
+"""The versions of a project's handoffs. They are numbered through all its branches."""
 
 from curator.model import Handoff
+from curator.recall.workplaces import Here
 from curator.store.state import State
 
 
@@ -11,5 +12,13 @@ def versions(state: State, project: str | None) -> list[Handoff]:
     )
 
 
-def current(state: State, project: str | None) -> Handoff | None:
-    return next(iter(versions(state, project)), None)
+def next_version(state: State, project: str) -> int:
+    return max((note.version for note in versions(state, project)), default=0) + 1
+
+
+def current(state: State, here: Here) -> Handoff | None:
+    """This branch's. Until it has one, what was written in this checkout with no branch, or for the whole project."""
+    notes = versions(state, here.project)
+    own = (note for note in notes if here.owns(note.place))
+    unbound = (note for note in notes if not note.place.has_branch and here.is_near(note.place))
+    return next(own, None) or next(unbound, None)

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from curator.errors import NotFound
 from curator.model import Recap, Session, SessionStatus
+from curator.model.workplace import Workplace
 from curator.store.state import State
 from curator.store.table import Index
 
@@ -27,10 +28,17 @@ class SessionView(Struct, frozen=True):
     summary: str
     working_state: str
     files: tuple[str, ...]
+    branch: str
+    checkout: str
+
+    @property
+    def place(self) -> Workplace:
+        return Workplace(self.branch, self.checkout)
 
 
 def view(state: State, key: str) -> SessionView:
     recap, session = state[Recap].get(key), session_record(state, key)
+    place = _place(session, recap)
     return SessionView(
         id=key,
         uri=f"byheart://sessions/{key}",
@@ -45,6 +53,8 @@ def view(state: State, key: str) -> SessionView:
         summary=session.summary or (recap.outcome if recap else ""),
         working_state=session.working_state or (_working_state(recap) if recap else ""),
         files=recap.files if recap else (),
+        branch=place.branch,
+        checkout=place.checkout,
     )
 
 
@@ -56,11 +66,6 @@ def sessions_of(state: State, project: str | None) -> list[SessionView]:
     return sorted(
         (view(state, key) for key in keys), key=lambda session: (session.last_active, session.id), reverse=True
     )
-
-
-def last_worked(state: State, project: str | None, but: str | None = None) -> SessionView | None:
-    """The latest session that has something to hand over."""
-    return next((s for s in sessions_of(state, project) if s.id != but and (s.summary or s.working_state)), None)
 
 
 def find_session(state: State, ref: str) -> SessionView:
@@ -77,6 +82,15 @@ def session_record(state: State, key: str) -> Session:
         return state[Session][key]
     recap = state[Recap][key]
     return Session(key, recap.agent, recap.project, recap.started_at, SessionStatus.ENDED, ended_at=recap.last_at)
+
+
+def _place(session: Session, recap: Recap | None) -> Workplace:
+    """Where it ended up. Claude Code notes the branch on every turn, and of the others the hooks know more."""
+    if recap is None:
+        return session.place
+    if recap.agent == "claude-code" and recap.place.has_branch:
+        return Workplace(recap.branch, recap.checkout or session.checkout)
+    return session.place if session.place.is_known else recap.place
 
 
 def _working_state(recap: Recap) -> str:

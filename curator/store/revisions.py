@@ -9,7 +9,19 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from curator.errors import ByheartError
-from curator.model import Entry, Judged, Memory, Project, Receipt, Record, Submission, Watermark
+from curator.model import (
+    Entry,
+    Handoff,
+    Judged,
+    Memory,
+    Project,
+    Recap,
+    Receipt,
+    Record,
+    Session,
+    Submission,
+    Watermark,
+)
 from curator.model.record import Value
 
 V = TypeVar("V", bound=Value)
@@ -21,6 +33,9 @@ ADDED: list[dict[type[Value], tuple[str, ...]]] = [
         Project: ("first_commit",),
         Receipt: ("undated", "withdraws"),
         Judged: ("judge", "set_aside"),
+        Handoff: ("branch", "checkout"),
+        Session: ("branch", "checkout"),
+        Recap: ("branch", "checkout"),
         Submission: ("remarks",),
         Watermark: ("records", "unknown", "doubt"),
     },

@@ -5,10 +5,13 @@ import re
 from msgspec.structs import replace
 
 from curator.language.pasting import own_words
-from curator.language.sentences import plain, prose, sentences
+from curator.language.sentences import plain, sentences
+from curator.language.summaries import statements
 from curator.language.text import shorten
 from curator.model import Recap, Speaker
-from curator.model.turns import EDIT, SHELL, Excerpt
+from curator.model.turns import EDIT, SHELL, Excerpt, Turn
+from curator.model.workplace import DETACHED, Workplace
+from curator.recall.workplaces import checkout_of
 
 _MOST_FILES = 40
 _LEFT = re.compile(
@@ -41,7 +44,8 @@ def recapped(before: Recap | None, excerpt: Excerpt) -> Recap:
         ),
         "",
     )
-    told = [plain(sentence) for sentence in prose(reply[:6000]) if len(sentence) > 3 and not sentence.startswith("|")]
+    told = statements(reply[:6000])
+    place = _place(turns[-1]) if excerpt.project == recap.project else recap.place
     return replace(
         recap,
         last_at=max(recap.last_at, turns[-1].at),
@@ -54,13 +58,21 @@ def recapped(before: Recap | None, excerpt: Excerpt) -> Recap:
         files=tuple(dict.fromkeys((*recap.files, *filter(None, edited))))[-_MOST_FILES:],
         prompts=recap.prompts + len(prompts),
         actions=recap.actions + sum(turn.speaker is Speaker.TOOL for turn in turns),
+        branch=place.branch,
+        checkout=place.checkout,
     )
+
+
+def _place(turn: Turn) -> Workplace:
+    checkout = checkout_of(turn.cwd)
+    # Claude Code also says HEAD where there is no repository.
+    return Workplace() if turn.branch == DETACHED and not checkout else Workplace(turn.branch, checkout)
 
 
 def _request(message: str) -> str:
     """A standing rule is left out: it has a memory of its own, which can be forgotten."""
     text = " ".join(s for s in sentences(own_words(message)[:2000])[:3] if not _ABOUT_MEMORY.search(s))
-    return shorten(plain(text), 200) if len(text) >= _SHORTEST_REQUEST else ""
+    return shorten(plain(text).rstrip(":"), 200) if len(text) >= _SHORTEST_REQUEST else ""
 
 
 def _left(excerpt: Excerpt, told: list[str]) -> str:

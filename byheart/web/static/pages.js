@@ -63,12 +63,18 @@ function review() {
 
 async function sessions() {
   const restore = (version) => change("Restored.", "handoff/restore", { version }, "POST");
-  const handoff = (note, i) => h("div.card",
+  const latest = new Map();
+  const isCurrent = ({ branch = "", checkout, version }) => {
+    const place = branch === "HEAD" ? checkout : branch;
+    if (!latest.has(place)) latest.set(place, version);
+    return latest.get(place) === version;
+  };
+  const handoff = (note) => h("div.card",
     Object.entries(note.sections).map(([name, text]) => h("p.lines", h("span.meta", `${name}: `), text)),
-    h("div.row.meta", `Version ${note.version} · ${moment(note.at)}`, h("span.push", i ? action("Restore", () => restore(note.version)) : h("span.tag.good", "current"))));
+    h("div.row.meta", [`Version ${note.version}`, note.branch, moment(note.at)].filter(Boolean).join(" · "), h("span.push", !isCurrent(note) ? action("Restore", () => restore(note.version)) : h("span.tag.good", "current"))));
   const row = ({ session, injections }) => h("article.card",
     h("p", session.intent || "No prompt yet"), session.summary && h("blockquote", session.summary),
-    h("div.row", h("span.tag.strong", session.agent), h("span.tag", session.status),
+    h("div.row", h("span.tag.strong", session.agent), h("span.tag", session.status), session.branch && h("span.tag", session.branch),
       h("span.meta", `${session.id.slice(0, 8)} · ${session.project} · ${moment(session.started_at)}`),
       session.parent && h("span.tag", `continues ${session.parent.slice(0, 8)}`)),
     h("details", h("summary.meta", `Working state, and ${count(sum(injections, "tokens"), "token")} given`), h("p.lines", session.working_state),
