@@ -39,7 +39,8 @@ def _completed(lead: str, lines: list[str]) -> str:
     if lines and _is_row(lines[0]):
         lines.pop(0)  # The columns' names.
         while lines and _is_row(lines[0]):
-            items.append(" ".join(lines.pop(0).split("|")[1:3]))
+            cells = [cell.strip() for cell in lines.pop(0).split("|")[1:]]
+            items.append(" ".join(cells[1:3] if cells[0].isdigit() else cells[:2]))
     while lines and _ITEM.match(lines[0]) and len(items) < _MOST_ITEMS:
         items.append(_ITEM.sub("", lines.pop(0), count=1))
     if not items and lines and lines[0] != _NOTHING and not _announces(lines[0]):

@@ -29,16 +29,17 @@ def write(store: Store, scope: Scope, sections: Mapping[str, str], *, restored: 
         )
     given = {" ".join(redact(name).lower().split()) or "notes": redact(text).strip() for name, text in sections.items()}
     written: list[Handoff] = []
+    is_whole = restored is not None
 
     def decide(state: State) -> list[Change]:
         project = projects.choose(state, scope.project, scope.folder)
         here = Here.of(state, scope)
-        if restored and not here.place.is_known:
+        if restored is not None and not here.place.is_known:
             here = Here(project.name, restored)
         before = current(state, here)
-        place = here.place if here.place.is_known or restored or not before else before.place
+        place = here.place if here.place.is_known or is_whole or not before else before.place
         merged = {
-            name: text for name, text in ((before.sections if before and not restored else {}) | given).items() if text
+            name: text for name, text in ((before.sections if before and not is_whole else {}) | given).items() if text
         }
         if before and merged == before.sections and before.branch == place.branch:
             written[:] = [before]

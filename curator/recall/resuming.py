@@ -75,7 +75,8 @@ class Resumption:
         return f"{nothing}Elsewhere: {'; '.join(named)}"
 
     def _dated(self, place: Workplace, at: datetime) -> str:
-        return ", ".join(filter(None, (place.name, self.here.fate(place, at), ago(at, self.now))))
+        name = place.name or ("no branch" if self.here.place.is_known else "")
+        return ", ".join(filter(None, (name, self.here.fate(place, at), ago(at, self.now))))
 
     def _is_news(self, last: SessionView) -> bool:
         return self.now - last.last_active < _LASTS and not (self.note and self.note.at > last.last_active)

@@ -51,9 +51,7 @@ def recapped(before: Recap | None, excerpt: Excerpt) -> Recap:
         last_at=max(recap.last_at, turns[-1].at),
         goal=goal,
         last_prompt=requests[-1] if requests and requests[-1] != goal else recap.last_prompt,
-        outcome=shorten(" ".join([s for s in told if not _LEFT.search(s)][:3] or told[:1]), 300)
-        or recap.outcome
-        or goal,
+        outcome=shorten(" ".join([s for s in told if _undone(s) != [s]][:3] or told[:1]), 300) or recap.outcome or goal,
         left=_left(excerpt, told) or ("" if told else recap.left),
         files=tuple(dict.fromkeys((*recap.files, *filter(None, edited))))[-_MOST_FILES:],
         prompts=recap.prompts + len(prompts),
@@ -75,8 +73,15 @@ def _request(message: str) -> str:
     return shorten(plain(text).rstrip(":"), 200) if len(text) >= _SHORTEST_REQUEST else ""
 
 
+def _undone(statement: str) -> list[str]:
+    """What it says is left to do. One such item does not make a whole list so."""
+    lead, _, listed = statement.partition(": ")
+    parts = listed.split("; ") if "; " in listed and not _LEFT.search(lead) else [statement]
+    return [part for part in parts if _LEFT.search(part)]
+
+
 def _left(excerpt: Excerpt, told: list[str]) -> str:
-    parts = [sentence for sentence in told if _LEFT.search(sentence)][-2:]
+    parts = [part for statement in told for part in _undone(statement)][-2:]
     last_run = next(
         (turn for turn in reversed(excerpt.turns) if turn.tool == SHELL and turn.speaker is Speaker.TOOL), None
     )

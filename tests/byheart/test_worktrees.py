@@ -160,6 +160,14 @@ def test_mcp_does_not_give_the_caller_its_own_session(box, trees, hooks):
     assert f"Elsewhere: {DARK} (dark, 1d ago)" in after
 
 
+def test_one_open_item_does_not_take_a_list_out_of_the_summary(box):
+    box.talk().user(REFUNDS).edit("app.py").assistant("Done. I changed:\n- the form\n- the API, where tax is pending")
+    box.curate()
+    last = box.json("session", "resume")
+    assert last["summary"] == "Done. I changed: the form; the API, where tax is pending."
+    assert last["working_state"].endswith("Left: the API, where tax is pending.")
+
+
 @pytest.mark.parametrize(
     ("reply", "told"),
     [
