@@ -52,7 +52,9 @@ class Words:
         """Only ever of a session that they were said in."""
         if session not in self.sessions:
             return False
-        parts = (letters for part in sentences(summary) if len(letters := _letters(part)) >= _SHORTEST_SENTENCE)
+        # A summary joins the items of a list, without their numbers.
+        pieces = [*sentences(summary), *(item for s in sentences(summary) for item in re.split("[:;] ", s))]
+        parts = (letters for part in pieces if len(letters := _letters(part)) >= _SHORTEST_SENTENCE)
         is_cut_from_them = any(part in self._letters for part in parts)
         return is_cut_from_them or self.may_stand_in(summary) or self.are_echoed_by(summary, session)
 

@@ -168,6 +168,15 @@ def test_one_open_item_does_not_take_a_list_out_of_the_summary(box):
     assert last["working_state"].endswith("Left: the API, where tax is pending.")
 
 
+def test_erasing_a_reply_erases_the_summary_of_its_list(box):
+    reply = "I did this:\n1. moved the invoices to the new bucket\n2. told the auditors about the missing ledger"
+    box.talk().user(REFUNDS).edit("app.py").assistant(reply)
+    box.curate()
+    passage = box.json("search", "auditors", "--in", "archive", "--mode", "text")[0]
+    box.json("forget", passage["id"], "--erase", "--yes")
+    assert box.json("session", "resume")["summary"] == "[erased]"
+
+
 @pytest.mark.parametrize(
     ("reply", "told"),
     [
