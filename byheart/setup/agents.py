@@ -9,11 +9,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-import tomlkit
-
-from byheart.setup.json_settings import HookEntry, inserted, member, parsed, with_hooks, with_server
+from byheart.setup import codex_settings
+from byheart.setup.json_settings import HookEntry, inserted, parsed, with_hooks, with_server
 from curator import jsonc
 from pipelines.readers.discovery import CLAUDE, CODEX, COPILOT, CURSOR, GEMINI, OPENCODE, agent_home
 
@@ -22,6 +20,8 @@ NAMES = "Claude Code, Codex, Gemini CLI, OpenCode, Copilot CLI or Cursor"
 FOLDER_VARIABLE = "BYHEART_MCP_FOLDER"
 # Above the hook's own longest deadline.
 _TIMEOUT_SECONDS = 10
+# Codex allows SessionEnd no more, and warns at each start about a hook that asks for it.
+_CODEX_SESSION_END_SECONDS = 3
 _COMMON = ("SessionStart", "UserPromptSubmit", "SubagentStart", "Stop", "PreCompact", "SessionEnd")
 # The agent's name for an event, ours, and the tool that it is limited to.
 EVENTS: dict[str, list[tuple[str, str, str]]] = {
@@ -94,7 +94,11 @@ def settings_files(agent: str) -> list[SettingsFile]:
     folder, hooks, mcp = agent_home(agent), partial(_with_hooks, agent), partial(_with_mcp, agent)
     files: dict[Path, Callable[[str, bool], str]]
     if agent == CODEX:
-        files = {folder / "hooks.json": hooks, folder / "config.toml": _codex_config}
+        in_config = codex_settings.hooks_belong_in_config(folder)
+        files = {
+            folder / "hooks.json": lambda text, wanted: hooks(text, wanted and not in_config),
+            folder / "config.toml": partial(_codex_config, in_config),
+        }
     elif agent == GEMINI:
         files = {folder / "settings.json": lambda text, wanted: mcp(hooks(text, wanted), wanted)}
     elif agent == OPENCODE:
@@ -127,11 +131,12 @@ def _hooks(agent: str) -> list[HookEntry]:
         command = shlex.join([script("byheart-hook"), ours, "--agent", agent])
         if agent == COPILOT:
             command += " || true"  # It denies a tool whose hook fails, as ours would once byheart is uninstalled.
-        timeout = _TIMEOUT_SECONDS * (1000 if agent == GEMINI else 1)
+        longest = _CODEX_SESSION_END_SECONDS if (agent, theirs) == (CODEX, "SessionEnd") else None
+        timeout = longest or _TIMEOUT_SECONDS * (1000 if agent == GEMINI else 1)
         hook: dict[str, object] = {"type": "command", "command": command, "timeout": timeout}
         limit: dict[str, object] = {"matcher": tool} if tool else {}
         item = limit | (hook if agent in (COPILOT, CURSOR) else {"hooks": [hook]})
-        entries.append(HookEntry(theirs, command, item))
+        entries.append(HookEntry(theirs, command, item, longest_timeout=longest))
     return entries
 
 
@@ -176,22 +181,8 @@ def _own_file(content: str, text: str, wanted: bool) -> str:
     return text
 
 
-def _codex_config(text: str, wanted: bool) -> str:
-    """`notify` needs no trust, so capture works before the user has approved the hooks. A user's own is left alone."""
-    document: Any = tomlkit.parse(text)
-    notify = [script("byheart-hook"), "Stop", "--agent", CODEX]
-    ours = "byheart-hook" in str(document.get("notify", ""))
-    if wanted and (ours or "notify" not in document) and document.get("notify") != notify:
-        document["notify"] = notify
-    elif ours and not wanted:
-        del document["notify"]
-    present = member(member(document, "mcp_servers", dict), "byheart", dict)
-    if wanted and present.get("command") != script("byheart"):
-        document.setdefault("mcp_servers", tomlkit.table(True))["byheart"] = {
-            "command": script("byheart"),
-            "args": ["mcp"],
-        }
-    elif present and not wanted:
-        del document["mcp_servers"]["byheart"]
-        return tomlkit.dumps(document).rstrip() + "\n"
-    return tomlkit.dumps(document)
+def _codex_config(holds_hooks: bool, text: str, wanted: bool) -> str:
+    if not wanted:
+        return codex_settings.with_entries(text, notify=None, server=None, hooks=[])
+    notify, hooks = [script("byheart-hook"), "Stop", "--agent", CODEX], _hooks(CODEX) if holds_hooks else []
+    return codex_settings.with_entries(text, notify=notify, server=script("byheart"), hooks=hooks)

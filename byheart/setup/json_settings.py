@@ -7,22 +7,27 @@ from curator import jsonc
 
 
 class HookEntry(NamedTuple):
-    """`item` is what goes into the event's list."""
+    """`item` is what goes into the event's list. A hook that is there already is cut to `longest_timeout`."""
 
     event: str
     command: str
     item: dict[str, object]
+    longest_timeout: int | None = None
+
+
+def is_ours(command: str, agent: str) -> bool:
+    return "byheart-hook" in command and f"--agent {agent}" in command
 
 
 def with_hooks(text: str, agent: str, entries: list[HookEntry]) -> str:
     """With these hooks of byheart's for that agent, and no others."""
     missing = {(entry.event, entry.command): entry for entry in entries}
-    stale = [
-        path
-        for path, command in _commands(text)
-        if not missing.pop((str(path[1]), command), None)
-        if "byheart-hook" in command and f"--agent {agent}" in command
-    ]
+    stale = []
+    for path, command in list(_commands(text)):
+        if present := missing.pop((str(path[1]), command), None):
+            text = _with_timeout_within(text, path, present.longest_timeout)
+        elif is_ours(command, agent):
+            stale.append(path)
     for path in reversed(stale):
         text = _without(text, path)
     for entry in missing.values():
@@ -67,13 +72,26 @@ def _commands(text: str) -> Iterator[tuple[jsonc.KeyPath, str]]:
                 yield ("hooks", event, i, "hooks", j), member(hook, "command", str)
 
 
+def _with_timeout_within(text: str, hook: jsonc.KeyPath, longest: int | None) -> str:
+    if longest is None:
+        return text
+    timeout = _at(text, hook).get("timeout")
+    if not isinstance(timeout, int) or timeout <= longest:
+        return text
+    return jsonc.insert(jsonc.remove(text, (*hook, "timeout")), (*hook, "timeout"), longest)
+
+
+def _at(text: str, path: jsonc.KeyPath) -> Any:
+    value = parsed(text)
+    for key in path:
+        value = value[key]
+    return value
+
+
 def _without(text: str, path: jsonc.KeyPath) -> str:
     """Also without the containers that held nothing else."""
     while len(path) > 1:
-        parent = parsed(text)
-        for key in path[:-1]:
-            parent = parent[key]
-        if len(parent) > 1 and not (path[-1] == "hooks" and isinstance(path[-2], int)):
+        if len(_at(text, path[:-1])) > 1 and not (path[-1] == "hooks" and isinstance(path[-2], int)):
             break
         path = path[:-1]
     return jsonc.remove(text, path)

@@ -118,12 +118,13 @@ def _responses(reply):
         "content": [{"type": "output_text", "text": reply.text}],
     }
     if reply.tool:
+        namespace, _, name = reply.tool[0].rpartition(".")  # Codex keeps each MCP server's tools in a namespace.
         item = {
             "type": "function_call",
             "call_id": f"call_{uuid.uuid4().hex}",
-            "name": reply.tool[0],
+            "name": name,
             "arguments": json.dumps(reply.tool[1]),
-        }
+        } | ({"namespace": namespace} if namespace else {})
     usage = {"input_tokens": 1000, "output_tokens": 10, "total_tokens": 1010}
     return events(
         [
