@@ -1,12 +1,13 @@
 """Reading users' text files however they were saved, and writing files whole or not at all."""
 
+import fcntl
 import io
 import os
 import shutil
 import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -49,7 +50,7 @@ def write_atomically(path: Path, data: bytes, *, durable: bool = True, mode: int
             file.write(data)
             if durable:
                 file.flush()
-                os.fsync(file.fileno())
+                _flush_to_disk(file.fileno())
         if target.exists():
             scratch.chmod(target.stat().st_mode & 0o777)
         scratch.replace(target)
@@ -69,16 +70,29 @@ def new_file(path: Path) -> Iterator[BinaryIO]:
             try:
                 shutil.copyfileobj(scratch, file)
                 file.flush()
-                os.fsync(file.fileno())
+                _flush_to_disk(file.fileno())
             except BaseException:
                 path.unlink()
                 raise
     sync(path.parent)
 
 
-def sync(path: Path | str) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+def sync(*paths: Path | str) -> None:
+    """In this order, and all on one disk: its cache, which is slow to empty, is emptied once, after the last."""
+    for number, path in enumerate(paths, 1):
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            if number == len(paths):
+                _flush_to_disk(descriptor)
+            else:
+                os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def _flush_to_disk(descriptor: int) -> None:
+    """On macOS, fsync leaves the data in the drive's cache, where a power cut loses it."""
+    os.fsync(descriptor)
+    if full_sync := getattr(fcntl, "F_FULLFSYNC", None):
+        with suppress(OSError):  # Some file systems, such as network ones, do not have it.
+            fcntl.fcntl(descriptor, full_sync)

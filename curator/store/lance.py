@@ -66,15 +66,13 @@ def synced(table: Path) -> Iterator[None]:
     parts = [table / part for part in ("data", "_deletions", "_transactions", "_versions")]
     before = {name for part in parts if part.exists() for name in os.listdir(part)}
     yield
-    for part in parts:
-        if part.exists():
-            for file in os.scandir(part):
-                if file.name not in before and file.stat().st_mtime_ns >= since:
-                    sync(file.path)
-            sync(part)
+    written: list[Path | str] = []
+    for part in filter(Path.exists, parts):
+        written += [f.path for f in os.scandir(part) if f.name not in before and f.stat().st_mtime_ns >= since]
+        written.append(part)
     if not before:
-        sync(table)
-        sync(table.parent)
+        written += [table, table.parent]
+    sync(*written)
 
 
 def compact(table: Any, path: Path | None, rows_per_fragment: int) -> None:
