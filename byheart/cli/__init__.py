@@ -12,7 +12,7 @@ from byheart import __version__
 from byheart.cli.command import SHARED_OPTIONS
 from curator.errors import as_byheart_error
 
-# Section, then for each command its module and its line in --help.
+# Section, then for each command its module and its line in the help.
 COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
     "Learn": {
         "curate": ("learn", "Read agents' transcripts and keep what is worth knowing."),
@@ -52,7 +52,7 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
         "status": ("tend", "Show what is stored, pending and failing."),
         "doctor": ("connect", "Check the whole chain, and name each fix."),
         "consolidate": ("review", "Run evolve if it is due."),
-        "evolve": ("review", "Merge, supersede and prune memories."),
+        "evolve": ("review", "Merge, supersede and forget memories."),
         "index": ("archive", "Make the missing vectors now."),
         "eval": ("archive", "Check the store's hygiene, or its recall."),
         "usage": ("tend", "Show model calls and their cost."),
@@ -67,7 +67,7 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
         "decrypt": ("keep", "Make the store plain again."),
     },
     "Connect": {
-        "setup": ("connect", "Put byheart into your coding agents."),
+        "setup": ("setup", "Put byheart into your coding agents."),
         "web": ("screens", "Open the web app, and start the HTTP API."),
         "tui": ("screens", "Browse and correct memories in the terminal."),
         "mcp": ("connect", "Serve the Model Context Protocol."),
@@ -81,6 +81,8 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
     },
 }
 _MODULES = {name: entry for section in COMMANDS.values() for name, entry in section.items()}
+# What --help lists, in the order in which a new user meets them.
+EVERYDAY = "setup curate status search list save edit forget review why log web agent-loop".split()
 
 
 class _Root(click.Group):
@@ -95,9 +97,13 @@ class _Root(click.Group):
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for section, commands in COMMANDS.items():
+        shows_all = ctx.meta.get("help_all")
+        for section, names in (COMMANDS if shows_all else {"Commands": EVERYDAY}).items():
             with formatter.section(section):
-                formatter.write_dl([(name.ljust(12), line) for name, (_, line) in commands.items()])
+                formatter.write_dl([(name.ljust(12), _MODULES[name][1]) for name in names])
+        if not shows_all:
+            formatter.write_paragraph()
+            formatter.write_text(f"`byheart --help-all` lists all {len(_MODULES)} commands.")
 
     def invoke(self, ctx: click.Context) -> Any:
         """The one place where an error becomes a message."""
@@ -117,12 +123,22 @@ class _Root(click.Group):
             ctx.exit(failure.exit_status)
 
 
+def _show_all_help(ctx: click.Context, parameter: click.Parameter, wanted: bool) -> None:
+    if wanted and not ctx.resilient_parsing:
+        ctx.meta["help_all"] = True
+        click.echo(ctx.get_help())
+        ctx.exit()
+
+
 @click.group(
     cls=_Root,
     params=list(SHARED_OPTIONS),
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="byheart")
+@click.option(
+    "--help-all", is_flag=True, is_eager=True, expose_value=False, callback=_show_all_help, help="List every command."
+)
 def cli() -> None:
     """Memory for coding agents that keeps itself. Start with `byheart curate --auto`."""
 

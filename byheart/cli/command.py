@@ -10,13 +10,16 @@ def _remember(ctx: click.Context, parameter: click.Parameter, value: bool) -> No
         ctx.meta[str(parameter.name)] = True
 
 
-SHARED_OPTIONS = tuple(
-    click.Option(names, is_flag=True, expose_value=False, is_eager=True, callback=_remember, help=text)
-    for names, text in (
-        (["--json"], "Print one JSON value."),
-        (["-v", "--verbose"], "Show tracebacks."),
-        (["--no-encryption"], "Make a new store plain, whatever the config says."),
+def _flag(*names: str, text: str | None) -> click.Option:
+    return click.Option(
+        names, is_flag=True, expose_value=False, is_eager=True, callback=_remember, help=text, hidden=text is None
     )
+
+
+SHARED_OPTIONS = (
+    _flag("--json", text="Print one JSON value."),
+    _flag("-v", "--verbose", text="Show tracebacks."),
+    _flag("--no-encryption", text=None),  # It matters once in a store's life, so only docs/data.md names it.
 )
 
 

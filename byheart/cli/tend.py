@@ -8,6 +8,7 @@ from msgspec.structs import asdict
 from byheart.cli import options
 from byheart.cli.command import Command
 from byheart.cli.output import dim, fields, line, show, styled
+from byheart.setup.broken_hooks import BrokenHooks, broken_hooks
 from curator.clock import ago, now
 from curator.language.text import one_line, plural
 from curator.store.usage import Spend, Usage, usage
@@ -25,7 +26,8 @@ def status_command(of_user: bool) -> None:
         rows = [line(dim(f"{m.project or 'everywhere'}:"), one_line(m.text), gap=" ") for m in found]
         show({"preferences": found}, lambda _: rows or ["No preferences are known yet."])
     else:
-        show(overview(options.open_store(), options.open_parts().config), _status_lines)
+        status, broken = overview(options.open_store(), options.open_parts().config), broken_hooks()
+        show(asdict(status) | {"broken_hooks": broken}, lambda _: [*_status_lines(status), *_broken_lines(broken)])
         options.hint_at_a_move(options.open_store(), options.here(None, False))
 
 
@@ -61,6 +63,12 @@ def _status_lines(status: Overview) -> Iterator[str]:
         ("older judge", _REJUDGE.format(plural(older, "memory")) if (older := status.worth_rejudging) else None),
         ("set aside", "\n".join(set_aside + retry)),
     )
+
+
+def _broken_lines(broken: list[BrokenHooks]) -> Iterator[str]:
+    for missing in dict.fromkeys(hooks.missing for hooks in broken):
+        agents = ", ".join(hooks.agent for hooks in broken if hooks.missing == missing)
+        yield styled(f"The hooks of {agents} cannot start: {missing} has gone. Run `byheart setup --apply`.", fg="red")
 
 
 @click.command("usage", cls=Command)

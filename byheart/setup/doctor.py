@@ -12,6 +12,7 @@ from msgspec import Struct
 from byheart.opening import Parts
 from byheart.server import client
 from byheart.setup import agents
+from byheart.setup.broken_hooks import broken_hooks
 from byheart.setup.plan import edit_settings
 from curator.errors import ByheartError, as_byheart_error
 from curator.language.text import plural
@@ -144,10 +145,14 @@ def _hooks(parts: Parts) -> Iterator[Finding]:
 def _agents(parts: Parts) -> Iterator[Finding]:
     if not (found := agents.found_agents()):
         yield Finding("agents", "warning", "None was found.", f"Install {agents.NAMES}.")
+    gone = {hooks.agent: hooks.missing for hooks in broken_hooks()}
     for agent in found:
         edits = edit_settings([agent], wanted=True, apply=False, now=parts.store.clock())
         if broken := next((edit for edit in edits if edit.problem), None):
             yield Finding(agent, "failed", f"{broken.path} cannot be read.", broken.problem or "")
+        elif agent in gone:
+            detail = f"Its hooks cannot start: {gone[agent]} has gone."
+            yield Finding(agent, "warning", detail, "Run `byheart setup --apply`.")
         elif agent == CLAUDE and agents.plugin_enabled():
             yield Finding(agent, "ok", "the plugin is enabled")
         elif any(edit.diff for edit in edits):

@@ -110,6 +110,32 @@ def test_config_reads_however_it_was_saved(box, encoding):
     assert (settings["judge.name"], settings["judge.daily_usd"]) == ("claude", 3)
 
 
+def test_help_lists_the_everyday_commands_and_help_all_the_rest(box):
+    names = [name for section in COMMANDS.values() for name in section]
+    short, full = box.text("--help"), box.text("--help-all")
+    everyday = "setup curate status search list save edit forget review why log web agent-loop".split()
+    assert {name for name in names if f"\n  {name}  " in short} == set(everyday)
+    assert "`byheart --help-all` lists all" in short
+    assert [name for name in names if f"\n  {name}  " not in full] == []
+
+
+def test_no_encryption_is_accepted_but_in_no_help(box):
+    assert "--no-encryption" not in box.text("--help-all") + box.text("save", "--help")
+    box.configure("[store]\nencrypt = true")
+    box.json("save", "We deploy on Tuesdays.", "--no-encryption")
+    assert box.json("--no-encryption", "status")["encrypted"] is False
+
+
+def test_the_timeline_calls_a_memory_forgotten_or_superseded(box):
+    gone, old, new = (box.json("save", text)["id"] for text in ("Tabs, please.", "We use npm.", "Deploy on Fridays."))
+    box.json("forget", gone)
+    box.json("supersede", "--old", old, "--new", new)
+    shown = box.text("timeline")
+    assert f"{gone[:8]}  forgotten" in shown
+    assert f"{old[:8]}  superseded" in shown
+    assert [event["kind"] for event in box.json("timeline")].count("retired") == 2
+
+
 def test_every_command_has_help_and_completes(box):
     names = [name for section in COMMANDS.values() for name in section]
     assert all("--json" in box.text(name, "--help") for name in names)

@@ -1,10 +1,12 @@
 import json
+import os
+import pty
 import tomllib
 
 import pytest
 
 from tests.support import agents
-from tests.support.sandbox import ROOT
+from tests.support.sandbox import ROOT, SCRIPTS
 
 THEIRS = """\
 {
@@ -107,3 +109,67 @@ def test_a_locked_store_does_not_keep_the_agents_from_being_connected(box):
     box.talk().user("We deploy on Tuesdays.")
     box.json("setup", "--apply", "--yes")
     assert "byheart-hook" in (box.root / ".claude/settings.json").read_text()
+
+
+def remove_in_a_terminal(box, answer, *options):
+    ours, theirs = pty.openpty()
+    process = box.start("setup", "--remove", "--agent", "claude-code", *options, stdin=theirs, stderr=theirs)
+    os.write(ours, answer)
+    printed = process.communicate(timeout=60)[0]
+    os.write(theirs, b"the end")
+    shown = b""
+    while not shown.endswith(b"the end"):
+        shown += os.read(ours, 65536)
+    os.close(ours)
+    os.close(theirs)
+    return process.returncode, shown.decode() + printed
+
+
+@pytest.mark.parametrize(("answer", "options"), [(b"y\n", ()), (b"", ("--yes",)), (b"", ("--json",))])
+def test_in_a_terminal_remove_shows_the_change_and_asks(box, answer, options):
+    box.json("setup", "--apply")
+    before = (settings := box.root / ".claude/settings.json").read_text()
+    status, shown = remove_in_a_terminal(box, b"\n")
+    assert (status, settings.read_text()) == (1, before)
+    assert "byheart-hook SessionStart" in shown
+    assert "Take byheart out?" in shown
+    status, shown = remove_in_a_terminal(box, answer, *options)
+    assert (status, json.loads(settings.read_text()), "Take byheart out?" in shown) == (0, {}, bool(answer))
+
+
+def test_remove_stops_the_server_unless_other_agents_need_it_and_says_where_the_store_is(box):
+    box.json("save", "Never commit directly to main.")
+    box.json("setup", "--apply")
+    box.json("server", "start")
+    assert not box.json("setup", "--remove", "--agent", "codex")["server_stopped"]
+    assert box.json("server", "status")["running"]
+    assert f"Your memories are still in {box.home}." in box.text("setup", "--remove")
+    assert not box.json("server", "status")["running"]
+    assert box.texts() == ["Never commit directly to main."]
+
+
+def test_a_file_has_one_backup_besides_those_that_the_user_renamed(box):
+    (folder := box.root / ".gemini").mkdir()
+    (folder / "settings.json").write_text(THEIRS)
+    (kept := folder / "settings.json.before-byheart-20260101T000000000000.keep").touch()
+    for option in ("--apply", "--remove") * 3:
+        [edit] = box.json("setup", option, "--agent", "gemini")["edits"]
+    assert {str(path) for path in folder.glob("*.before-*")} == {edit["backup"], str(kept)}
+
+
+@pytest.mark.parametrize("gone", ["byheart-hook", "python"])
+def test_status_notices_hooks_whose_environment_has_gone(box, gone):
+    every = ["claude-code", "codex", "gemini", "opencode", "copilot", "cursor"]
+    named = [f"--agent={agent}" for agent in every]
+    edits = box.json("setup", "--apply", *named)["edits"]
+    assert box.json("status")["broken_hooks"] == []
+    (old := box.root / "old/bin").mkdir(parents=True)
+    if gone == "python":
+        (old / "byheart-hook").write_text(f"#!{old}/python\n")
+    for path in (box.root / edit["path"] for edit in edits):
+        path.write_text(path.read_text().replace(str(SCRIPTS), str(old)))
+    assert box.json("status")["broken_hooks"] == [{"agent": agent, "missing": str(old / gone)} for agent in every]
+    assert f"cannot start: {old / gone} has gone. Run `byheart setup --apply`." in box.text("status")
+    assert f"Its hooks cannot start: {old / gone} has gone." in box.text("doctor")
+    box.json("setup", "--apply", *named)
+    assert box.json("status")["broken_hooks"] == []
