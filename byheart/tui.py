@@ -283,7 +283,7 @@ def _detail(row: Row, why: history.Why | None = None) -> Text:
         quotes = [quote.quote for quote in why.evidence] if why else [memory.evidence or ""]
         lines += [_text(f"“{quote}”", "italic cyan") for quote in quotes if quote]
         lines += [
-            _text(f"{e.at:%Y-%m-%d %H:%M}  {e.action}{e.reason and f': {e.reason}'}", "dim")
+            _text(f"{e.at:%Y-%m-%d %H:%M}  {e.action.word}{e.reason and f': {e.reason}'}", "dim")
             for e in (why.history if why else ())
         ]
     else:

@@ -17,7 +17,7 @@ def findings(report: Report, *, dry_run: bool, better_judge: str | None) -> Iter
     yield from _kept(report)
     source = f" of {plural(report.files, 'transcript')}" if report.files else ""
     size = f"{report.bytes_read / 1e6:,.1f} MB" if report.bytes_read > 1e5 else plural(report.bytes_read, "byte")
-    counts = f"{report.added} added, {report.updated} updated, {report.deleted} withdrawn, {report.noop} known already"
+    counts = f"{report.added} added, {report.updated} updated, {report.deleted} forgotten, {report.noop} known already"
     yield styled(f"{'Dry run, nothing kept. ' if dry_run else ''}Read {size}{source}: {counts}.", bold=True)
     yield from _costs(report)
     if dry_run:
@@ -39,7 +39,7 @@ def rejudging(report: Report) -> Iterator[str]:
         yield from _more(len(report.retired) - _MOST_SHOWN)
         yield ""
     yield from _kept(report)
-    yield styled(f"{report.deleted:,} retired, {report.added:,} added, {report.noop:,} confirmed.", bold=True)
+    yield styled(f"{report.deleted:,} forgotten, {report.added:,} added, {report.noop:,} confirmed.", bold=True)
     yield from _costs(report)
 
 

@@ -32,7 +32,7 @@ from curator.store.uses import uses
 )
 @click.option("--limit", type=click.IntRange(1), help="Default: all.")
 @click.option("--quotes", is_flag=True, help="Show the quote behind each.")
-@click.option("--at-risk", is_flag=True, help="Only those that will fade within 30 days. Pin one to keep it.")
+@click.option("--at-risk", is_flag=True, help="Only those that will be forgotten within 30 days. Pin one to keep it.")
 def list_command(
     project: str | None,
     all_projects: bool,
@@ -102,7 +102,7 @@ def _why_lines(why: history.Why) -> Iterator[str]:
     yield styled("History", bold=True)
     for event in why.history:
         reason = f": {event.reason}" if event.reason else ""
-        yield line(f"  {event.at:%Y-%m-%d %H:%M}", event.action + reason, dim(f"{event.actor}, run {event.run}"))
+        yield line(f"  {event.at:%Y-%m-%d %H:%M}", event.action.word + reason, dim(f"{event.actor}, run {event.run}"))
         if event.text != why.memory.text:
             yield dim(f"    then: {one_line(event.text)}")
     if why.links:

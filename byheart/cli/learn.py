@@ -47,7 +47,7 @@ SAMPLE = Path(__file__).parents[1] / "sample"
 @click.option(
     "--rejudge",
     is_flag=True,
-    help="Judge the transcripts and the archive again, and retire what an older judge kept and nobody touched.",
+    help="Judge the transcripts and the archive again, and forget what an older judge kept and nobody touched.",
 )
 @options.judge_option
 @click.option("--since", metavar="WHEN", help="Only transcripts written to since a date, or an age such as 7d.")

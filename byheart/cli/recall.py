@@ -16,6 +16,7 @@ from curator.clock import now, parse_moment
 from curator.errors import BadUsage, NotFound
 from curator.files import decode
 from curator.language.text import one_line, shorten, well_formed
+from curator.model import Memory
 from curator.model.requests import ContextRequest, SearchRequest
 from curator.model.views import Context, Hit, MemoryHit
 
@@ -148,10 +149,10 @@ def timeline_command(
         span=timedelta(days=span if days is None else days),
         limit=limit,
     )
-    rows = [
-        line(dim(f"{h.at:%Y-%m-%d %H:%M}"), h.id[:8], h.kind.ljust(7), shorten(one_line(h.text), 110))
-        for h in found_here
-    ]
+    memories, rows = parts.store.read()[Memory], []
+    for h in found_here:
+        kind = memories[h.id].status.value if h.kind == "retired" else h.kind
+        rows.append(line(dim(f"{h.at:%Y-%m-%d %H:%M}"), h.id[:8], kind.ljust(10), shorten(one_line(h.text), 110)))
     show(found_here, lambda _: rows or ["Nothing happened then. Try --days, or --all-projects."])
 
 

@@ -79,7 +79,7 @@ def _queue_lines(items: list[review.Item]) -> Iterator[str]:
 @options.judge_option
 @options.dry_run_option
 def evolve_command(project: str | None, all_projects: bool, judge: str | None, dry_run: bool) -> None:
-    """Merge duplicates, retire what was reversed or has faded, and send contradictions to review."""
+    """Merge duplicates, supersede what was reversed, forget unused events, and send contradictions to review."""
     parts = options.open_parts(judge=judge)
     store = parts.store.scratch() if dry_run else parts.store
     upkeep.follow(store, parts.config, options.here().folder, with_news=True)
@@ -116,11 +116,11 @@ def consolidate_command(project: str | None, check_only: bool, judge: str | None
 
 def _evolved_lines(report: Evolved, dry_run: bool) -> Iterator[str]:
     yield from (
-        line(step.action.ljust(10), step.id[:8], shorten(one_line(step.text), 70), dim(step.reason))
+        line(step.action.word.ljust(10), step.id[:8], shorten(one_line(step.text), 70), dim(step.reason))
         for step in report.steps
     )
     counts = (
-        f"{report.merged} merged, {report.superseded} superseded, {report.pruned} pruned, "
+        f"{report.merged} merged, {report.superseded} superseded, {report.pruned} forgotten, "
         f"{report.conflicts} sent to review."
     )
     waiting = f" {report.deferred} wait for the next run." if report.deferred else ""

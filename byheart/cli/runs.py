@@ -44,7 +44,7 @@ def undo_command(run: str | None, dry_run: bool, yes: bool) -> None:
 def _log_lines(runs: Sequence[LogLine]) -> Iterator[str]:
     width = max((len(run.what) for run in runs), default=0)
     for run in runs:
-        counts = {"added": run.added, "updated": run.updated, "deleted": run.deleted}
+        counts = {"added": run.added, "updated": run.updated, "forgotten or superseded": run.deleted}
         yield line(
             styled(run.run, bold=True),
             dim(ago(run.at, now()).rjust(8)),

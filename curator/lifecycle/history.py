@@ -4,7 +4,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from curator.model import Link, Memory, Relation, Source, Speaker, Status
+from curator.model import Action, Link, Memory, Relation, Source, Speaker, Status
 from curator.model.views import MemoryView
 from curator.store.finding import BY_SUCCESSOR, LINKS_BY_END, find
 from curator.store.state import COMMITS_BY_RECORD, address
@@ -15,7 +15,7 @@ class Event(Struct, frozen=True):
     at: datetime
     run: str
     actor: str
-    action: str
+    action: Action
     reason: str
     text: str
     status: Status

@@ -87,6 +87,11 @@ class Action(StrEnum):
         """A teammate's newer byheart may know more."""
         return cls.NONE
 
+    @property
+    def word(self) -> str:
+        """For a person, to whom a memory is forgotten whoever did it. Programs get the value."""
+        return "forgotten" if self in (Action.WITHDRAWN, Action.PRUNED, Action.EXPIRED) else self.value
+
 
 class Run(Value, frozen=True):
     """One invocation that writes, however many commits it makes."""

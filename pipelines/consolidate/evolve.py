@@ -26,7 +26,7 @@ _ALWAYS_ALLOWED = 2
 
 
 class Step(Struct, frozen=True):
-    action: str
+    action: Action
     id: str
     text: str
     reason: str
@@ -167,7 +167,7 @@ def _tally(report: Evolved, changes: Sequence[Change], state: State) -> None:
         if isinstance(record, Link):
             report.conflicts += 1
             report.steps.append(
-                Step("conflict", record.source, state[Memory][record.source].text, f"with {record.target[:8]}")
+                Step(Action.CONFLICT, record.source, state[Memory][record.source].text, f"with {record.target[:8]}")
             )
         elif isinstance(record, Memory) and change.action is not Action.ABSORBED:
             setattr(report, change.action, getattr(report, change.action) + 1)

@@ -3,6 +3,9 @@ import { api, change, day, h, moment, openDialog, refresh, toast } from "./dom.j
 
 const withCode = (text) => text.split(/`([^`]+)`/).map((part, i) => (i % 2 ? h("code", part) : part));
 
+// As Action.word has it.
+const word = (action) => (["withdrawn", "pruned", "expired"].includes(action) ? "forgotten" : action);
+
 export function tags(memory) {
   return [
     h("span.tag.strong", memory.rule ? "rule" : memory.category),
@@ -63,7 +66,7 @@ async function receipt(id) {
     conversation.map((passage) => said(passage, false, first.quote)),
     quotes.map((quote) => [h("p.meta", `${quote.speaker} · ${moment(quote.said_at)}`), h("blockquote.here", quote.quote)]),
     h("h2", "History"),
-    why.history.map((event) => h("p", h("span.meta", `${moment(event.at)} · `), event.action, event.reason && `: ${event.reason}`,
+    why.history.map((event) => h("p", h("span.meta", `${moment(event.at)} · `), word(event.action), event.reason && `: ${event.reason}`,
       event.text !== why.memory.text && h("blockquote", event.text))),
     why.links.length > 0 && [h("h2", "Links"), graph(why.links.slice(0, 8))]);
 }

@@ -33,7 +33,7 @@ async function overview() {
     recent.length ? recent.map((memory) => card(memory)) : empty("Nothing is learned yet. Start with", "byheart curate --auto"),
     h("h2", "Health"),
     h("div.card", captured.length ? captured : h("p", "No agent has been captured yet."),
-      h("p.meta", `${count(status.pending, "transcript")} pending · ${status.health.stale} stale · ${status.health.at_risk} about to fade · ${count(status.health.conflicts, "conflict")}`)),
+      h("p.meta", `${count(status.pending, "transcript")} pending · ${status.health.stale} stale · ${status.health.at_risk} about to be forgotten · ${count(status.health.conflicts, "conflict")}`)),
   ];
 }
 
