@@ -103,9 +103,9 @@ def save_through(box, model, agent):
     """Gives what the model was last sent, which has the tool's answer."""
     agents.install(box, model)
     box.json("setup", "--apply", "--agent", agent)
-    if agent == "codex":  # With no person there, it refuses a tool that it would ask about.
+    if agent == "codex":  # Or it would refuse a tool that it cannot ask about, and not wait for a slow server.
         with (box.root / ".codex/config.toml").open("a") as file:
-            file.write('default_tools_approval_mode = "approve"\n')
+            file.write('default_tools_approval_mode = "approve"\nrequired = true\nstartup_timeout_sec = 60\n')
     model.script = in_order(Reply(tool=(SAVE[agent], {"text": RULE})))
     agents.ask(box, agent, "hello")
     return json.dumps(model.requests[-1])
