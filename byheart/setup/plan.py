@@ -50,11 +50,14 @@ def _edit(file: SettingsFile, wanted: bool, apply: bool, now: datetime) -> Edit:
 
 
 def _back_up(path: Path, data: bytes, now: datetime) -> str:
-    """It takes the place of the file's earlier backups. One that the user has renamed stays."""
+    """The first backup stays, as the file was before byheart, and this one replaces the others.
+
+    One that the user has renamed stays.
+    """
     backup = path.with_name(f"{path.name}.before-byheart-{now:%Y%m%dT%H%M%S%f}")
     write_atomically(backup, data)
     ours = re.compile(re.escape(path.name) + r"\.before-byheart-\d{8}T\d+")
-    for earlier in path.parent.iterdir():
-        if earlier != backup and ours.fullmatch(earlier.name):
-            earlier.unlink(missing_ok=True)
+    for between in sorted(other for other in path.parent.iterdir() if ours.fullmatch(other.name))[1:]:
+        if between != backup:
+            between.unlink(missing_ok=True)
     return str(backup)

@@ -4,7 +4,10 @@ import re
 import shlex
 from collections.abc import Iterator
 from functools import cache
+from itertools import takewhile
 from typing import TYPE_CHECKING, NamedTuple
+
+from curator.language.commands import steps
 
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
@@ -12,10 +15,18 @@ if TYPE_CHECKING:
 _SHELLS = frozenset("sh bash zsh dash ksh".split())
 # Each runs the command that follows its own options.
 _WRAPPERS = _SHELLS | frozenset(
-    """sudo doas env time timeout nice ionice nohup stdbuf command builtin exec xargs watch caffeinate xvfb-run npx bunx
-    uvx uv poetry pipenv pdm bundle pnpm yarn mise direnv dotenv python python3 rtk""".split()
+    """sudo doas env time timeout nice ionice nohup stdbuf command builtin exec xargs watch caffeinate xvfb-run
+    rtk""".split()
+)
+# These choose which copy of a program runs.
+_RUNNER = re.compile(
+    r"(?:npx|bunx|uvx|pnpm|yarn|dotenv|python3?(?= -m)"
+    r"|(?:uv|poetry|pipenv|pdm|bundle|mise|direnv)(?=.* (?:run|exec) )) "
 )
 _OF_A_WRAPPER = re.compile(r"(?:run|exec|dlx|[\d.]+[smhd]?)$")
+_COMMANDS = ("command", "declaration_command", "unset_command")
+# What these are fed is prose or a file's content.
+_TAKES_TEXT = ("git", "gh", "cat", "tee")
 _ASSIGNMENT = re.compile(r"\w+=")
 _DEEPEST = 4
 _MOST_OPTIONS = 24
@@ -24,10 +35,15 @@ _MOST_PIPES = 1000
 
 
 class Call(NamedTuple):
-    """`words` are without their quotes. `settings` are the variables that were set in front of it."""
+    """`words` are without their quotes. `settings` are the variables that were set in front of it.
+
+    `redirections` has their words, and a script that it is fed.
+    """
 
     words: tuple[str, ...]
     settings: tuple[str, ...] = ()
+    redirections: tuple[str, ...] = ()
+    by_a_runner: bool = False
 
     @property
     def program(self) -> str:
@@ -36,12 +52,11 @@ class Call(NamedTuple):
 
 def calls_in(script: str, depth: int = 0) -> Iterator[Call]:
     """Also those in substitutions, behind a wrapper such as `sudo`, and in a script that a shell is handed."""
-    for node, redirects in _commands(script):
-        if (call := _call(node, redirects)).words:
-            for inner in dict.fromkeys(_unwrapped(call, depth)):
-                yield inner
-                if depth < _DEEPEST and (handed := _script_of(inner, redirects)):
-                    yield from calls_in(handed, depth + 1)
+    for call, fed in _parsed(script):
+        for inner in dict.fromkeys(_unwrapped(call, depth)):
+            yield inner
+            if depth < _DEEPEST and (handed := _script_of(inner, fed)):
+                yield from calls_in(handed, depth + 1)
 
 
 def starts_after_options(words: tuple[str, ...]) -> Iterator[int]:
@@ -49,7 +64,7 @@ def starts_after_options(words: tuple[str, ...]) -> Iterator[int]:
     for i, word in enumerate(words[:_MOST_OPTIONS]):
         if i and not (word.startswith("-") or _ASSIGNMENT.match(word)):
             yield i
-            if not words[i - 1].startswith("-") or "=" in words[i - 1]:
+            if not words[i - 1].startswith("-") or re.search("=|^--no-", words[i - 1]):
                 return
 
 
@@ -61,28 +76,44 @@ def _bash() -> "Language":
     return Language(tree_sitter_bash.language())
 
 
-def _commands(script: str) -> Iterator[tuple["Node", list["Node"]]]:
-    """Each with its redirections. Those at the end of a list or a pipeline are its last command's."""
+def _parsed(script: str) -> Iterator[tuple[Call, str]]:
+    """Each with its here-document. The redirections at the end of a list or a pipeline are its last command's."""
     from tree_sitter import Parser
 
     if script.count("|") > _MOST_PIPES:
         script = re.sub(r"\|+&?", ";", script)
-    waiting: list[tuple[Node, list[Node]]] = [(Parser(_bash()).parse(script.encode(errors="replace")).root_node, [])]
+    root = Parser(_bash()).parse(source := script.encode(errors="replace")).root_node
+    if root.has_error:  # The grammar lacks some valid Bash, and a guard had better see too much.
+        yield from ((Call(tuple(words)), "") for words in steps(script))
+    waiting: list[tuple[Node, list[Node]]] = [(root, [])]
     while waiting:
         node, redirects = waiting.pop()
         redirects, children = redirects + node.children_by_field_name("redirect"), node.named_children
         heir = {"redirected_statement": 0, "list": len(children) - 1, "pipeline": len(children) - 1}.get(node.type)
         waiting += reversed([(child, redirects if i == heir else []) for i, child in enumerate(children)])
-        if node.type == "command":
-            yield node, redirects
+        if node.type in _COMMANDS:
+            yield from _calls(node, redirects, source)
 
 
-def _call(command: "Node", redirects: list["Node"]) -> Call:
-    words = [*command.children_by_field_name("name"), *command.children_by_field_name("argument")]
-    for redirect in redirects:  # The grammar gives a redirection the arguments that follow it.
-        words += redirect.children_by_field_name("destination")[1:]
-    settings = (child for child in command.named_children if child.type == "variable_assignment")
-    return Call(tuple(filter(None, map(_unquoted, words))), tuple(map(_unquoted, settings)))
+def _calls(command: "Node", redirects: list["Node"], source: bytes) -> Iterator[tuple[Call, str]]:
+    """After a long pipeline the grammar may join several lines into one command, so they are parted here."""
+    parts = [child for child in command.children if not child.type.endswith("_redirect")]
+    for redirect in redirects:  # It gives a redirection the arguments that follow it.
+        parts += redirect.children_by_field_name("destination")[1:]
+    lines: list[list[str]] = [[]]
+    for i, part in enumerate(parts):
+        gap = source[parts[i - 1].end_byte : part.start_byte + 1] if i else b""
+        if re.search(rb"(?<![\\\r])\r?\n", gap):
+            lines.append([])
+        lines[-1] += filter(None, [_unquoted(part).strip("\n")] if part.type != "comment" else [])
+    fed = "\n".join(_text(part) for redirect in redirects for part in redirect.children if part.type == "heredoc_body")
+    for words in lines:
+        settings = tuple(takewhile(_ASSIGNMENT.match, words))
+        if words := words[len(settings) :]:
+            written = [_text(redirect).partition("\n")[0] for redirect in redirects] + [fed] * (
+                words[0] not in _TAKES_TEXT
+            )
+            yield Call(tuple(words), settings, tuple(" ".join(written).split())), fed
 
 
 def _text(node: "Node") -> str:
@@ -101,19 +132,24 @@ def _unquoted(node: "Node") -> str:
 
 def _unwrapped(call: Call, depth: int) -> Iterator[Call]:
     yield call
-    is_a_wrapper = call.program in _WRAPPERS or (depth and _OF_A_WRAPPER.match(call.program))
-    if is_a_wrapper and depth < 2 * _DEEPEST and call.words[:2] != ("command", "-v"):
+    is_a_runner = bool(_RUNNER.match(" ".join((call.program, *call.words[1:_MOST_OPTIONS]))))
+    is_a_wrapper = is_a_runner or call.program in _WRAPPERS or (depth and _OF_A_WRAPPER.match(call.program))
+    if (
+        is_a_wrapper
+        and depth < 2 * _DEEPEST
+        and call.words[:2] not in (("command", "-v"), ("bash", "-n"), ("sh", "-n"))
+    ):
         for start in starts_after_options(call.words):
-            settings = tuple(word for word in call.words[1:start] if _ASSIGNMENT.match(word))
-            yield from _unwrapped(Call(call.words[start:], call.settings + settings), depth + 1)
+            settings = call.settings + tuple(word for word in call.words[1:start] if _ASSIGNMENT.match(word))
+            inner = Call(call.words[start:], settings, call.redirections, call.by_a_runner or is_a_runner)
+            yield from _unwrapped(inner, depth + 1)
 
 
-def _script_of(call: Call, redirects: list["Node"]) -> str:
+def _script_of(call: Call, fed: str) -> str:
     if call.program == "eval":
         return " ".join(call.words[1:])
     if call.program not in _SHELLS:
         return ""
     if any(re.fullmatch(r"-[a-z]*c[a-z]*", word) for word in call.words[1:4]):
         return "\n".join(call.words[start] for start in starts_after_options(call.words))
-    parts = (child for redirect in redirects for child in redirect.named_children)
-    return "\n".join(_text(part) for part in parts if part.type == "heredoc_body")
+    return fed

@@ -148,13 +148,14 @@ def test_remove_stops_the_server_unless_other_agents_need_it_and_says_where_the_
     assert box.texts() == ["Never commit directly to main."]
 
 
-def test_a_file_has_one_backup_besides_those_that_the_user_renamed(box):
+def test_a_file_keeps_its_first_and_last_backup_and_those_that_the_user_renamed(box):
     (folder := box.root / ".gemini").mkdir()
     (folder / "settings.json").write_text(THEIRS)
     (kept := folder / "settings.json.before-byheart-20260101T000000000000.keep").touch()
     for option in ("--apply", "--remove") * 3:
         [edit] = box.json("setup", option, "--agent", "gemini")["edits"]
-    assert {str(path) for path in folder.glob("*.before-*")} == {edit["backup"], str(kept)}
+    [first] = {path for path in folder.glob("*.before-*") if str(path) not in (edit["backup"], str(kept))}
+    assert ("byheart" in first.read_text(), kept.exists()) == (False, True)
 
 
 @pytest.mark.parametrize("gone", ["byheart-hook", "python"])
