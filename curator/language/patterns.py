@@ -22,7 +22,8 @@ _FORBIDDING = re.compile(
     r"|ask(?: me)?(?: first)? before)"
     r"(?:,? ever)? "
     r"(?:(?P<runs>(?:run|running|execute|executing) )|(?:use|using|do|call) )?)"
-    r"(?:`(?P<code>[^`\n]{2,80})`|(?P<force>(?i:force[- ]push)\w*)|(?P<words>(?:(?:[\w./:=-]*[\w/]|\.)(?![\w/]) ?){1,6}))"
+    r"(?:`(?P<code>[^`\n]{2,80})`|(?P<force>(?i:force[- ]push)\w*)"
+    r"|(?P<words>(?:(?:[\w./:=-]*[\w/]|\.)(?![\w/]) ?){1,6}))"
 )
 _PLACE = re.compile(r"\s*(?:against|on|in|to) (?:the )?(staging|prod|main|master|live)(?:uction)?\b(?!,? (?:or|and) )")
 _WITH_A_FLAG = re.compile(r"\s*with `?(--?\w[\w-]*)")
