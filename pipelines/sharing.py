@@ -183,7 +183,7 @@ def _handoff_changes(state: State, project: Project, text: str | None, now: date
     return [
         Change(mark),
         Change(
-            Handoff(project.name, handoffs.next_version(state, project.name), now, sections, *here.place),
+            Handoff(project.name, handoffs.next_version(state, project.name), now, sections, **here.place._asdict()),
             Action.WRITTEN,
         ),
     ]

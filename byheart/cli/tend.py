@@ -26,9 +26,10 @@ def status_command(of_user: bool) -> None:
         rows = [line(dim(f"{m.project or 'everywhere'}:"), one_line(m.text), gap=" ") for m in found]
         show({"preferences": found}, lambda _: rows or ["No preferences are known yet."])
     else:
-        status, broken = overview(options.open_store(), options.open_parts().config), broken_hooks()
+        parts = options.open_parts()
+        status, broken = overview(parts.store, parts.config), broken_hooks()
         show(asdict(status) | {"broken_hooks": broken}, lambda _: [*_status_lines(status), *_broken_lines(broken)])
-        options.hint_at_a_move(options.open_store(), options.here(None, False))
+        options.hint_at_a_move(parts.store, options.here(None, False))
 
 
 def _status_lines(status: Overview) -> Iterator[str]:

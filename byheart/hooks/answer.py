@@ -69,7 +69,8 @@ def answer(store: Store, indexes: Indexes | None, config: Config, *, hook: Hook)
         given = _decode(hook.payload)
     except Unreadable:
         raise BadUsage("The hook's input is not the JSON that an agent sends.", "") from None
-    session, scope = given.session_id or "", Scope(given.cwd or "/", reader=hook.agent)
+    session, scope = given.session_id or "", _scope(hook, given)
+    prompt = typed(given.prompt or "") if event == "UserPromptSubmit" else ""
     # A subagent has a context of its own, so what it is given is counted apart.
     listener = f"{session}/{given.agent_id or ''}" if given.agent_id or event == "SubagentStart" else session
     if event == "PreToolUse":
@@ -77,7 +78,7 @@ def answer(store: Store, indexes: Indexes | None, config: Config, *, hook: Hook)
     if event in ("SessionStart", "SubagentStart"):
         found = context(store, None, config, request=ContextRequest(scope), session=given.session_id)
     elif event == "UserPromptSubmit":
-        request, seen = ContextRequest(scope, typed(given.prompt or "")), injections.given(home, listener)
+        request, seen = ContextRequest(scope, prompt), injections.given(home, listener)
         for_the_prompt = partial(context, store, config=config, request=request, given=seen, session=given.session_id)
         try:
             found = for_the_prompt(indexes=indexes)
@@ -93,16 +94,16 @@ def answer(store: Store, indexes: Indexes | None, config: Config, *, hook: Hook)
     if found.text or event == "SessionStart":
         afresh = event == "SessionStart" and given.source != "resume"
         injections.record(home, listener, event, found, store.clock(), afresh=afresh)
-    if message := _message(home, config, hook, given=given):
+    if message := _message(home, config, hook, session=session, prompt=prompt):
         reply["systemMessage"] = f"byheart: {message}"
     return msgspec.json.encode(reply) if reply else b""
 
 
-def _message(home: Home, config: Config, hook: Hook, *, given: _Payload) -> str | None:
+def _message(home: Home, config: Config, hook: Hook, *, session: str, prompt: str) -> str | None:
     """For the person."""
     is_a_prompt = hook.event == "UserPromptSubmit"
-    if is_a_prompt and given.session_id and privacy.asks_for_privacy(config.privacy, typed(given.prompt or "")):
-        privacy.note_off_record(home, given.session_id)
+    if is_a_prompt and session and privacy.asks_for_privacy(config.privacy, prompt):
+        privacy.note_off_record(home, session)
         return "off the record. Nothing more is kept from this session."
     if hook.agent in ("copilot", "cursor"):
         return None  # They show no message, so it is kept for an agent that does.
@@ -138,9 +139,13 @@ def _after_a_command(store: Store, hook: Hook, given: _Payload, *, budget: int) 
     return as_context(fence)
 
 
+def _scope(hook: Hook, given: _Payload) -> Scope:
+    return Scope(given.cwd or "/", reader=hook.agent)
+
+
 def _memories(store: Store, hook: Hook, given: _Payload) -> Sequence[Memory]:
     state = store.read()
-    return Visibility.of(state, Scope(given.cwd or "/", reader=hook.agent)).recalled(state)
+    return Visibility.of(state, _scope(hook, given)).recalled(state)
 
 
 def _with_context(event: str, found: Context) -> dict[str, object]:

@@ -5,7 +5,7 @@ from itertools import chain
 
 _SEPARATOR = re.compile(r"&&|\|\||[;\n]")
 _NOISE = re.compile(r" ?2>&1| ?\| ?(?:head|tail|grep|cat|tee|wc|less)\b[^;&]*|^cd \S+ *&& *")
-_ASSIGNMENT = re.compile(r"\w+=")
+ASSIGNMENT = re.compile(r"\w+=")
 _LOOKING = frozenset(
     """ls cat head tail grep rg find fd echo printf pwd which type wc file stat tree diff sed awk less env
     printenv ps lsof du df date whoami sleep true test jq sort cd nl ss netstat uname id [ command""".split()
@@ -50,7 +50,7 @@ def steps(command: str) -> list[list[str]]:
     found = []
     for part in _SEPARATOR.split(command):
         words = part.partition("|")[0].split()
-        while words and _ASSIGNMENT.match(words[0]):
+        while words and ASSIGNMENT.match(words[0]):
             words.pop(0)
         if words:
             found.append(words)
@@ -59,7 +59,7 @@ def steps(command: str) -> list[list[str]]:
 
 def program(words: list[str]) -> list[str]:
     """The words from the program that does the work: `pytest -q` in `uv run pytest -q`."""
-    rest = [word for word in words if not word.startswith("-") and not _ASSIGNMENT.match(word)]
+    rest = [word for word in words if not word.startswith("-") and not ASSIGNMENT.match(word)]
     while len(rest) > 1 and (rest[0].rpartition("/")[2] in _WRAPPERS or rest[0].isdigit()):
         rest.pop(0)
     return [rest[0].rpartition("/")[2], *rest[1:]] if rest else []

@@ -7,7 +7,7 @@ from functools import cache
 from itertools import takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
-from curator.language.commands import steps
+from curator.language.commands import ASSIGNMENT, steps
 
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
@@ -27,7 +27,6 @@ _OF_A_WRAPPER = re.compile(r"(?:run|exec|dlx|[\d.]+[smhd]?)$")
 _COMMANDS = ("command", "declaration_command", "unset_command")
 # What these are fed is prose or a file's content.
 _TAKES_TEXT = ("git", "gh", "cat", "tee")
-_ASSIGNMENT = re.compile(r"\w+=")
 _DEEPEST = 4
 _MOST_OPTIONS = 24
 # The parser's memory grows with the square of a pipeline's length. Past this, its commands are read as a list.
@@ -62,7 +61,7 @@ def calls_in(script: str, depth: int = 0) -> Iterator[Call]:
 def starts_after_options(words: tuple[str, ...]) -> Iterator[int]:
     """Where the first proper argument may be. It is not known which options take a value, so both are tried."""
     for i, word in enumerate(words[:_MOST_OPTIONS]):
-        if i and not (word.startswith("-") or _ASSIGNMENT.match(word)):
+        if i and not (word.startswith("-") or ASSIGNMENT.match(word)):
             yield i
             if not words[i - 1].startswith("-") or re.search("=|^--no-", words[i - 1]):
                 return
@@ -108,11 +107,11 @@ def _calls(command: "Node", redirects: list["Node"], source: bytes) -> Iterator[
         lines[-1] += filter(None, [_unquoted(part).strip("\n")] if part.type != "comment" else [])
     fed = "\n".join(_text(part) for redirect in redirects for part in redirect.children if part.type == "heredoc_body")
     for words in lines:
-        settings = tuple(takewhile(_ASSIGNMENT.match, words))
+        settings = tuple(takewhile(ASSIGNMENT.match, words))
         if words := words[len(settings) :]:
-            written = [_text(redirect).partition("\n")[0] for redirect in redirects] + [fed] * (
-                words[0] not in _TAKES_TEXT
-            )
+            written = [_text(redirect).partition("\n")[0] for redirect in redirects]
+            if words[0] not in _TAKES_TEXT:
+                written.append(fed)
             yield Call(tuple(words), settings, tuple(" ".join(written).split())), fed
 
 
@@ -140,7 +139,7 @@ def _unwrapped(call: Call, depth: int) -> Iterator[Call]:
         and call.words[:2] not in (("command", "-v"), ("bash", "-n"), ("sh", "-n"))
     ):
         for start in starts_after_options(call.words):
-            settings = call.settings + tuple(word for word in call.words[1:start] if _ASSIGNMENT.match(word))
+            settings = call.settings + tuple(word for word in call.words[1:start] if ASSIGNMENT.match(word))
             inner = Call(call.words[start:], settings, call.redirections, call.by_a_runner or is_a_runner)
             yield from _unwrapped(inner, depth + 1)
 

@@ -44,7 +44,9 @@ def write(store: Store, scope: Scope, sections: Mapping[str, str], *, restored: 
         if before and merged == before.sections and before.branch == place.branch:
             written[:] = [before]
             return []
-        written[:] = [Handoff(project.name, next_version(state, project.name), store.clock(), merged, *place)]
+        written[:] = [
+            Handoff(project.name, next_version(state, project.name), store.clock(), merged, **place._asdict())
+        ]
         return [*projects.enrol(state, project), Change(written[0], Action.WRITTEN)]
 
     store.commit(Run.new("handoff"), decide)

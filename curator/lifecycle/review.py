@@ -9,8 +9,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from curator.errors import NotFound
+from curator.language.forbidding import forbidden_by
 from curator.language.parsing import claim
-from curator.language.patterns import forbidden_by
 from curator.model import BY_HAND, Action, Category, Change, Entry, Link, Memory, Relation, Run, Setting, Status
 from curator.model.making import merged, retired
 from curator.model.setting import DECLINED

@@ -2,22 +2,16 @@
 
 from datetime import datetime
 
-from curator.model.record import Keyed
-from curator.model.workplace import Workplace
+from curator.model.workplace import Placed
 
 
-class Handoff(Keyed, frozen=True):
+class Handoff(Placed, frozen=True):
+    """With no place, it is for the whole project."""
+
     project: str
     version: int
     at: datetime
     sections: dict[str, str]
-    # With neither, it is for the whole project.
-    branch: str = ""
-    checkout: str = ""
-
-    @property
-    def place(self) -> Workplace:
-        return Workplace(self.branch, self.checkout)
 
     @property
     def key(self) -> str:

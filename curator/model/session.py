@@ -3,8 +3,7 @@
 from datetime import datetime
 from enum import StrEnum
 
-from curator.model.record import Keyed
-from curator.model.workplace import Workplace
+from curator.model.workplace import Placed
 
 
 class SessionStatus(StrEnum):
@@ -13,7 +12,7 @@ class SessionStatus(StrEnum):
     TRANSFERRED = "transferred"
 
 
-class Session(Keyed, frozen=True):
+class Session(Placed, frozen=True):
     """What a hook or a command said of a session."""
 
     id: str
@@ -26,19 +25,13 @@ class Session(Keyed, frozen=True):
     intent: str = ""
     summary: str = ""
     working_state: str = ""
-    branch: str = ""
-    checkout: str = ""
-
-    @property
-    def place(self) -> Workplace:
-        return Workplace(self.branch, self.checkout)
 
     @property
     def key(self) -> str:
         return self.id
 
 
-class Recap(Keyed, frozen=True):
+class Recap(Placed, frozen=True):
     """What a session's transcript shows. It is a record of its own, so that curation never overwrites a person."""
 
     session: str
@@ -53,12 +46,6 @@ class Recap(Keyed, frozen=True):
     files: tuple[str, ...] = ()
     prompts: int = 0
     actions: int = 0
-    branch: str = ""
-    checkout: str = ""
-
-    @property
-    def place(self) -> Workplace:
-        return Workplace(self.branch, self.checkout)
 
     @property
     def key(self) -> str:

@@ -3,6 +3,8 @@
 from pathlib import PurePath
 from typing import NamedTuple
 
+from curator.model.record import Keyed
+
 # As git and Claude Code name the branch of a detached HEAD.
 DETACHED = "HEAD"
 
@@ -27,3 +29,14 @@ class Workplace(NamedTuple):
             return self.branch
         folder = PurePath(self.checkout).name
         return f"detached HEAD in {folder}" if self.branch else folder
+
+
+class Placed(Keyed, frozen=True, kw_only=True):
+    """A record that belongs to a workplace."""
+
+    branch: str = ""
+    checkout: str = ""
+
+    @property
+    def place(self) -> Workplace:
+        return Workplace(self.branch, self.checkout)

@@ -2,7 +2,8 @@
 
 import pytest
 
-from curator.language.patterns import fitting, forbidden_by
+from curator.language.forbidding import forbidden_by
+from curator.language.patterns import fitting
 from curator.language.shell import calls_in
 
 STAGING = "Never run make migrate against staging, ask me first."
