@@ -45,6 +45,8 @@ class ContextConfig(Section, frozen=True):
     prompt_budget: Count = 500
     prompt_memories: Count = 5
     passages: Count = 2
+    # Whether the person is told in their agent what was learned.
+    announce: bool = True
 
 
 class ArchiveConfig(Section, frozen=True):

@@ -14,8 +14,8 @@ from curator.files import write_atomically
 from curator.language.text import count_tokens, one_line
 from curator.model import REPOSITORY, Change, Handoff, Link, Made, Memory, Passage, Project, Recap, Session
 from curator.model.views import MemoryView
-from curator.recall.brief import standing
 from curator.recall.scope import Visibility
+from curator.recall.standing import standing
 from curator.store.archive import standing as standing_passages
 from curator.store.store import Store
 from curator.store.uses import uses

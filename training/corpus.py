@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from curator.agents import CLAUDE, CODEX
 from curator.judge.local.drafts import Draft, Form, indirect
 from curator.judge.local.spans import Span, whole_sentences
 from curator.judge.remarks import Kind, Remark
@@ -17,7 +18,7 @@ from curator.model import Source
 from curator.model.turns import Excerpt
 from pipelines.curate.gather import gather
 from pipelines.curate.stretches import stretches
-from pipelines.readers.discovery import CLAUDE, CODEX, Transcript
+from pipelines.readers.discovery import Transcript
 
 HERE = Path(__file__).parent
 _MARKED = re.compile(r"⟦([\w~]+):?([\w-]*)\|(.*?)⟧", re.S)

@@ -71,6 +71,7 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
         "web": ("screens", "Open the web app, and start the HTTP API."),
         "tui": ("screens", "Browse and correct memories in the terminal."),
         "mcp": ("connect", "Serve the Model Context Protocol."),
+        "statusline": ("connect", "Print one line for your agent's status bar."),
         "server": ("connect", "Start, stop or check the resident server."),
         "completion": ("config", "Print the script for shell completion."),
     },

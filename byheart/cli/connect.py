@@ -1,7 +1,8 @@
-"""doctor, server and mcp."""
+"""doctor, server, statusline and mcp."""
 
 import os
 import re
+import sys
 from collections.abc import Iterator
 
 import click
@@ -13,6 +14,7 @@ from byheart.server import client
 from byheart.server.questions import ServerStatus
 from byheart.setup import agents
 from byheart.setup.doctor import Finding, examine
+from curator.agents import CLAUDE
 from curator.errors import ByheartError
 from curator.home import Home
 from curator.language.text import plural
@@ -118,6 +120,25 @@ def status() -> None:
 
 def _server_lines(server: ServerStatus) -> list[str]:
     return [f"Running as process {server.pid}, version {server.version}." if server.running else "Not running."]
+
+
+@click.command("statusline", cls=Command)
+def statusline_command() -> None:
+    """Print one line on this project's memory. With an agent's JSON on standard input, on its session too.
+
+    `byheart-hook StatusLine` prints the same for a tenth of the CPU. In Claude Code's settings.json:
+
+    \b
+    "statusLine": {"type": "command", "command": "byheart-hook StatusLine"}
+    """
+    from byheart.hooks.notices import status_line
+    from byheart.hooks.payload import Hook
+
+    hook = Hook("StatusLine", CLAUDE, (b"" if sys.stdin.isatty() else sys.stdin.buffer.read(1 << 20).strip()) or b"{}")
+    given = hook.read()
+    scope = hook.scope(given) if given.cwd else options.here(None, False)
+    text = status_line(options.open_store(), scope, given.session_id or "")
+    show({"text": text}, lambda _: [text])
 
 
 @click.command("mcp", cls=Command)

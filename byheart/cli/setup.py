@@ -15,9 +15,9 @@ from byheart.server import client
 from byheart.setup import agents, schedule
 from byheart.setup.offer import Offer, offer, recommended
 from byheart.setup.plan import Edit, edit_settings
+from curator.agents import CLAUDE, CODEX
 from curator.clock import now
 from curator.language.text import plural
-from pipelines.readers.discovery import CLAUDE, CODEX
 
 
 @dataclass

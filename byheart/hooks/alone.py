@@ -2,7 +2,8 @@
 
 import sys
 
-from byheart.hooks.answer import Hook, answer
+from byheart.hooks.answer import answer
+from byheart.hooks.payload import Hook
 from byheart.opening import open_unattended
 from curator.errors import ByheartError
 from curator.home import Home

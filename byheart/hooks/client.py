@@ -10,7 +10,7 @@ import time
 
 from byheart.server import wire
 
-QUESTIONS = ("SessionStart", "SubagentStart", "UserPromptSubmit", "PreToolUse", "PostToolUseFailure")
+QUESTIONS = ("SessionStart", "SubagentStart", "UserPromptSubmit", "PreToolUse", "PostToolUseFailure", "StatusLine")
 MILESTONES = ("SessionStart", "Stop", "PreCompact", "SessionEnd")
 DEADLINE_SECONDS = 2.0
 # With BYHEART_NO_SERVER the hook's child has to load LanceDB and the model itself.

@@ -11,7 +11,8 @@ from typing import Any
 import msgspec
 
 from byheart import __version__
-from byheart.hooks.answer import Hook, answer
+from byheart.hooks.answer import answer
+from byheart.hooks.payload import Hook
 from byheart.opening import Parts, open_unattended
 from byheart.server import wire
 from byheart.server.questions import Request, ServerStatus, answer_here

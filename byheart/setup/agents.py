@@ -13,7 +13,7 @@ from pathlib import Path
 from byheart.setup import codex_settings
 from byheart.setup.json_settings import HookEntry, inserted, parsed, with_hooks, with_server
 from curator import jsonc
-from pipelines.readers.discovery import CLAUDE, CODEX, COPILOT, CURSOR, GEMINI, OPENCODE, agent_home
+from curator.agents import CLAUDE, CODEX, COPILOT, CURSOR, GEMINI, OPENCODE, agent_home
 
 NAMES = "Claude Code, Codex, Gemini CLI, OpenCode, Copilot CLI or Cursor"
 # Cursor does not start a user's MCP server in the workspace, so it is told where that is.
@@ -55,6 +55,13 @@ EVENTS: dict[str, list[tuple[str, str, str]]] = {
         ("preCompact", "PreCompact", ""),
         ("sessionEnd", "SessionEnd", ""),
     ],
+}
+# The same for the tools that edit files. Their hook's command ends in --edits, by which it is told from the shell's.
+_EDITS = {
+    CLAUDE: [("PreToolUse", "PreToolUse", "Edit|Write|MultiEdit|NotebookEdit")],
+    CODEX: [("PreToolUse", "PreToolUse", "apply_patch")],
+    GEMINI: [("AfterTool", "PostToolUseFailure", "^(write_file|replace)$")],
+    COPILOT: [("PreToolUse", "PreToolUse", "Edit|Write")],
 }
 _PROGRAMS = {
     CLAUDE: "claude",
@@ -129,8 +136,10 @@ def plugin_enabled() -> bool:
 
 def _hooks(agent: str) -> list[HookEntry]:
     entries = []
-    for theirs, ours, tool in EVENTS[agent]:
+    for theirs, ours, tool in (*EVENTS[agent], *_EDITS.get(agent, ())):
         command = shlex.join([script("byheart-hook"), ours, "--agent", agent])
+        if (theirs, ours, tool) not in EVENTS[agent]:
+            command += " --edits"
         if agent == COPILOT:
             command += " || true"  # It denies a tool whose hook fails, as ours would once byheart is uninstalled.
         longest = _CODEX_SESSION_END_SECONDS if (agent, theirs) == (CODEX, "SessionEnd") else None
@@ -166,7 +175,10 @@ def _cursor_hooks(text: str, wanted: bool) -> str:
 
 
 def _copilot_hooks() -> str:
-    return json.dumps({"version": 1, "hooks": {hook.event: [hook.item] for hook in _hooks(COPILOT)}}, indent=2) + "\n"
+    hooks: dict[str, list[object]] = {}
+    for hook in _hooks(COPILOT):
+        hooks.setdefault(hook.event, []).append(hook.item)
+    return json.dumps({"version": 1, "hooks": hooks}, indent=2) + "\n"
 
 
 def _opencode_plugin() -> str:

@@ -10,7 +10,7 @@ from typing import Any
 import tomlkit
 
 from byheart.setup.json_settings import HookEntry, is_ours, member, parsed
-from pipelines.readers.discovery import CODEX
+from curator.agents import CODEX
 
 # Codex gives an MCP server only HOME, PATH and the like, and what its entry names. Besides byheart's own, these lead to
 # the model's files, the transcripts and the keychain.
@@ -37,7 +37,7 @@ def with_entries(text: str, *, notify: list[str] | None, server: str | None, hoo
     after = tomlkit.dumps(document)
     for entry in missing:
         after = _with_hook(after, entry)
-    if after == text:
+    if tomllib.loads(after) == tomllib.loads(text):  # tomlkit moves the tables of one list together.
         return text
     # tomlkit misplaces or loses a change in some layouts, and that must not reach Codex.
     ours = [command for command in _commands(tomllib.loads(after)) if is_ours(command, CODEX)]

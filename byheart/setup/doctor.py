@@ -14,10 +14,10 @@ from byheart.server import client
 from byheart.setup import agents
 from byheart.setup.broken_hooks import broken_hooks
 from byheart.setup.plan import edit_settings
+from curator.agents import CLAUDE
 from curator.errors import ByheartError, as_byheart_error
 from curator.language.text import plural
 from curator.lifecycle.leaks import is_of_an_earlier_release, leaks
-from pipelines.readers.discovery import CLAUDE
 from pipelines.repair import verify
 from pipelines.status import in_doubt, overview
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from byheart import config_file
 from byheart.opening import Parts
+from curator.agents import CLAUDE, CODEX, GEMINI
 from curator.config import JudgeConfig
 from curator.errors import ByheartError
 from curator.judge.models.choose import server_url
@@ -29,9 +30,9 @@ class Offer:
 def recommended(config: JudgeConfig) -> str | None:
     """Of the agents whose command is found, the one that was used last."""
     commands = {
-        discovery.CLAUDE: ("claude", config.claude_command),
-        discovery.CODEX: ("codex", config.codex_command),
-        discovery.GEMINI: ("gemini", config.gemini_command),
+        CLAUDE: ("claude", config.claude_command),
+        CODEX: ("codex", config.codex_command),
+        GEMINI: ("gemini", config.gemini_command),
     }
     found = [agent for agent, (_, command) in commands.items() if shutil.which(os.path.expanduser(command))]
     used = {t.agent: t.modified for t in sorted(discovery.discover(), key=lambda transcript: transcript.modified)}

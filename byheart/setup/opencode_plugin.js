@@ -3,6 +3,7 @@ import { execFile } from "node:child_process"
 
 const HOOK = "byheart-hook"
 const TIMEOUT_MS = 10_000
+const TOOLS = { bash: "Bash", edit: "Edit", multiedit: "Edit", write: "Write", apply_patch: "apply_patch" }
 
 export const Byheart = async ({ client, directory }) => {
   const parents = new Map()
@@ -80,14 +81,14 @@ export const Byheart = async ({ client, directory }) => {
     },
 
     "tool.execute.before": async ({ tool, sessionID, callID }, { args }) => {
-      if (tool !== "bash") return
-      const said = await ask("PreToolUse", sessionID, { tool_name: "Bash", tool_input: args })
+      if (!TOOLS[tool]) return
+      const said = await ask("PreToolUse", sessionID, { tool_name: TOOLS[tool], tool_input: args })
       if (said.permissionDecision === "deny") throw new Error(said.permissionDecisionReason)
       if (said.additionalContext) warnings.set(callID, said.additionalContext)
     },
 
     "tool.execute.after": async ({ tool, sessionID, callID, args }, result) => {
-      if (tool !== "bash") return
+      if (!TOOLS[tool]) return
       const piped = args?.command?.includes("|") && { tool_input: args, tool_response: { stdout: result.output } }
       const outcome = result.metadata?.exit ? { error: result.output } : piped
       const fix = outcome ? await ask("PostToolUseFailure", sessionID, { tool_name: "Bash", ...outcome }) : {}

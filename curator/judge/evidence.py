@@ -57,7 +57,8 @@ class Evidence:
     def receipt(self) -> Receipt:
         turn, remark = self.turn, self.remark
         lead = shorten(one_line(turn.target or remark.lead[-300:]), 300)
-        return Receipt(self.quote, turn.speaker, turn.at, remark.source, turn.id, remark.origin, lead, turn.undated)
+        place = (remark.source, turn.id, remark.origin)
+        return Receipt(self.quote, turn.speaker, turn.at, *place, lead, turn.undated, folder=turn.cwd)
 
 
 class Quotes:

@@ -48,6 +48,8 @@ class Receipt(Value, frozen=True):
     undated: bool = False
     # The words that took the memory back.
     withdraws: bool = False
+    # Where the agent was working.
+    folder: str = ""
 
 
 class Fact(Value, frozen=True):

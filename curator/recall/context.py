@@ -11,6 +11,7 @@ from curator.model.requests import ContextRequest
 from curator.model.views import Context, MemoryView, PassageView
 from curator.recall.brief import add_brief, add_resumption
 from curator.recall.fence import Fence, disputes
+from curator.recall.instructions import Instructions
 from curator.recall.resuming import asks_where, resumption
 from curator.recall.scope import Visibility
 from curator.recall.workplaces import Here
@@ -35,14 +36,15 @@ def context(
     state, limits = store.read(), config.context
     visible, with_brief = Visibility.of(state, request.scope), request.query is None or request.layered
     usual = limits.budget if with_brief else limits.prompt_budget
-    fence = Fence(usual if request.budget is None else request.budget, disputes(state))
+    said_in = Instructions(request.scope).file_saying
+    fence = Fence(usual if request.budget is None else request.budget, disputes(state), said_in)
     if with_brief:
         reserved = 0 if request.query is None else int(max(0, fence.room) * _FOR_THE_PROMPT)
         fence.room -= reserved
         add_brief(fence, store, state, visible=visible, request=request, session=session)
         fence.room += reserved
     if request.query is not None:
-        from curator.recall.prompting import add_memories, passages_for
+        from curator.recall.prompting import add_memories, for_the_work, in_turn, passages_for
         from curator.recall.relevance import relevance
 
         if visible.project and asks_where(request.query):
@@ -53,9 +55,11 @@ def context(
             {*given, *(memory.id for memory in fence.memories)},
             "For this prompt:" if request.layered else "",
         )
-        add_memories(
-            fence, state, visible, candidates=candidates, given=seen, most=limits.prompt_memories, heading=heading
-        )
+        unasked, had = for_the_work(store, visible, request, candidates), seen
+        if unasked and session is None and not with_brief:  # A preview, of a session that has had its brief.
+            had = {memory.id for memory in context(store, None, config, request=ContextRequest(request.scope)).memories}
+        offers = in_turn(fence, candidates, unasked, had)
+        add_memories(fence, state, visible, offers=offers, given=seen, most=limits.prompt_memories, heading=heading)
         if indexes and limits.passages and config.archive.enabled:
             for passage, reason in passages_for(store, indexes, request, project=visible.project, session=session):
                 if passage.id not in seen and len(fence.passages) < limits.passages:

@@ -1,7 +1,7 @@
 """Text for an agent: fenced as reference data, and within a budget."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from curator.language.text import count_tokens, one_line, shorten, without_escapes
 from curator.model import REPOSITORY, Category, Link, Memory, Passage, Relation
@@ -24,8 +24,14 @@ _TAG_START = re.compile(r"<(?=\s*/?\s*(?:byheart|system|hook_|user|assistant|hum
 class Fence:
     """Takes lines while they fit. No line can close the fence or pose as another."""
 
-    def __init__(self, budget: int, disputes: Mapping[str, str] | None = None) -> None:
-        """`disputes` has a note for each memory that another contradicts."""
+    def __init__(
+        self, budget: int, disputes: Mapping[str, str] | None = None, said_in: Callable[[Memory], str] = lambda _: ""
+    ) -> None:
+        """`disputes` has a note for each memory that another contradicts.
+
+        `said_in` names a file from which the agent knows a memory already.
+        """
+        self._said_in = said_in
         self._disputes = disputes or {}
         self._lines: list[str] = []
         self._heading = ""
@@ -54,6 +60,9 @@ class Fence:
 
     def add_memory(self, memory: Memory, heading: str = "", reason: str = "", project: str | None = None) -> bool:
         """`project` is the reader's, so that a memory from another can say whose it is."""
+        if self.room > 0 and (file := self._said_in(memory)):
+            self.pass_over(memory, f"{file} says it already")
+            return False
         text = shorten(memory.text, _LONGEST_IMPORTED if memory.origins else _LONGEST_LINE)
         is_cut = text != memory.text or bool(memory.detail and text.endswith("…"))
         notes = [

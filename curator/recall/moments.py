@@ -12,6 +12,7 @@ from curator.language.terms import content_terms, terms
 from curator.language.text import digest
 from curator.language.vocabulary import rivals_of
 from curator.model import Category, Memory
+from curator.recall.standing import is_a_habit
 
 MOST = 3
 _MOST_WEIGHED = 300
@@ -19,6 +20,7 @@ _MOST_CALLS = 12
 # Paths, ports and counts differ from one time to the next.
 _SHARE_OF_THE_ERROR = 0.8
 _INSTRUCTS = re.compile(r"\b(?:never|not|no|avoid|instead|before|first|must|always|only|stop)\b|n't\b", re.I)
+_A_FLAG = re.compile(r"(?<![\w-])--[a-z][\w-]+")
 _ERROR_NAME = re.compile(r"\b(?:[A-Z]\w+[a-z](?:Error|Exception)|E[A-Z]{6,}|ERR_[A-Z_]+|[A-Z]{1,3}\d{4})\b")
 _ANY_PROGRAMS_ERRORS = re.compile(
     r"(?:Type|Value|Key|Index|Name|Attribute|Assertion|Runtime|Syntax|Import|Reference)Error"
@@ -49,6 +51,10 @@ def before_command(memories: Sequence[Memory], calls: Sequence[Call], warned: Se
         keys[memory.id] += [word for word in (*call.settings, *call.words) if len(word.split()) == 1]
     best = sorted({m.id: m for m, _ in found}.values(), key=lambda m: (m.secondhand, -m.importance, m.id))[:MOST]
     return {key: memory for memory in best if (key := digest(memory.id, *sorted(set(keys[memory.id])))) not in warned}
+
+
+def forbids_a_flag(text: str) -> bool:
+    return bool(_A_FLAG.search(text) or "force" in text.lower()) and claim(text).forbids
 
 
 def after_failure(memories: Sequence[Memory], output: str) -> list[Memory]:
@@ -86,12 +92,14 @@ def _is_about(memory: Memory, words: list[str], job: list[str], command: str) ->
         and memory.category is not Category.EVENT
     ):
         return True
-    flags = set(re.findall(r"(?<![\w-])--[a-z][\w-]+", text))
+    flags = set(_A_FLAG.findall(text))
     if memory.command and job[: len(memory.command.split())] == memory.command.split():
         return True
     if not _INSTRUCTS.search(text):
         return False
     if first == "git" and job[1:2] in (["commit"], ["push"], ["merge"], ["rebase"]) and job[1] in text:
+        if is_a_habit(memory) and job[1] in ("commit", "push") and not said.forbids:
+            return False  # It comes once, at its moment.
         forced = "force" in text or bool(flags)
         return not forced or any(word in flags or word == "-f" or ("force" in word and not flags) for word in words)
     named = re.search(

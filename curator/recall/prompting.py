@@ -1,22 +1,28 @@
 """What one prompt is given: the memories that bear on it, those linked to them, then passages if there is room."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from curator.index.indexes import Indexes
 from curator.language.query import Query
 from curator.language.terms import content_terms
 from curator.language.vocabulary import specific
+from curator.language.workflow import Moment, moments_of_prompt
 from curator.model import Memory, Passage, Relation, Speaker
 from curator.model.requests import ContextRequest, SearchRequest
+from curator.recall.areas import MOST_FOR_AN_AREA, areas_at, paths_in
 from curator.recall.fence import Fence
+from curator.recall.habits import habits_for_prompt
 from curator.recall.relevance import BAR, Relevance
 from curator.recall.scope import Visibility
+from curator.recall.standing import best_first, in_order
 from curator.store.finding import BY_TURN, LINKS_BY_END
 from curator.store.state import State
 from curator.store.store import Store
+from curator.store.uses import uses
 
 _LINK_WEIGHT = 0.5
+_BY_WORDS_FIRST = 3
 _LOOKS_BACK = re.compile(
     r"\b(?:last (?:time|week|month|year)|yesterday|previously|the other day|ago|remember when|again"
     r"|(?:what|how|why|when) (?:did|was|were)|did (?:we|i|you))\b",
@@ -25,13 +31,16 @@ _LOOKS_BACK = re.compile(
 _LONGEST_PROMPT = 2000
 _ASKING = content_terms("last time week month year yesterday previously day ago remember again happened")
 
+# A memory, with the reason for giving it.
+Offer = tuple[Memory, str]
+
 
 def add_memories(
     fence: Fence,
     state: State,
     visible: Visibility,
     *,
-    candidates: Sequence[Relevance],
+    offers: Sequence[Offer],
     given: set[str],
     most: int,
     heading: str,
@@ -47,18 +56,51 @@ def add_memories(
             chosen.append(memory)
             given.add(memory.id)
 
-    for found in candidates:
-        closeness = "no vector" if found.cosine is None else f"cosine {found.cosine:.2f}"
-        reason = f"relevance {found.score:.2f} ({closeness}; shared words: {', '.join(found.shared) or 'none'})"
-        if found.clears:
-            offer(found.memory, reason)
-        else:
-            shortfall = f"below the bar of {BAR}" if found.score < BAR else "far behind the best"
-            fence.pass_over(found.memory, f"{reason} is {shortfall}")
+    for memory, reason in offers:
+        offer(memory, reason)
     for memory in list(chosen):
         for linked in _linked_to(memory, state):
             if visible.recalls(linked) and linked.id not in given:
                 offer(linked, f"it is linked to {memory.id[:8]}")
+
+
+def in_turn(
+    fence: Fence, candidates: Sequence[Relevance], unasked: Sequence[Offer], had: Collection[str]
+) -> list[Offer]:
+    """The best few that the words bring, those that the work brings, then the rest.
+
+    What the session has `had` gives up its place, but for the best match.
+    """
+    relevant, unasked = [], [(memory, reason) for memory, reason in unasked if memory.id not in had]
+    for found in candidates:
+        closeness = "no vector" if found.cosine is None else f"cosine {found.cosine:.2f}"
+        reason = f"relevance {found.score:.2f} ({closeness}; shared words: {', '.join(found.shared) or 'none'})"
+        if found.clears:
+            relevant.append((found.memory, reason))
+        elif all(found.memory.id != memory.id for memory, _ in unasked):
+            shortfall = f"below the bar of {BAR}" if found.score < BAR else "far behind the best"
+            fence.pass_over(found.memory, f"{reason} is {shortfall}")
+    first = relevant[:1] + [(memory, reason) for memory, reason in relevant[1:] if memory.id not in had]
+    offers: dict[str, Offer] = {}
+    for offer in (*first[:_BY_WORDS_FIRST], *unasked, *first, *relevant):
+        offers.setdefault(offer[0].id, offer)
+    return list(offers.values())
+
+
+def for_the_work(
+    store: Store, visible: Visibility, request: ContextRequest, candidates: Sequence[Relevance]
+) -> list[Offer]:
+    """What is about the place where the prompt's work is, then the habits that it will come to, with the reasons."""
+    state, prompt = store.read(), (request.query or "")[:_LONGEST_PROMPT]
+    moments, scores = moments_of_prompt(prompt), {found.memory.id: found.score for found in candidates}
+    places = paths_in(prompt) + (["."] if Moment.START in moments else [])
+    found = [
+        (memory, f"it is about {area.name}")
+        for area in ([] if request.scope.project or not places else areas_at(request.scope.folder, places))
+        for memory in best_first(area.memories(state, visible))[:MOST_FOR_AN_AREA]
+    ]
+    ordered = in_order(state, visible, uses(store.home), store.clock()) if moments else []
+    return found + [(m, f"it is a habit for {moment}") for m, moment in habits_for_prompt(moments, ordered, scores)]
 
 
 def passages_for(

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from curator.agents import CLAUDE, CODEX, agent_home
 from curator.config import Config
 from curator.errors import ByheartError, as_byheart_error
 from curator.index.indexes import Indexes
@@ -14,7 +15,6 @@ from curator.model import Change, Run, Setting
 from curator.store.store import Store
 from pipelines.imports.note_files import files_in
 from pipelines.imports.report import Imported
-from pipelines.readers.discovery import CLAUDE, CODEX, agent_home
 
 # With a digest of a folder, the name of the setting that holds its files' signature when they were last read.
 _READ = "notes:"

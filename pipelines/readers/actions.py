@@ -12,8 +12,8 @@ from pipelines.readers.speech import LONGEST_COMMAND, LONGEST_ERROR, spoken, typ
 # A patch may stand in a script, with its line ends escaped.
 PATCHED = re.compile(r"\*\*\* (?:Add|Update|Delete) File: (.+?)(?:$|\\n)", re.M)
 _FAILURE = re.compile(r"command not found|Traceback \(most recent|npm (?:ERR!|error)|BUILD FAILED|\b[1-9]\d* failed")
-_PATH_KEYS = ("path", "filePath", "file_path", "target_file", "target_notebook")
-_PATCH_KEYS = ("patchText", "patch", "input")
+_PATH_KEYS = ("path", "filePath", "file_path", "target_file", "target_notebook", "notebook_path")
+_PATCH_KEYS = ("patchText", "patch", "input", "command")
 
 
 def targets_of(tool: str, arguments: object) -> list[str]:

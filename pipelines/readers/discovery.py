@@ -8,12 +8,11 @@ from fnmatch import fnmatch
 from functools import cache
 from pathlib import Path
 
+from curator.agents import CLAUDE, CODEX, COPILOT, CURSOR, GEMINI, OPENCODE, agent_home
 from curator.errors import ByheartError
 from pipelines.readers import opencode_database, remote
 from pipelines.readers.cursor_workspace import TRANSCRIPTS
 
-CLAUDE, CODEX, GEMINI = "claude-code", "codex", "gemini"
-OPENCODE, COPILOT, CURSOR = "opencode", "copilot", "cursor"
 _PATTERNS = {
     CLAUDE: r".*\.jsonl",
     CODEX: r"rollout-.*\.jsonl(\.zst)?",
@@ -21,15 +20,6 @@ _PATTERNS = {
     OPENCODE: r"(ses_|opencode-).*\.json",
     COPILOT: r"(events|[0-9a-f-]{36})\.jsonl",
     CURSOR: r".*\.jsonl",
-}
-# The variable that moves it, its default, and the folder below either.
-_HOMES = {
-    CLAUDE: ("CLAUDE_CONFIG_DIR", "~/.claude", ""),
-    CODEX: ("CODEX_HOME", "~/.codex", ""),
-    GEMINI: ("GEMINI_CLI_HOME", "~", ".gemini"),
-    OPENCODE: ("XDG_CONFIG_HOME", "~/.config", "opencode"),
-    COPILOT: ("COPILOT_HOME", "~/.copilot", ""),
-    CURSOR: ("HOME", "~", ".cursor"),
 }
 _FOLDERS = (
     (CLAUDE, "projects"),
@@ -56,12 +46,6 @@ class Transcript:
     def at(cls, path: str, agent: str) -> "Transcript":
         status = os.stat(path)
         return cls(path, agent, status.st_size, status.st_mtime_ns)
-
-
-def agent_home(agent: str) -> Path:
-    """Where it keeps its settings."""
-    variable, default, below = _HOMES[agent]
-    return Path(os.environ.get(variable) or default).expanduser() / below
 
 
 def folders() -> list[tuple[str, str]]:

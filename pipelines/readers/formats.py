@@ -10,6 +10,7 @@ from typing import BinaryIO
 
 import zstandard
 
+from curator.agents import CLAUDE, CODEX, COPILOT, CURSOR, GEMINI, OPENCODE
 from curator.errors import ByheartError
 from curator.files import check_size
 from pipelines.readers import gemini, opencode, opencode_database, remote
@@ -18,7 +19,7 @@ from pipelines.readers.codex import CodexReader
 from pipelines.readers.copilot import CopilotReader
 from pipelines.readers.cursor import CursorReader
 from pipelines.readers.cursor_workspace import workspace_of
-from pipelines.readers.discovery import CLAUDE, CODEX, COPILOT, CURSOR, GEMINI, OPENCODE, Transcript
+from pipelines.readers.discovery import Transcript
 from pipelines.readers.gemini_folder import folder_of
 from pipelines.readers.kinds import outline
 from pipelines.readers.lines import LONGEST_LINE, as_utf8, lines, with_line_feeds

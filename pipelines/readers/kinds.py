@@ -4,7 +4,7 @@ from enum import Enum, auto
 
 from msgspec import Raw, Struct, field
 
-from pipelines.readers.discovery import CLAUDE, CODEX, COPILOT, CURSOR, GEMINI, OPENCODE
+from curator.agents import CLAUDE, CODEX, COPILOT, CURSOR, GEMINI, OPENCODE
 from pipelines.readers.reader import LineDecoder, Unreadable
 
 

@@ -1,0 +1,90 @@
+"""What an agent is reminded of as it runs a command or edits a file."""
+
+import re
+from collections.abc import Iterator, Sequence, Set
+from itertools import islice
+from typing import NamedTuple
+
+from curator.language.commands import only_looks
+from curator.language.shell import Call, calls_in
+from curator.language.text import digest
+from curator.language.workflow import Moment, leads_to_a_pull_request, moments_of_call
+from curator.model import Memory
+from curator.model.requests import Scope
+from curator.recall.areas import MOST_FOR_AN_AREA, areas_at
+from curator.recall.habits import habits_at, habits_for_code
+from curator.recall.instructions import Instructions
+from curator.recall.moments import before_command, forbids_a_flag
+from curator.recall.scope import Visibility
+from curator.recall.standing import best_first, in_order
+from curator.store.store import Store
+from curator.store.uses import uses
+
+_A_TEST = re.compile(r"(?:^|[/._-])(?:tests?|specs?|__tests__)[/._-]|[a-z]Tests?\.\w+$")
+_FIRST_EDIT = "first edit"
+_MOST_CALLS = 12
+
+
+class Act(NamedTuple):
+    command: str
+    edited: Sequence[str]
+
+
+class Reminder(NamedTuple):
+    """It is not given again while the session's context holds its `key`."""
+
+    key: str
+    memory: Memory
+    heading: str
+
+
+def reminders(store: Store, visible: Visibility, scope: Scope, *, act: Act, had: Set[str], most: int) -> list[Reminder]:
+    """A habit comes at its moment even if the brief had it, since by then the brief is far behind."""
+    state, calls = store.read(), list(calls_in(act.command))
+    warnings = before_command(visible.recalled(state), calls, had)
+    found = [Reminder(key, memory, "About this command:") for key, memory in warnings.items()]
+    others = list(_habits(store, visible, list(_moments(act, calls[:_MOST_CALLS])), most))
+    for area in areas_at(scope.folder, _places(act, calls[:_MOST_CALLS])):
+        about = best_first(area.memories(state, visible))[:MOST_FOR_AN_AREA]
+        others += [Reminder(memory.id, memory, f"About {area.name}:") for memory in about]
+    if act.edited and _FIRST_EDIT not in had:
+        conventions = habits_for_code(in_order(state, visible, uses(store.home), store.clock()))
+        unseen = (memory for memory in conventions if memory.id not in had)
+        others += [Reminder(_FIRST_EDIT, memory, "The user's other habits:") for memory in islice(unseen, 2 * most)]
+    if others := [reminder for reminder in others if reminder.key not in had]:
+        written = Instructions(scope)
+        found += islice((reminder for reminder in others if not written.file_saying(reminder.memory)), most)
+    return found
+
+
+def _habits(store: Store, visible: Visibility, moments: list[tuple[Moment, str]], most: int) -> Iterator[Reminder]:
+    if not moments:
+        return
+    state = store.read()
+    rules = [memory for memory in visible.recalled(state) if memory.rule and not memory.command]
+    ordered = rules + in_order(state, visible, uses(store.home), store.clock())
+    for moment, cue in dict.fromkeys(moments):
+        # What forbids a flag comes only with a command that has it.
+        for memory in [memory for memory in habits_at(moment, ordered) if not forbids_a_flag(memory.text)][:most]:
+            yield Reminder(digest(memory.id, cue), memory, f"The user's habits for {moment}:")
+
+
+def _moments(act: Act, calls: Sequence[Call]) -> Iterator[tuple[Moment, str]]:
+    """Each with what brought it on."""
+    if act.edited:
+        yield Moment.START, Moment.START
+    if any(_A_TEST.search("/".join(path.split("/")[-3:])) for path in act.edited):
+        yield Moment.TESTS, Moment.TESTS
+    for call in calls:
+        yield from ((moment, moment) for moment in moments_of_call(call))
+        if leads_to_a_pull_request(call):
+            yield Moment.PULL_REQUEST, "first push"
+
+
+def _places(act: Act, calls: Sequence[Call]) -> list[str]:
+    """Looking around is no work there."""
+    if not calls or only_looks(act.command):
+        return [path for path in act.edited if path]
+    entered = [call.words[-1] for call in calls if call.program in ("cd", "pushd") and len(call.words) > 1]
+    named = [word.rpartition("=")[2] for call in calls for word in call.words[1:] if "/" in word and " " not in word]
+    return [*entered, *named, "."]

@@ -1,0 +1,88 @@
+"""What the person is told in their agent."""
+
+import json
+import shlex
+import subprocess
+
+from tests.support import agents
+from tests.support.model_server import ModelServer, judging, operation
+from tests.support.sandbox import SCRIPTS
+
+UTILS = "We never use the word utils in file names here."
+PORT = "The staging database is on port {}."
+
+
+def told(box, **fields):
+    return box.hook("UserPromptSubmit", prompt="hello", **fields).get("systemMessage", "")
+
+
+def take_back(box, notice):
+    box.json(*shlex.split(notice.rpartition("back: byheart ")[2]))
+
+
+def test_what_was_learned_is_told_once_in_its_project_with_a_way_back_that_works(box):
+    box.json("save", "What the person saves needs no telling.")
+    box.talk().user(UTILS)
+    box.learn(UTILS)
+    box.serve()
+    assert told(box, cwd=str(box.repo("other"))) == ""
+    assert told(box, agent_id="subagent") == ""
+    notice = told(box)
+    assert notice.startswith(f"byheart: learned “{UTILS[:-1]}”. To take it back: byheart forget ")
+    assert (told(box), told(box, session_id="s2")) == ("", "")
+    take_back(box, notice)
+    assert UTILS not in box.texts()
+
+
+def test_taking_back_a_replacement_brings_back_what_it_replaced(box):
+    box.talk().user(PORT.format(5432))
+    [old] = box.learn(PORT.format(5432))["memories"]
+    box.serve()
+    told(box)
+    box.talk().user(PORT.format(6432))
+    with ModelServer(judging(operation(PORT.format(6432), PORT.format(6432), "update", target=old["id"]))) as judge:
+        box.curate("--judge", "anthropic", env=judge.environment(box))
+    notice = told(box)
+    assert "6432” in place of “The staging database is on port 5432”" in notice
+    take_back(box, notice)
+    assert (box.texts(), told(box)) == ([PORT.format(5432)], "")
+
+
+def test_many_things_make_one_line_and_it_can_be_switched_off(box):
+    texts = [f"Team {name} owns the {name} queue\x1b[2J." for name in ("red", "blue", "green", "gold", "grey")]
+    for text in texts:
+        box.talk().user(text)
+    box.learn(*(text.partition("\x1b")[0] for text in texts))
+    box.json("config", "set", "context.announce", "false")
+    box.serve()
+    assert told(box) == ""
+    box.json("config", "set", "context.announce", "true")
+    notice = told(box)
+    assert "and 4 more. `byheart list` shows them" in notice
+    assert notice.isprintable()
+
+
+def test_the_status_line_is_of_this_session(box):
+    assert box.text("statusline") == "byheart: 0 memories\n"
+    box.json("save", PORT.format(5432))
+    box.serve()
+    box.injected("SessionStart")
+    box.settle()
+    box.talk(name="s1").user(UTILS)
+    [memory] = box.learn(UTILS)["memories"]
+    given = json.dumps({"session_id": "s1", "cwd": str(box.cwd), "model": {"id": "any"}})
+    line = f"byheart: 2 memories · 1 given · learned “{UTILS[:-1]}” ({memory['id'][:8]})\n"
+    assert box.text("statusline", stdin=given, cwd=box.root) == line
+    command = [SCRIPTS / "byheart-hook", "StatusLine"]
+    assert subprocess.run(command, input=given, env=box.env, capture_output=True, text=True).stdout == line
+    assert box.text("statusline", stdin=given.replace("s1", "s2")) == "byheart: 2 memories · 0 given\n"
+
+
+def test_claude_code_shows_the_notice_and_does_not_send_it_to_the_model(box, model):
+    agents.install(box, model)
+    box.json("setup", "--apply")
+    agents.ask(box, "claude", f"No, w{UTILS[1:]}")
+    box.settle()
+    printed = agents.ask(box, "claude", "hello", "--output-format", "stream-json", "--verbose")
+    assert "To take it back: byheart forget" in printed
+    assert "To take it back" not in json.dumps(model.requests)
