@@ -16,7 +16,7 @@ from curator.language.vocabulary import specific
 _ITEM = re.compile(r"\n\s*\n|\n(?=\s*(?:[-*+|#]|\d+[.)] |```))")
 _FILLER = content_terms("use using must remember note prefer sure make need want every project repo codebase instead")
 # Of a statement's words. None that is missing may be a name, a number or a choice.
-_SHARE = 0.8
+_SHARE = 0.85
 # Past this, a paragraph has the words of many things that it does not say.
 _LONGEST_ITEM = 400
 
