@@ -18,8 +18,8 @@ from byheart.opening import Parts
 from byheart.server.client import ask
 from curator.errors import BadUsage, ByheartError, as_byheart_error
 from curator.language.text import shorten
-from curator.lifecycle import correcting, handoff, lookup, privacy, saving
-from curator.model import Category, Source
+from curator.lifecycle import by_agents, handoff, lookup, privacy
+from curator.model import Category
 from curator.model.memory import NOTE_KEEPERS
 from curator.model.requests import Scope, SearchRequest
 from curator.model.views import MemoryView
@@ -56,8 +56,8 @@ def build(parts: Parts) -> MCPServer:
     def save(text: str, category: Kind | None = None, everywhere: bool = False) -> str:
         """Remember one lasting fact, worded to make sense alone. everywhere: it holds in all projects."""
         privacy.refuse_off_record(parts.config.privacy, scope.folder)
-        note = saving.Note(text, Category(category) if category else None, source=Source("mcp"))
-        return f"Saved as {saving.save(parts.store, note, None if everywhere else scope, 'mcp').id[:8]}."
+        kind = Category(category) if category else None
+        return _told("Saved as", by_agents.save(parts.store, text, kind, scope, everywhere=everywhere))
 
     @tool
     def correct(id: str, text: str = "", forget: bool = False) -> str:
@@ -65,9 +65,9 @@ def build(parts: Parts) -> MCPServer:
         if forget == bool(text):
             raise BadUsage("Nothing was changed.", "Give either text or forget.")
         if forget:
-            return f"Forgot {correcting.forget(parts.store, [id])[0].id[:8]}."
+            return f"Forgot {by_agents.forget(parts.store, id).id[:8]}."
         privacy.refuse_off_record(parts.config.privacy, scope.folder)
-        return f"Corrected {correcting.edit(parts.store, id, saving.Note(text)).id[:8]}."
+        return _told("Corrected", by_agents.reword(parts.store, id, text, scope))
 
     def handoff_tool(context: Context, sections: dict[str, str] | None = None) -> str:
         """Read where work on this branch stopped, or rewrite sections of its note (goal, done, next, blockers)."""
@@ -106,6 +106,12 @@ def _client(context: Context) -> str:
 
 def _whose(found: object) -> str:
     return f" ({attribution(found.noted_by)})" if isinstance(found, MemoryView) and found.noted_by else ""
+
+
+def _told(done: str, written: by_agents.Written) -> str:
+    others = ", ".join(f"[{other.id[:8]}]" for other in written.opposed)
+    warning = f"This seems to contradict {others}, which comes first until the user settles it. " if others else ""
+    return f"{warning}{done} {written.memory.id[:8]}."
 
 
 def _handoff(parts: Parts, scope: Scope, client: str, started: datetime) -> str:

@@ -1,9 +1,10 @@
 """Putting the parts together, and finding the key."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 from byheart import config_file
 from byheart.server import wire
@@ -12,9 +13,11 @@ from curator.config import Config
 from curator.home import Home
 from curator.index.indexes import Indexes
 from curator.index.tables import IndexTables
+from curator.model import Action, Change, Memory, Run
 from curator.store.folder import StoreFolder
 from curator.store.folder_journal import FolderJournal
 from curator.store.journal import Journal
+from curator.store.state import State
 from curator.store.store import Store
 
 _SERVICE = "byheart"
@@ -52,8 +55,27 @@ def assemble(
         from curator.store.bucket_journal import BucketJournal
 
         journal = BucketJournal(folder, config.store)
-    store = Store(folder, journal, clock, notify=notify, patience=patience if config.store.uri else None)
+    store = Store(
+        folder,
+        journal,
+        clock,
+        notify=notify,
+        patience=patience if config.store.uri else None,
+        after_commit=partial(_keep_shared_files, notify),
+    )
     return Parts(home, config, store, Indexes(folder, IndexTables(home, folder), config, notify), notify)
+
+
+def _keep_shared_files(
+    notify: Callable[[str], None], store: Store, before: State, run: Run, changes: Sequence[Change]
+) -> None:
+    """Whichever door changed a shared memory. Upkeep goes the other way, from the files."""
+    changed = (c.record for c in changes if isinstance(c.record, Memory) and c.action is not Action.SHARED)
+    ids = [m.id for m in changed if m.shared_file or before[Memory].get(m.id, m).shared_file]
+    if ids and run.actor != "upkeep":
+        from pipelines.resharing import pass_on
+
+        pass_on(store, before, ids, notify)
 
 
 def open_unattended(home: Home, notify: Callable[[str], None] = lambda _: None, patience: float | None = None) -> Parts:

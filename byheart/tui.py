@@ -249,6 +249,7 @@ def _label(row: Row) -> Text:
     match row:
         case Memory():
             kind, text = ("rule" if row.rule else row.category.value) + ("*" if row.pinned else ""), row.text
+            text = f"(agent) {text}" if row.noted_by else text
         case review.Item():
             kind, text = row.kind, row.memory.text
         case SessionView():
@@ -276,6 +277,7 @@ def _detail(row: Row, why: history.Why | None = None) -> Text:
             memory.source.agent,
             "pinned" if memory.pinned else "",
             memory.stale,
+            f"noted by {' and '.join(memory.noted_by)}" if memory.noted_by else "",
         )
         lines = [_text(row.reason, "yellow")] if isinstance(row, review.Item) else []
         lines += [_text(memory.text, "bold"), _text(" · ".join(filter(None, marks)), "dim"), _text(memory.detail or "")]

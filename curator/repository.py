@@ -7,7 +7,6 @@ from pathlib import Path
 
 # The folder in which a repository shares memories.
 SHARED = ".byheart"
-_IN_EVERY_REPOSITORY = ("", "HEAD", "main", "master", "trunk", "develop", "development", "dev", "staging")
 _REMOTE = re.compile(r'^\s*\[remote "([^"]+)"\][^\[]*?^\s*url\s*=\s*"?([^\s"]+)', re.M | re.I)
 _URL = re.compile(r"(?:[\w+]+://)?(?:[^/]*@)?(?P<host>[^/:]+)(?::\d+(?=/))?[:/]+(?P<path>.+)")
 
@@ -87,26 +86,3 @@ def first_commit(root: Path) -> str:
     with suppress(OSError, subprocess.SubprocessError):
         return subprocess.run(command, capture_output=True, text=True, timeout=5, check=True).stdout.strip()
     return ""
-
-
-def had_worktree(root: Path, gone: Path, branch: str) -> bool:
-    """By git's own note of it, or by two of: named after the repository, named after the branch, a known branch."""
-    git = root / ".git"
-    with suppress(OSError, ValueError):
-        if any(
-            Path(note.read_text().strip()).parent in (gone, *gone.parents) for note in git.glob("worktrees/*/gitdir")
-        ):
-            return True
-        if branch not in _IN_EVERY_REPOSITORY and git.is_dir():
-            names = (gone.name, gone.parent.name)
-            after_the_root = any(re.match(rf"{re.escape(root.name)}(?:[-_.]|$)", name) for name in names)
-            after_the_branch = gone.name.endswith(branch.rpartition("/")[2])
-            if after_the_root and after_the_branch:
-                return True
-            is_named = after_the_root or after_the_branch
-            listed = (
-                path.read_text(errors="replace") for path in (git / "packed-refs", git / "logs/HEAD") if path.exists()
-            )
-            mention = re.compile(rf"(?:refs/heads/|merge ){re.escape(branch)}[:\n]")
-            return is_named and ((git / "refs/heads" / branch).is_file() or any(map(mention.search, listed)))
-    return False

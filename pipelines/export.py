@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -15,6 +16,7 @@ from curator.language.text import count_tokens, one_line
 from curator.model import REPOSITORY, Change, Handoff, Link, Made, Memory, Passage, Project, Recap, Session
 from curator.model.views import MemoryView
 from curator.recall.brief import standing
+from curator.recall.fence import attribution
 from curator.recall.scope import Visibility
 from curator.store.archive import standing as standing_passages
 from curator.store.store import Store
@@ -32,6 +34,21 @@ class Export(Struct, frozen=True):
     memories: list[MemoryView]
     history: list[Change]
     passages: list[Passage]
+
+
+class AgentsFile(NamedTuple):
+    """An AGENTS.md as it is, and as it would be with a block of that many `memories`."""
+
+    path: Path
+    before: str
+    after: str
+    memories: int
+    encoding: str
+
+    def write(self) -> None:
+        if _decoded(self.path)[0] != self.before:
+            raise ByheartError(f"{self.path} has changed meanwhile, so it was left alone.", "Export again.")
+        write_atomically(self.path, self.after.encode(self.encoding, _errors(self.encoding)), mode=0o644)
 
 
 def as_json(store: Store, project: str | None) -> Export:
@@ -69,30 +86,29 @@ def as_markdown(memories: Sequence[Memory]) -> str:
             lines += ["", f"### {category.capitalize()}", ""]
             for memory in group:
                 lines += [
-                    f"- {_inert(memory.text)} ({memory.said_at.date()})",
+                    f"{_bullet(memory)} ({memory.said_at.date()})",
                     *(f"  > {_inert(text)}" for text in (memory.detail, memory.evidence) if text),
                 ]
     return "\n".join(lines)
 
 
-def write_agents_file(store: Store, visible: Visibility, path: Path, budget: int) -> int:
-    """Rewrite only our own block. Global memories are the person's, not the repository's. Returns how many it holds."""
+def as_agents_file(store: Store, visible: Visibility, path: Path, budget: int) -> AgentsFile:
+    """Only our own block differs. Global memories are the person's, not the repository's."""
     state, used, now = store.read(), uses(store.home), store.clock()
     own = [
         m
         for m in state.memories_of(visible.project)
-        if visible.recalls(m) and not (m.stale or m.branch or m.noted_by or m.source.agent == REPOSITORY)
+        if visible.recalls(m) and not (m.stale or m.branch or m.source.agent == REPOSITORY)
+        if m.by_an_agent or not m.noted_by
     ]
+    own.sort(key=lambda m: (not m.by_an_agent, m.rule, m.pinned, round(standing(m, used, now), 1), m.id), reverse=True)
     lines = [START, "## Project memory", "Written by `byheart export`. Edits inside this block are overwritten.", ""]
     room, first = budget - count_tokens("\n".join([*lines, END])), len(lines)
-    for memory in sorted(own, key=lambda m: (m.rule, m.pinned, round(standing(m, used, now), 1), m.id), reverse=True):
-        if (size := count_tokens(line := f"- {_inert(memory.text)}") + 1) <= room:
+    for memory in own:
+        if (size := count_tokens(line := _bullet(memory)) + 1) <= room:
             lines.append(line)
             room -= size
-    data = path.read_bytes() if path.exists() else b""
-    encoding = json.detect_encoding(data)
-    errors = "surrogateescape" if encoding.startswith("utf-8") else "surrogatepass"
-    text = data.decode(encoding, errors)
+    text, encoding = _decoded(path)
     if (text.count(START), text.count(END)) not in ((0, 0), (1, 1)) or text.find(START) > text.find(END):
         raise ByheartError(
             f"The byheart markers in {path} do not pair up.", f"Leave one {START} and one {END} after it."
@@ -100,11 +116,26 @@ def write_agents_file(store: Store, visible: Visibility, path: Path, budget: int
     newline = "\r\n" if "\r\n" in text else "\n"
     block = newline.join([*lines, END])
     if START in text:
-        text = text[: text.index(START)] + block + text[text.index(END) + len(END) :]
+        after = text[: text.index(START)] + block + text[text.index(END) + len(END) :]
     else:
-        text += newline * (bool(text) + (not text.endswith("\n") and bool(text))) + block + newline
-    write_atomically(path, text.encode(encoding, errors), mode=0o644)
-    return len(lines) - first
+        after = text + newline * (bool(text) + (not text.endswith("\n") and bool(text))) + block + newline
+    return AgentsFile(path, text, after, len(lines) - first, encoding)
+
+
+def _decoded(path: Path) -> tuple[str, str]:
+    """With its encoding, in which the text gives the same bytes again."""
+    data = path.read_bytes() if path.exists() else b""
+    encoding = json.detect_encoding(data)
+    return data.decode(encoding, _errors(encoding)), encoding
+
+
+def _errors(encoding: str) -> str:
+    return "surrogateescape" if encoding.startswith("utf-8") else "surrogatepass"
+
+
+def _bullet(memory: Memory) -> str:
+    whose = attribution(memory.noted_by)
+    return f"- {_inert(memory.text)}{whose and f' ({whose})'}"
 
 
 def _inert(text: str) -> str:

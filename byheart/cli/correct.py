@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from byheart.cli import options
+from byheart.cli import caller, options
 from byheart.cli.command import Command
 from byheart.cli.memory_lines import card
 from byheart.cli.output import show
@@ -41,14 +41,18 @@ def edit_command(
     **fields: Any,
 ) -> None:
     """Change a memory. With nothing given, its text opens in your editor."""
-    parts, text = options.open_parts(), text or new_text
+    parts, text = options.open_in_step(), text or new_text
     owner = options.here_or_global(project, everywhere)
     if not everywhere and all(value is None for value in (text, tags, scope, project, *fields.values())):
         if not options.is_interactive():
             raise BadUsage("There is nothing to change.", "Give the new text, or an option such as --importance.")
         text = click.edit(find(parts.store.read(), ref).text)
     note = Note(
-        text or "", tags=options.comma_list(tags), in_group=None if scope is None else scope == "group", **fields
+        text or "",
+        tags=options.comma_list(tags),
+        in_group=None if scope is None else scope == "group",
+        by_an_agent=caller.is_an_agent(),
+        **fields,
     )
     move = Move(owner.project if owner else None) if everywhere or project is not None else None
     show(MemoryView.of(correcting.edit(parts.store, ref, note, retag=tags is not None, move=move)), card)
@@ -59,7 +63,7 @@ def edit_command(
 @click.option("--new", required=True, metavar="REF")
 def supersede_command(old: str, new: str) -> None:
     """Replace one memory with another. The old one stays in the history."""
-    show(MemoryView.of(relations.supersede(options.open_store(), old, new)), card)
+    show(MemoryView.of(relations.supersede(options.open_in_step().store, old, new)), card)
 
 
 @click.command("relate", cls=Command)

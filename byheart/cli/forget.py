@@ -25,6 +25,7 @@ from curator.model import Handoff, Memory, Passage, Recap, Session
 from curator.model.views import MemoryView, PassageView
 from curator.recall.scope import Visibility
 from curator.store import projects
+from pipelines.resharing import pass_on
 
 _MOST_SHOWN = 30
 
@@ -58,7 +59,7 @@ def forget_command(
             "forget needs either references, or --all, or any of --query, --session, --run and --since.",
             "For example: byheart forget 3fa1c2e9",
         )
-    parts = options.open_parts()
+    parts = options.open_parts() if dry_run else options.open_in_step()
     state, passages, session = parts.store.read(), [], None
     if refs:
         named = [lookup.memory_or_passage(parts.store, parts.indexes, ref) for ref in dict.fromkeys(refs)]
@@ -133,7 +134,9 @@ def _erase(parts: Parts, target: Target, *, dry_run: bool, yes: bool) -> None:
         options.confirm(f"Erase for good: {amount}.")
     aside(_copy_lines(traces))
     copies = bool(repeats) and (yes or click.confirm("Erase the words there too?", default=True, err=True))
+    before = parts.store.read()
     stones = erasing.erase(parts.store, target, copies=copies)
+    pass_on(parts.store, before, (key for key, memory in before[Memory].items() if memory.shared_file), notice)
     also = f", and the words in {plural(repeats, 'other place')}" if copies else ""
     _show(stones, [replace(passage, text=ERASED) for passage in passages], f"Erased {amount}{also}.")
     aside(_other_lines(traces))

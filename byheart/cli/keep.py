@@ -1,5 +1,6 @@
 """import, export, share, backup, restore, encrypt and decrypt."""
 
+import difflib
 import secrets
 from pathlib import Path
 
@@ -8,11 +9,11 @@ import click
 from byheart.cli import options
 from byheart.cli.command import Command
 from byheart.cli.imported import import_lines
-from byheart.cli.output import notice, show, show_json
+from byheart.cli.output import aside, notice, show, show_json, styled, wants_json
 from byheart.opening import keep_in_keychain, known_key
 from byheart.server import client
 from curator.errors import BadUsage, ByheartError
-from curator.language.text import plural
+from curator.language.text import plural, printable, well_formed
 from curator.recall.scope import Visibility
 from curator.repository import find_repository
 from pipelines import backup, export, sharing
@@ -54,8 +55,12 @@ def import_command(path: Path, form: str, project: str | None, everywhere: bool,
 @click.option(
     "--budget", type=click.IntRange(100), default=1500, show_default=True, metavar="TOKENS", help="For agents-md."
 )
-def export_command(form: str, project: str | None, all_projects: bool, file: Path | None, budget: int) -> None:
-    """Print JSON or Markdown, or rewrite byheart's block in AGENTS.md."""
+@options.dry_run_option
+@options.yes_option
+def export_command(
+    form: str, project: str | None, all_projects: bool, file: Path | None, budget: int, dry_run: bool, yes: bool
+) -> None:
+    """Print JSON or Markdown, or rewrite byheart's block in AGENTS.md. In a terminal that is shown first."""
     parts = options.open_parts()
     visible = Visibility.of(state := parts.store.read(), options.here(project, all_projects))
     if form == "json":
@@ -69,8 +74,27 @@ def export_command(form: str, project: str | None, all_projects: bool, file: Pat
         path = file or next(
             (path for name in ("AGENTS.md", "CLAUDE.md") if (path := root / name).exists()), root / "AGENTS.md"
         )
-        count = export.write_agents_file(parts.store, visible, path, budget)
-        show({"path": str(path), "memories": count}, lambda _: [f"Wrote {plural(count, 'memory')} to {path}."])
+        _write_agents_file(export.as_agents_file(parts.store, visible, path, budget), dry_run=dry_run, yes=yes)
+
+
+def _write_agents_file(file: export.AgentsFile, *, dry_run: bool, yes: bool) -> None:
+    before, after = (well_formed(text).splitlines() for text in (file.before, file.after))
+    diff = list(difflib.unified_diff(before, after, lineterm="", n=1))[2:]
+    coloured = [styled(text, fg={"+": "green", "-": "red"}.get(text[:1])) for text in diff]
+    what, result = (
+        f"{plural(file.memories, 'memory')} to {file.path}",
+        {"path": str(file.path), "memories": file.memories},
+    )
+    asks = options.is_interactive() and not (yes or wants_json())
+    if dry_run or (asks and not diff):
+        ending = f"Dry run: this would write {what}." if diff else f"{file.path} is up to date."
+        show(result | {"diff": "\n".join(diff)}, lambda _: [*coloured, ending])
+        return
+    if asks:
+        aside(coloured)
+        click.confirm(f"Write {printable(what)}?", abort=True, err=True)
+    file.write()
+    show(result, lambda _: [f"Wrote {what}."])
 
 
 @click.command("share", cls=Command)

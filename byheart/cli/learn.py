@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 from msgspec.structs import asdict
 
-from byheart.cli import options
+from byheart.cli import caller, options
 from byheart.cli.command import Command
 from byheart.cli.findings import after_rejudging, findings, rejudging
 from byheart.cli.imported import notes_lines
@@ -236,6 +236,7 @@ def save_command(
         name,
         detail,
         in_group=None if scope is None else scope == "group",
+        by_an_agent=caller.is_an_agent(),
     )
     parts = options.open_parts()
     refuse_off_record(parts.config.privacy, os.getcwd())

@@ -6,7 +6,7 @@ from datetime import datetime
 import click
 from msgspec import Struct
 
-from byheart.cli import options
+from byheart.cli import caller, options
 from byheart.cli.command import Group
 from byheart.cli.memory_lines import card
 from byheart.cli.output import dim, line, show
@@ -55,7 +55,16 @@ def add_rule(text: str, project: str | None, everywhere: bool, command: str, blo
         raise BadUsage("A rule either blocks or asks.", "Give one of --block and --ask.")
     if (block or ask) and not command.strip():
         raise BadUsage(f"{'--block' if block else '--ask'} needs a command.", "Give --command PATTERN.")
-    note = Note(text, Category.PREFERENCE, 1.0, rule=True, command=command.strip(), blocks=block, asks=ask)
+    note = Note(
+        text,
+        Category.PREFERENCE,
+        1.0,
+        rule=True,
+        command=command.strip(),
+        blocks=block,
+        asks=ask,
+        by_an_agent=caller.is_an_agent(),
+    )
     show(MemoryView.of(save(options.open_store(), note, options.here_or_global(project, everywhere), "rule")), card)
 
 

@@ -6,7 +6,7 @@ from typing import get_args
 import click
 import msgspec
 
-from byheart.cli import options
+from byheart.cli import caller, options
 from byheart.cli.command import Command, Group
 from byheart.cli.memory_lines import card, cards
 from byheart.cli.output import dim, line, show, styled
@@ -57,7 +57,7 @@ def reject(refs: tuple[str, ...], kind: str | None) -> None:
 @click.argument("text")
 def edit(ref: str, text: str) -> None:
     """Reword it, which also accepts a candidate and clears a stale mark."""
-    show(MemoryView.of(correcting.edit(options.open_store(), ref, Note(text))), card)
+    show(MemoryView.of(correcting.edit(options.open_store(), ref, Note(text, by_an_agent=caller.is_an_agent()))), card)
 
 
 def _show_settled(refs: Sequence[str], memories: list[Memory]) -> None:

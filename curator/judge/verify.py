@@ -249,7 +249,7 @@ def _may_replace(memory: Memory, target: Memory) -> bool:
 def _is_outdated_by(target: Memory, memory: Memory) -> bool:
     if not target.live:
         return (target.retired_at or target.said_at) > memory.last_said
-    return Said.of(target).order > Said.of(memory).order
+    return not target.by_an_agent and Said.of(target).order > Said.of(memory).order
 
 
 def _receipts(text: str, found: Sequence[Evidence]) -> list[Receipt]:

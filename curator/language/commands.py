@@ -1,7 +1,7 @@
 """What a shell command does, as far as its words show. It is rough and quick, since whole transcripts pass through."""
 
 import re
-from itertools import chain
+from itertools import chain, pairwise
 
 _SEPARATOR = re.compile(r"&&|\|\||[;\n]")
 _NOISE = re.compile(r" ?2>&1| ?\| ?(?:head|tail|grep|cat|tee|wc|less)\b[^;&]*|^cd \S+ *&& *")
@@ -11,11 +11,42 @@ _LOOKING = frozenset(
     printenv ps lsof du df date whoami sleep true test jq sort cd nl ss netstat uname id [ command""".split()
 )
 _LOOKING_VERBS = frozenset(
-    """status log logs diff show ps ls list branch blame view info --version -v --help get""".split()
+    """status log logs diff show ps ls list branch blame view info --version --help get""".split()
 )
-_WRAPPERS = frozenset(
-    """sudo time env timeout npx bunx uvx xvfb-run exec run uv poetry pipenv pdm bundle python python3""".split()
+# To most other programs -v means verbose.
+_VERSION_BY_V = frozenset("node npm pnpm yarn bun ruby php git docker".split())
+# Each runs the command that follows its own options.
+WRAPPERS = frozenset(
+    """sudo doas env time timeout nice ionice nohup stdbuf command builtin exec xargs watch caffeinate xvfb-run
+    rtk""".split()
 )
+# These choose which copy of a program runs: the first at once, the second after `run` or `exec`.
+LAUNCHERS = frozenset("npx bunx uvx dotenv".split())
+MANAGERS = frozenset("uv poetry pipenv pdm bundle mise direnv".split())
+OF_A_WRAPPER = re.compile(r"(?:run|exec|dlx|[\d.]+[smhd]?)$")
+_BEFORE_THE_PROGRAM = WRAPPERS | LAUNCHERS | MANAGERS | {"python", "python3"}
+# The options that take a value and stand before the command or the subcommand.
+_WITH_A_VALUE = {
+    program: options.split()
+    for programs, options in {
+        "git": "-C -c --git-dir --work-tree",
+        "make": "-C -f --directory",
+        "sudo doas": "-u -g --user",
+        "env": "-u -C",
+        "timeout": "-s -k --signal --kill-after",
+        "xargs": "-I -d",
+        "ionice": "-c",
+        "dotenv": "-e -f",
+        "npx bunx": "-p --package",
+        "uv uvx": "-p --python --with --from --project --directory --package --group --extra --env-file",
+        "poetry": "-C --directory",
+        "npm pnpm yarn": "-C -F --prefix --dir --filter --workspace --cwd",
+        "kubectl helm": "-n --namespace --context",
+        "docker": "-H --context",
+        "gh": "-R --repo",
+    }.items()
+    for program in programs.split()
+}
 _ERROR_LINE = re.compile(
     r"error|exception|fatal|fail|denied|refused|not found|no such|cannot|can't|could not|couldn't|unable|invalid"
     r"|missing"
@@ -59,14 +90,24 @@ def steps(command: str) -> list[list[str]]:
 
 def program(words: list[str]) -> list[str]:
     """The words from the program that does the work: `pytest -q` in `uv run pytest -q`."""
-    rest = [word for word in words if not word.startswith("-") and not ASSIGNMENT.match(word)]
-    while len(rest) > 1 and (rest[0].rpartition("/")[2] in _WRAPPERS or rest[0].isdigit()):
-        rest.pop(0)
-    return [rest[0].rpartition("/")[2], *rest[1:]] if rest else []
+    name, rest = "", list[str]()
+    for option, word in pairwise(("", *words)):
+        if word.startswith("-") or ASSIGNMENT.match(word) or (not rest and option in _WITH_A_VALUE.get(name, ())):
+            continue
+        if name and name not in _BEFORE_THE_PROGRAM:
+            rest.append(word)
+        elif not (name and OF_A_WRAPPER.match(word)):
+            name = word.rpartition("/")[2] or word
+    return [name, *rest] if name else []
 
 
 def only_looks(command: str) -> bool:
-    return all(w[0] in _LOOKING or not _LOOKING_VERBS.isdisjoint(w[1:3]) for w in steps(command))
+    return all(map(_looks, steps(command)))
+
+
+def _looks(words: list[str]) -> bool:
+    asks_the_version = words[1:2] == ["-v"] and words[0] in _VERSION_BY_V
+    return words[0] in _LOOKING or asks_the_version or not _LOOKING_VERBS.isdisjoint(words[1:3] + program(words)[1:2])
 
 
 def same_job(first: str, second: str) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from itertools import pairwise
 
-from curator.language.shell import Call, starts_after_options
+from curator.language.shell import Call, feeding, starts_after_options
 
 _FLAG = re.compile(r"(?<![^\s*])--?[A-Za-z]\S*")
 # Longer ones, such as find's -delete, are one flag.
@@ -14,10 +14,13 @@ _SHORT = {"--force": "-f", "--recursive": "-r", "--yes": "-y"}
 
 
 def fitting(pattern: str, calls: Sequence[Call]) -> list[Call]:
-    """Each part of a pattern with `|` has to fit one of them. Those that fit the first are given."""
+    """Each part of a pattern with `|` has to fit one that is piped into the next. Those for the first are given."""
     parts = [" ".join(re.sub("[\"']", "", part).split()) for part in pattern.split("|")]
     found = [[call for call in calls if _fits(part, call)] for part in parts if part]
-    return found[0] if found and all(found) else []
+    fed = found.pop() if found else []
+    while found:
+        fed = feeding(found.pop(), fed)
+    return fed
 
 
 def _fits(pattern: str, call: Call) -> bool:

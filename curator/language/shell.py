@@ -2,28 +2,22 @@
 
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
-from curator.language.commands import ASSIGNMENT, steps
+from curator.language.commands import ASSIGNMENT, LAUNCHERS, MANAGERS, OF_A_WRAPPER, WRAPPERS, steps
 
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
 
 _SHELLS = frozenset("sh bash zsh dash ksh".split())
-# Each runs the command that follows its own options.
-_WRAPPERS = _SHELLS | frozenset(
-    """sudo doas env time timeout nice ionice nohup stdbuf command builtin exec xargs watch caffeinate xvfb-run
-    rtk""".split()
-)
-# These choose which copy of a program runs.
 _RUNNER = re.compile(
-    r"(?:npx|bunx|uvx|pnpm|yarn|dotenv|python3?(?= -m)"
-    r"|(?:uv|poetry|pipenv|pdm|bundle|mise|direnv)(?=.* (?:run|exec) )) "
+    rf"(?:{'|'.join(LAUNCHERS)}|pnpm|yarn|python3?(?= -m)|(?:{'|'.join(MANAGERS)})(?=.* (?:run|exec) )) "
 )
-_OF_A_WRAPPER = re.compile(r"(?:run|exec|dlx|[\d.]+[smhd]?)$")
+# A shell whose script is another command's output.
+_RUNS_OUTPUT = re.compile(rf"\b(?:{'|'.join(_SHELLS)}) (?:-\w+ )*[\"']?[$<]\(")
 _COMMANDS = ("command", "declaration_command", "unset_command")
 # What these are fed is prose or a file's content.
 _TAKES_TEXT = ("git", "gh", "cat", "tee")
@@ -31,6 +25,10 @@ _DEEPEST = 4
 _MOST_OPTIONS = 24
 # The parser's memory grows with the square of a pipeline's length. Past this, its commands are read as a list.
 _MOST_PIPES = 1000
+
+
+# For each pipeline that a command stands in: what tells that from the others, and the command's place in it.
+Pipes = tuple[tuple[object, int], ...]
 
 
 class Call(NamedTuple):
@@ -43,19 +41,28 @@ class Call(NamedTuple):
     settings: tuple[str, ...] = ()
     redirections: tuple[str, ...] = ()
     by_a_runner: bool = False
+    pipes: Pipes = ()
 
     @property
     def program(self) -> str:
         return self.words[0].rpartition("/")[2]
 
 
-def calls_in(script: str, depth: int = 0) -> Iterator[Call]:
+def calls_in(script: str, depth: int = 0, pipes: Pipes = ()) -> Iterator[Call]:
     """Also those in substitutions, behind a wrapper such as `sudo`, and in a script that a shell is handed."""
-    for call, fed in _parsed(script):
+    for call, fed in _parsed(script, pipes):
         for inner in dict.fromkeys(_unwrapped(call, depth)):
             yield inner
             if depth < _DEEPEST and (handed := _script_of(inner, fed)):
-                yield from calls_in(handed, depth + 1)
+                yield from calls_in(handed, depth + 1, call.pipes)
+
+
+def feeding(calls: Sequence[Call], readers: Sequence[Call]) -> list[Call]:
+    """Those whose output reaches one of the readers."""
+    last: dict[object, int] = {}
+    for pipe, place in (pair for reader in readers for pair in reader.pipes):
+        last[pipe] = max(place, last.get(pipe, 0))
+    return [call for call in calls if any(place < last.get(pipe, 0) for pipe, place in call.pipes)]
 
 
 def starts_after_options(words: tuple[str, ...]) -> Iterator[int]:
@@ -75,23 +82,55 @@ def _bash() -> "Language":
     return Language(tree_sitter_bash.language())
 
 
-def _parsed(script: str) -> Iterator[tuple[Call, str]]:
+def _parsed(script: str, around: Pipes) -> Iterator[tuple[Call, str]]:
     """Each with its here-document. The redirections at the end of a list or a pipeline are its last command's."""
     from tree_sitter import Parser
 
-    if script.count("|") > _MOST_PIPES:
+    if is_too_long := script.count("|") > _MOST_PIPES:
         script = re.sub(r"\|+&?", ";", script)
     root = Parser(_bash()).parse(source := script.encode(errors="replace")).root_node
     if root.has_error:  # The grammar lacks some valid Bash, and a guard had better see too much.
         yield from ((Call(tuple(words)), "") for words in steps(script))
-    waiting: list[tuple[Node, list[Node]]] = [(root, [])]
+    waiting: list[tuple[Node, list[Node], Pipes]] = [(root, [], around)]
+    whole = object()
     while waiting:
-        node, redirects = waiting.pop()
+        node, redirects, pipes = waiting.pop()
         redirects, children = redirects + node.children_by_field_name("redirect"), node.named_children
         heir = {"redirected_statement": 0, "list": len(children) - 1, "pipeline": len(children) - 1}.get(node.type)
-        waiting += reversed([(child, redirects if i == heir else []) for i, child in enumerate(children)])
+        pipes, inner = _piping(node, pipes)
+        waiting += reversed([(child, redirects if i == heir else [], inner[i]) for i, child in enumerate(children)])
         if node.type in _COMMANDS:
-            yield from _calls(node, redirects, source)
+            if is_too_long or root.has_error:
+                pipes += ((whole, node.start_byte),)
+            yield from ((call._replace(pipes=pipes), fed) for call, fed in _calls(node, redirects, source))
+
+
+def _piping(node: "Node", pipes: Pipes) -> tuple[Pipes, list[Pipes]]:
+    """The node's own, and those of each of its children."""
+    count, pipe = node.named_child_count, object()
+    if node.type == "pipeline":
+        return pipes, [(*pipes, (pipe, place)) for place in range(count)]
+    if node.type == "command" and _RUNS_OUTPUT.search(_text(node)[:200]):
+        return (*pipes, (pipe, 1)), [(*pipes, (pipe, 0))] * count
+    if node.type == "redirected_statement" and (fed := _piped_heredoc(node)):
+        return pipes, [(*pipes, (pipe, int(child == fed))) for child in node.named_children]
+    if node.type == "list" and _starts_a_pipeline(node):
+        return pipes, [pipes[:-1]] * (count - 1) + [pipes]
+    return pipes, [pipes] * count
+
+
+def _piped_heredoc(statement: "Node") -> "Node | None":
+    """The grammar puts the rest of `cat <<EOF | sh` inside the redirection."""
+    redirects = (child for child in statement.named_children if child.type == "heredoc_redirect")
+    return next((one for one in redirects if any(part.type == "pipeline" for part in one.named_children)), None)
+
+
+def _starts_a_pipeline(commands: "Node") -> bool:
+    """The grammar takes all of `a && b 2>&1` for what is piped on, and only `b` is."""
+    statement = commands.parent
+    if statement is None or statement.type != "redirected_statement":
+        return False
+    return statement.parent is not None and statement.parent.type == "pipeline"
 
 
 def _calls(command: "Node", redirects: list["Node"], source: bytes) -> Iterator[tuple[Call, str]]:
@@ -132,7 +171,12 @@ def _unquoted(node: "Node") -> str:
 def _unwrapped(call: Call, depth: int) -> Iterator[Call]:
     yield call
     is_a_runner = bool(_RUNNER.match(" ".join((call.program, *call.words[1:_MOST_OPTIONS]))))
-    is_a_wrapper = is_a_runner or call.program in _WRAPPERS or (depth and _OF_A_WRAPPER.match(call.program))
+    is_a_wrapper = (
+        is_a_runner
+        or call.program in WRAPPERS
+        or call.program in _SHELLS
+        or (depth and OF_A_WRAPPER.match(call.program))
+    )
     if (
         is_a_wrapper
         and depth < 2 * _DEEPEST
@@ -140,7 +184,9 @@ def _unwrapped(call: Call, depth: int) -> Iterator[Call]:
     ):
         for start in starts_after_options(call.words):
             settings = call.settings + tuple(word for word in call.words[1:start] if ASSIGNMENT.match(word))
-            inner = Call(call.words[start:], settings, call.redirections, call.by_a_runner or is_a_runner)
+            inner = call._replace(
+                words=call.words[start:], settings=settings, by_a_runner=call.by_a_runner or is_a_runner
+            )
             yield from _unwrapped(inner, depth + 1)
 
 

@@ -7,8 +7,9 @@ from msgspec.structs import replace
 
 from curator.errors import BadUsage
 from curator.lifecycle.saving import Note, check_group, check_importance, clean_tags
-from curator.model import BY_HAND, Action, Change, Memory, Run, Status
+from curator.model import BY_HAND, REPOSITORY, TEAM, Action, Change, Memory, Run, Status
 from curator.model.making import new_memory, retired
+from curator.model.memory import BY_AGENT
 from curator.store import projects
 from curator.store.finding import LINKS_BY_END, find, with_free_slug
 from curator.store.state import State
@@ -23,7 +24,7 @@ class Move:
 
 
 def revise(
-    store: Store, refs: Sequence[str], action: Action, change: Callable[[Memory], Memory], reason: str = ""
+    store: Store, refs: Sequence[str], action: Action, change: Callable[[Memory], Memory], actor: str = ""
 ) -> list[Memory]:
     """Apply one change to each memory, in one run. Returns them as they then stand."""
     ids = list(dict.fromkeys(find(store.read(), ref).id for ref in refs))
@@ -32,9 +33,9 @@ def revise(
         pairs = ((before := find(state, key), change(before)) for key in ids)
         changed = [with_free_slug(after, state) for before, after in pairs if after != before]
         freed = [older for memory in changed for older in _freed_by(memory, state) if older.id not in ids]
-        return [Change(memory, action, reason) for memory in changed] + [Change(m, Action.FRESH) for m in freed]
+        return [Change(memory, action) for memory in changed] + [Change(m, Action.FRESH) for m in freed]
 
-    store.commit(Run.new(action.value), decide)
+    store.commit(Run.new(actor or action.value), decide)
     return [find(store.read(), key) for key in ids]
 
 
@@ -46,7 +47,9 @@ def _freed_by(memory: Memory, state: State) -> Iterator[Memory]:
             yield replace(older, retired_on=tuple(branch for branch in older.retired_on if branch != memory.branch))
 
 
-def edit(store: Store, ref: str, note: Note, *, retag: bool = False, move: Move | None = None) -> Memory:
+def edit(
+    store: Store, ref: str, note: Note, *, retag: bool = False, move: Move | None = None, actor: str = ""
+) -> Memory:
     """What the note leaves empty stays as it is."""
     importance = check_importance(note.importance)
 
@@ -60,13 +63,14 @@ def edit(store: Store, ref: str, note: Note, *, retag: bool = False, move: Move 
             raise BadUsage(f"{memory.id[:8]} was erased.", "Save a new memory.")
         if move:
             memory = _moved(memory, move, store.read())
+        if fresh.text != memory.text or (note.text and memory.by_an_agent):
+            memory = _worded(memory, by_an_agent=note.by_an_agent)
         if fresh.text != memory.text:
             memory = replace(memory, anchors=None, stale=None, status=Status.ACTIVE if memory.live else memory.status)
         return replace(
             memory,
             in_group=check_group(store.read(), memory.project, note.in_group, memory.in_group),
             text=fresh.text,
-            judge=BY_HAND if fresh.text != memory.text else memory.judge,
             detail=fresh.detail,
             name=fresh.name if note.name or named_by_its_text else memory.name,
             category=note.category or memory.category,
@@ -74,18 +78,24 @@ def edit(store: Store, ref: str, note: Note, *, retag: bool = False, move: Move 
             tags=clean_tags(note.tags) if retag else memory.tags,
         )
 
-    return revise(store, [ref], Action.MOVED if move else Action.EDITED, edited)[0]
+    return revise(store, [ref], Action.MOVED if move else Action.EDITED, edited, actor)[0]
+
+
+def _worded(memory: Memory, *, by_an_agent: bool) -> Memory:
+    receipts = tuple(replace(receipt, outworded=by_an_agent) for receipt in memory.receipts)
+    return replace(memory, receipts=receipts, judge=BY_AGENT if by_an_agent else BY_HAND)
 
 
 def _moved(memory: Memory, move: Move, state: State) -> Memory:
-    """It lets go of the code that it named, and no judge moves it back."""
+    """It lets go of the code that it named and of its shared file, and no judge moves it back."""
     owner = None if move.project is None else projects.existing(state, move.project).name
     if owner == memory.project:
         return memory
-    if memory.shared_file:
+    if memory.shared_file and memory.source.agent in (TEAM, REPOSITORY):
         raise BadUsage(f"{memory.id[:8]} is shared through {memory.shared_file}.", "Save a copy where you want it.")
-    anchors = None if owner else ()
-    return replace(memory, project=owner, in_group=False, anchors=anchors, stale=None, branch=None, judge=BY_HAND)
+    anchors, judge = None if owner else (), BY_AGENT if memory.by_an_agent else BY_HAND
+    memory = replace(memory, shared_file=None, shared_digest="")
+    return replace(memory, project=owner, in_group=False, anchors=anchors, stale=None, branch=None, judge=judge)
 
 
 def pin(store: Store, ref: str, *, pinned: bool) -> Memory:
@@ -94,13 +104,15 @@ def pin(store: Store, ref: str, *, pinned: bool) -> Memory:
             raise BadUsage(
                 f"{memory.id[:8]} is {memory.status}.", "Only an active memory or a candidate can be pinned."
             )
+        if pinned and memory.by_an_agent:
+            memory = _worded(memory, by_an_agent=False)
         return replace(memory, pinned=pinned, status=Status.ACTIVE if pinned else memory.status)
 
     return revise(store, [ref], Action.PINNED if pinned else Action.UNPINNED, changed)[0]
 
 
-def forget(store: Store, refs: Sequence[str]) -> list[Memory]:
+def forget(store: Store, refs: Sequence[str], actor: str = "") -> list[Memory]:
     def forgotten(memory: Memory) -> Memory:
         return memory if memory.status is Status.FORGOTTEN else replace(retired(memory, store.clock()), pinned=False)
 
-    return revise(store, refs, Action.FORGOTTEN, forgotten)
+    return revise(store, refs, Action.FORGOTTEN, forgotten, actor)

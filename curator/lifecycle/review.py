@@ -70,7 +70,9 @@ def _waiting(state: State, visible: Visibility) -> Iterator[tuple[Kind, list[Mem
         is_repeated = memory.category is Category.PREFERENCE and memory.times_said > 1
         if memory.stale:
             yield "stale", [memory]
-        elif not (memory.rule or memory.shared_file) and (is_repeated or _forbids_a_command(memory)):
+        elif not (memory.rule or memory.shared_file or memory.secondhand) and (
+            is_repeated or _forbids_a_command(memory)
+        ):
             yield "rule", [memory]
     for alike in _said_in_many_projects(state):
         if any(memory.id in live for memory in alike):
@@ -78,7 +80,7 @@ def _waiting(state: State, visible: Visibility) -> Iterator[tuple[Kind, list[Mem
 
 
 def _forbids_a_command(memory: Memory) -> bool:
-    return not (memory.secondhand or memory.error or memory.derived) and bool(forbidden_by(memory.text))
+    return not (memory.error or memory.derived) and bool(forbidden_by(memory.text))
 
 
 def best_guesses(memories: Iterable[Memory]) -> list[Memory]:
@@ -154,7 +156,7 @@ def _said_in_many_projects(state: State) -> list[list[Memory]]:
     groups: dict[object, dict[str, Memory]] = defaultdict(dict)
     if len({memory.project for memory in state[Memory].values()}) < _PROJECTS_FOR_GLOBAL:
         return []
-    for memory in state[Memory].values():
+    for memory in (memory for memory in state[Memory].values() if not memory.secondhand):
         if memory.category is Category.PREFERENCE and memory.project and memory.recallable and not memory.protected:
             said = claim(memory.text)
             groups[said.affirmed or said.frame, said.forbids][memory.project] = memory

@@ -11,6 +11,7 @@ from curator.lifecycle.anchors import check_anchors
 from curator.lifecycle.category import guess
 from curator.model import BY_HAND, Action, Category, Change, Memory, Project, Run, Source, Status
 from curator.model.making import may_follow_a_branch, new_memory
+from curator.model.memory import BY_AGENT
 from curator.model.requests import Scope
 from curator.repository import branch_at, find_repository
 from curator.store import projects
@@ -35,6 +36,7 @@ class Note:
     command: str = ""
     blocks: bool = False
     asks: bool = False
+    by_an_agent: bool = False
 
 
 def save(store: Store, note: Note, scope: Scope | None, actor: str = "save") -> Memory:
@@ -47,9 +49,7 @@ def save(store: Store, note: Note, scope: Scope | None, actor: str = "save") -> 
         owner = project.name if project else None
         memory = new_memory(note.text, Category.ENTITY, owner, store.clock(), name=note.name, detail=note.detail)
         twin = twin_of(memory, state)
-        base = twin or replace(memory, category=guess(memory.text), importance=SAVED_IMPORTANCE, source=note.source)
-        if twin and (twin.origins or twin.secondhand):  # From now on it is the person's, whatever its file says.
-            base = replace(twin, judge=BY_HAND, importance=max(twin.importance, SAVED_IMPORTANCE))
+        base = _saved_again(twin, note) if twin else _fresh(memory, note)
         memory = replace(
             base,
             name=memory.name if note.name else base.name,
@@ -76,6 +76,19 @@ def save(store: Store, note: Note, scope: Scope | None, actor: str = "save") -> 
     if scope and scope.project is None and (repository := find_repository(Path(scope.folder))):
         check_anchors(store, saved, repository.root)
     return store.read()[Memory].get(saved[0].id, saved[0])
+
+
+def _fresh(memory: Memory, note: Note) -> Memory:
+    judge = BY_AGENT if note.by_an_agent else ""
+    return replace(memory, category=guess(memory.text), importance=SAVED_IMPORTANCE, source=note.source, judge=judge)
+
+
+def _saved_again(twin: Memory, note: Note) -> Memory:
+    """From now on it is the saver's, whatever its file says. An agent takes nothing over from the person."""
+    if not (twin.secondhand or (twin.origins and not note.by_an_agent)):
+        return twin
+    judge = BY_AGENT if note.by_an_agent else BY_HAND
+    return replace(twin, judge=judge, importance=max(twin.importance, SAVED_IMPORTANCE))
 
 
 def _as_a_rule(memory: Memory, note: Note) -> Memory:

@@ -13,6 +13,10 @@ from curator.model.source import Source, Speaker
 REPOSITORY, TEAM = "repository", "team"
 # The `judge` of a memory that a person has edited or accepted.
 BY_HAND = "person"
+# The `judge` of a memory that an agent has saved or reworded, and the `agent` of one that came through MCP.
+BY_AGENT, MCP = "agent", "mcp"
+# In `noted_by`. It is no reader's name, so every agent is given what it has saved.
+AN_AGENT = "an agent"
 # The agents that keep notes of their own, and all the tools whose records are not the person's own words.
 NOTE_KEEPERS = frozenset({"claude-code", "codex"})
 OTHER_TOOLS = NOTE_KEEPERS | {"rememora", "mem0", "zep", "openmemory", "claude-mem", "vibedoc"}
@@ -48,6 +52,8 @@ class Receipt(Value, frozen=True):
     undated: bool = False
     # The words that took the memory back.
     withdraws: bool = False
+    # An agent has reworded the memory since, so the quote does not stand behind its text.
+    outworded: bool = False
 
 
 class Fact(Value, frozen=True):
@@ -148,12 +154,13 @@ class Memory(Keyed, frozen=True):
 
     @property
     def evidence(self) -> str | None:
-        return (self.receipts[0].quote or None) if self.receipts else None
+        return next((receipt.quote or None for receipt in self.receipts if not receipt.outworded), None)
 
     @property
     def sessions(self) -> set[str]:
         """In which the person said it."""
-        return {r.source.session or r.turn for r in self.receipts if r.speaker is Speaker.PERSON and not r.withdraws}
+        said = (r for r in self.receipts if r.speaker is Speaker.PERSON and not (r.withdraws or r.outworded))
+        return {receipt.source.session or receipt.turn for receipt in said}
 
     @property
     def times_said(self) -> int:
@@ -178,15 +185,26 @@ class Memory(Keyed, frozen=True):
         return self.pinned or self.rule or self.shared_file is not None
 
     @property
+    def by_an_agent(self) -> bool:
+        """An agent saved or reworded it, and the person has not since said, reworded or pinned it."""
+        # The first release noted only the door.
+        is_theirs = self.judge == BY_AGENT or (self.source.agent == MCP and not (self.judge or self.rule))
+        return is_theirs and not (self.pinned or self.sessions)
+
+    @property
     def secondhand(self) -> bool:
-        """Another tool wrote it, and the person has not since said, reworded or pinned it."""
+        """An agent or another tool wrote it, and the person has not since said, reworded or pinned it."""
+        if self.by_an_agent:
+            return True
         if self.receipts or self.source.agent not in OTHER_TOOLS or self.judge == BY_HAND or self.pinned or self.rule:
             return False
         return all(origin.tool in OTHER_TOOLS for origin in self.origins)
 
     @property
     def noted_by(self) -> tuple[str, ...]:
-        """The agents from whose own notes it was taken, while it is secondhand."""
+        """The agents whose words it is, while it is secondhand."""
+        if self.by_an_agent:
+            return (AN_AGENT,)
         if not self.secondhand:
             return ()
         return tuple(sorted(NOTE_KEEPERS & {self.source.agent, *(origin.tool for origin in self.origins)}))

@@ -104,7 +104,12 @@ def disputes(state: State) -> dict[str, str]:
     notes = {}
     for link in state.derive(Link, _conflicts):
         newer, older = state[Memory].get(link.source), state[Memory].get(link.target)
-        if newer and older and newer.recallable and older.recallable:
+        if not (newer and older and newer.recallable and older.recallable):
+            continue
+        if newer.by_an_agent != older.by_an_agent:  # An agent casts no doubt on the person's words.
+            agents, persons = (newer, older) if newer.by_an_agent else (older, newer)
+            notes[agents.id] = f"in conflict with [{persons.id[:8]}], which comes first"
+        else:
             notes[older.id] = f"in conflict with the later [{newer.id[:8]}]"
             notes.setdefault(newer.id, f"in conflict with the earlier [{older.id[:8]}]")
     return notes

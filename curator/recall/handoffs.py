@@ -19,6 +19,6 @@ def next_version(state: State, project: str) -> int:
 def current(state: State, here: Here) -> Handoff | None:
     """This branch's. Until it has one, what was written in this checkout with no branch, or for the whole project."""
     notes = versions(state, here.project)
-    own = (note for note in notes if here.owns(note.place))
+    own = (note for note in notes if here.owns(note.place) and not here.is_bygone(note.place, note.at))
     unbound = (note for note in notes if not note.place.has_branch and here.is_near(note.place))
     return next(own, None) or next(unbound, None)

@@ -85,11 +85,12 @@ class Resumption:
 def resumption(state: State, here: Here, now: datetime, *, but: str | None = None) -> Resumption:
     """`but` is the session that asks."""
     sessions = [s for s in sessions_of(state, here.project) if s.id != but and (s.summary or s.working_state)]
+    sessions = [s for s in sessions if not (here.owns(s.place) and here.is_bygone(s.place, s.last_active))]
     note, last = handoffs.current(state, here), _last(sessions, here)
     shown = [found.place for found in (note, last) if found]
     work = [_Work(s.last_active, s.place, s.intent or s.summary, True) for s in sessions if s is not last]
     work += [_Work(h.at, h.place, _topic(h), False) for h in handoffs.versions(state, here.project) if h is not note]
-    recent = sorted((one for one in work if now - one.at < _LASTS), reverse=True)
+    recent = sorted((w for w in work if now - w.at < _LASTS and not here.is_bygone(w.place, w.at)), reverse=True)
     latest: dict[str, _Work] = {}
     for one in recent:
         latest.setdefault(one.place.name, one)

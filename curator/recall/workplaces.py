@@ -50,6 +50,10 @@ class Here:
             return place.branch in self._names
         return self.shares_checkout(place) and place.branch in ("", self.place.branch)
 
+    def is_bygone(self, place: Workplace, at: datetime) -> bool:
+        """It was done on a branch that was deleted, and whose name a new one has taken."""
+        return place.has_branch and self.place.is_known and self._branches.was_another(place.branch, at)
+
     def shares_checkout(self, place: Workplace) -> bool:
         return place.checkout == self.place.checkout
 

@@ -9,9 +9,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from curator.branches import Branches
 from curator.errors import BadUsage, NotFound
 from curator.model import Action, Change, Project
-from curator.repository import Repository, find_repository, first_commit, had_worktree
+from curator.repository import Repository, find_repository, first_commit
 from curator.store.state import State
 
 _AGENT_WORKTREE = re.compile(r"/\.(?:claude|agents)/worktrees/.*")
@@ -141,7 +142,7 @@ def _former_repository(projects: Mapping[str, Project], path: Path, branch: str)
         return None
     beside = (git.parent for parent in path.parents[:2] for git in islice(parent.glob("*/.git"), _MOST_NEIGHBOURS))
     roots = dict.fromkeys((*(Path(root) for project in projects.values() for root in project.roots), *beside))
-    found = [root for root in roots if had_worktree(root, path, branch)]
+    found = [root for root in roots if Branches(root).had_worktree(path, branch)]
     return find_repository(found[0]) if len(found) == 1 else None
 
 

@@ -31,7 +31,7 @@ ADDED: list[dict[type[Value], tuple[str, ...]]] = [
     {
         Memory: ("remedy", "judge", "confidence", "dismissed", "retired_on", "origins", "asks"),
         Project: ("first_commit",),
-        Receipt: ("undated", "withdraws"),
+        Receipt: ("undated", "withdraws", "outworded"),
         Judged: ("judge", "set_aside"),
         Handoff: ("branch", "checkout"),
         Session: ("branch", "checkout"),

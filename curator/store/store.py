@@ -22,6 +22,8 @@ _MOST_RACES = 50
 _RETRY_SECONDS = 15
 
 Decide = Callable[[State], Sequence[Change]]
+# It is called without the lock, with the state as it was before.
+AfterCommit = Callable[["Store", State, Run, Sequence[Change]], None]
 
 
 class Store:
@@ -38,12 +40,14 @@ class Store:
         *,
         notify: Callable[[str], None] = lambda _: None,
         patience: float | None = None,
+        after_commit: AfterCommit = lambda *_: None,
     ) -> None:
         self.folder = folder
         self.home = folder.home
         self.journal = journal
         self.clock = clock
         self._notify = notify
+        self._after_commit = after_commit
         self._patience = journal.pause if patience is None else patience
         self._snapshots = Snapshots(folder)
         self._projection = self._saved = Projection(State())
@@ -81,12 +85,17 @@ class Store:
 
     def commit(self, run: Run, decide: Decide) -> Sequence[Change]:
         """Write what `decide` makes of the current state, in one durable step. It must be quick and pure."""
+        before, changes = self._commit(run, decide)
+        self._after_commit(self, before, run, changes)
+        return changes
+
+    def _commit(self, run: Run, decide: Decide) -> tuple[State, Sequence[Change]]:
         with self.journal.writing():
             for race in range(_MOST_RACES):
                 state = self.refresh()
                 changes = decide(state)
                 if not changes or self._append(state, run, changes):
-                    return changes
+                    return state, changes
                 time.sleep(random.uniform(0, min(1, 0.02 * 2**race)))
         raise Conflict("Other writers kept getting to the store first.", "Try again.")
 

@@ -4,6 +4,7 @@ import re
 
 from msgspec.structs import replace
 
+from curator.language.commands import only_looks
 from curator.language.text import digest
 from curator.model import Speaker
 from curator.model.turns import EDIT, QUESTION, SHELL, Turn
@@ -29,7 +30,7 @@ def targets_of(tool: str, arguments: object) -> list[str]:
 
 def failed_quietly(command: str, output: str) -> bool:
     """For a command whose exit status is hidden. One that only shows a file has not failed by what the file says."""
-    return not command.startswith(("cat", "grep", "rg ", "tail", "head", "sed")) and bool(_FAILURE.search(output))
+    return bool(_FAILURE.search(output)) and not (command and only_looks(command))
 
 
 def called(call: Turn, targets: list[str], error: str | None) -> list[Turn]:
@@ -44,12 +45,14 @@ def refused(call: Turn, targets: list[str], reason: str) -> list[Turn]:
     return [replace(call, speaker=Speaker.PERSON, text=words, target=spoken(targets[0], LONGEST_COMMAND))]
 
 
-def answered(call: Turn, question: str, answer: str) -> list[Turn]:
+def answered(call: Turn, question: str, answer: str, ids: tuple[str, str] | None = None) -> list[Turn]:
+    """`ids` are those of the two turns, for a reader whose turns stores know by other ids."""
     question, answer = spoken(question), typed(answer)
     if not answer:
         return []
-    key = digest(call.id, question)
-    return [
-        replace(call, id=digest("asked", key), speaker=Speaker.ASSISTANT, text=question, tool=""),
-        replace(call, id=key, speaker=Speaker.PERSON, text=answer, tool=QUESTION, target=question),
-    ]
+    asking, answering = ids or (digest("asked", digest(call.id, question)), digest(call.id, question))
+    said = replace(call, id=answering, speaker=Speaker.PERSON, text=answer, tool="")
+    if not question:
+        return [said]
+    asked = replace(call, id=asking, speaker=Speaker.ASSISTANT, text=question, tool="")
+    return [asked, replace(said, tool=QUESTION, target=question)]

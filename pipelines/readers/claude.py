@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from curator.language.text import digest, well_formed
 from curator.model import Speaker
 from curator.model.turns import EDIT, QUESTION, SHELL, Turn
-from pipelines.readers.actions import failed_quietly
+from pipelines.readers.actions import answered, failed_quietly
 from pipelines.readers.reader import LineDecoder, Unreadable
 from pipelines.readers.speech import (
     LONGEST_COMMAND,
@@ -191,11 +191,9 @@ class ClaudeReader:
         return [turn]
 
     def _answer(self, line: _Line, question: str, answer: str, offset: int) -> list[Turn]:
-        question, answer = spoken(question), typed(answer)
-        asked = self._turn(line, Speaker.ASSISTANT, question, offset, digest("asked", question))
-        if not answer:
-            return []
-        return [asked, self._turn(line, Speaker.PERSON, answer, offset, digest(question), QUESTION, question)]
+        asked = self._turn(line, Speaker.ASSISTANT, spoken(question), offset, digest("asked", spoken(question)))
+        said = self._turn(line, Speaker.PERSON, typed(answer), offset, digest(asked.text))
+        return answered(asked, question, answer, (asked.id, said.id))
 
     def _turn(
         self,

@@ -11,6 +11,7 @@ from curator.model import Speaker
 from curator.model.turns import EDIT, QUESTION, SHELL, Turn
 from curator.repository import normal_remote
 from pipelines.readers import codex_calls
+from pipelines.readers.actions import answered
 from pipelines.readers.codex_calls import Outcome, Step
 from pipelines.readers.reader import LineDecoder
 from pipelines.readers.speech import LONGEST_COMMAND, LONGEST_ERROR, moment, spoken, typed
@@ -189,13 +190,12 @@ class CodexReader:
     def _answers(self, call: _Call, payload: _Payload) -> list[Turn]:
         if self._delegated:
             return []
-        questions, turns = {step.key: spoken(step.target) for step in call.steps}, []
+        questions, turns = {step.key: step.target for step in call.steps}, []
+        asked = self._turn("", Speaker.ASSISTANT, "", offset=call.offset)
         for key, written in codex_calls.answers_in(payload.output).items():
-            if answer := typed(written):
-                question = questions.get(key, "")
-                asked = self._turn(digest(call.key, key, "asked"), Speaker.ASSISTANT, question, offset=call.offset)
-                answered = self._turn(digest(call.key, key), Speaker.PERSON, answer, offset=call.offset)
-                turns += [asked, replace(answered, tool=QUESTION, target=question)] if question else [answered]
+            turns += answered(
+                asked, questions.get(key, ""), written, (digest(call.key, key, "asked"), digest(call.key, key))
+            )
         return turns
 
     def _tools(self, call: _Call, outcome: Outcome) -> list[Turn]:

@@ -189,3 +189,33 @@ def test_erasing_a_reply_erases_the_summary_of_its_list(box):
 )
 def test_a_summary_does_not_stop_at_a_colon(reply, told):
     assert statements(reply) == told
+
+
+@pytest.mark.parametrize("in_a_worktree", [False, True])
+def test_a_new_branch_inherits_nothing_from_an_old_one_of_its_name(box, in_a_worktree):
+    box.git("commit", "--allow-empty", "-m", "start")
+    box.git("branch", "fix")
+    folder = worktree(box, "fix", "-B", "fix") if in_a_worktree else box.cwd
+    box.git("switch", "fix", cwd=folder)
+    box.json("session", "start", "--intent", REFUNDS, cwd=folder)
+    box.json("session", "end-active", "--summary", REFUNDS, cwd=folder)
+    box.json("handoff", "set", "--goal", REFUNDS, cwd=folder)
+    assert REFUNDS in brief(box, folder)
+    box.git("switch", "--detach", cwd=folder)
+    box.git("branch", "-D", "fix")
+    box.git("switch", "-c", "fix", cwd=folder)
+    assert REFUNDS not in brief(box, folder) + brief(box, folder, "--query", "where were we?")
+    assert resumed(box, folder) is None
+    assert box.json("handoff", "set", "--next", "Themes", cwd=folder)["sections"] == {"next": "Themes"}
+    assert "Themes" in brief(box, folder)
+
+
+def test_a_branch_that_is_checked_out_again_from_its_remote_keeps_its_handoff(box):
+    box.git("commit", "--allow-empty", "-m", "start")
+    box.git("clone", "--bare", ".", box.root / "app.git")
+    box.git("remote", "add", "origin", box.root / "app.git")
+    box.git("switch", "-c", "fix")
+    box.json("handoff", "set", "--goal", REFUNDS)
+    for command in ("push origin fix", "switch main", "branch -D fix", "switch fix"):
+        box.git(*command.split())
+    assert box.json("handoff")["sections"] == {"goal": REFUNDS}

@@ -11,6 +11,7 @@ export function tags(memory) {
     h("span.tag.strong", memory.rule ? "rule" : memory.category),
     memory.status !== "active" && h("span.tag.warn", memory.status),
     memory.stale && h("span.tag.warn", memory.stale),
+    memory.noted_by.length > 0 && h("span.tag.warn", `noted by ${memory.noted_by.join(" and ")}`),
     memory.pinned && h("span.tag", "pinned"),
     memory.blocks && h("span.tag.warn", `blocks ${memory.command}`),
     memory.asks && h("span.tag.warn", `asks before ${memory.command}`),
@@ -30,6 +31,8 @@ export function card(memory, buttons = actions(memory)) {
 
 export const action = (label, onclick) => h("button.quiet", { onclick }, label);
 
+const withItsFile = (done, memory) => (memory.shared_file ? `${done} See .byheart/ for a change to commit.` : done);
+
 function actions(memory) {
   if (!["active", "candidate"].includes(memory.status)) return [];
   const share = async () => {
@@ -40,13 +43,13 @@ function actions(memory) {
     action("Edit", () => edit(memory)),
     !memory.rule && action(memory.pinned ? "Unpin" : "Pin", () => change(memory.pinned ? "Unpinned." : "Pinned.", memory.id, { pinned: !memory.pinned }, "PATCH")),
     memory.project && action("Share", share),
-    action("Forget", () => change("Forgotten.", memory.id, {}, "DELETE")),
+    action("Forget", () => change(withItsFile("Forgotten.", memory), memory.id, {}, "DELETE")),
   ];
 }
 
 export function edit(memory) {
   const text = h("textarea", { "aria-label": "Text" }, memory.text);
-  const onsubmit = (event) => { event.preventDefault(); return change("Saved.", memory.id, { text: text.value }, "PATCH"); };
+  const onsubmit = (event) => { event.preventDefault(); return change(withItsFile("Saved.", memory), memory.id, { text: text.value }, "PATCH"); };
   openDialog(h("h1", "Edit memory"), h("form", { onsubmit }, h("p", text), h("button.primary", "Save")));
   text.focus();
 }
