@@ -31,7 +31,7 @@ from curator.model.memory import BY_AGENT
 from curator.model.requests import Scope
 from curator.recall import handoffs
 from curator.recall.workplaces import Here, workplace_at
-from curator.repository import SHARED
+from curator.repository import SHARED, find_repository
 from curator.store import projects
 from curator.store.finding import find, with_free_slug
 from curator.store.state import State
@@ -82,18 +82,37 @@ def take_in(store: Store, project: Project, root: Path) -> None:
         if (text := shared_files.read(root, f"memory/{path.name}"))
     }
     note, now = shared_files.read(root, HANDOFF), store.clock()
-    lineages = {name: Lineage.of(store.read(), project.name, f"memory/{name}") for name in files}
-    moved = {n for n, its in lineages.items() if len(its.versions) > 1 and its.landed != digest(files[n])}
-    landed = _on_the_trunk(root, moved)
+    parts = _parts(state := store.read(), project, root)
+    lineages = ((name, Lineage.of(state, part.name, f"memory/{name}")) for part in parts for name in files)
+    landed = _on_the_trunk(root, {n for n, its in lineages if len(its.versions) > 1 and its.landed != digest(files[n])})
 
     def decide(state: State) -> list[Change]:
         current = state[Project].get(project.name, project)
-        changes = _memory_changes(state, current, files, now, landed=landed)
+        changes: list[Change] = []
+        for part in (state[Project].get(part.name, part) for part in parts):
+            held = {memory.shared_file for memory in state.find(_SHARED_BY_PROJECT, part.name)}
+            its = {name: text for name, text in files.items() if part.name == project.name or name in held}
+            changes += _memory_changes(state, part, its, now, landed=landed)
         changes += _handoff_changes(state, current, note, now, root=root)
         return changes and projects.enrol(state, current) + changes
 
     if decide(store.read()):
         store.commit(Run.new("upkeep"), decide)
+
+
+def _parts(state: State, project: Project, root: Path) -> list[Project]:
+    """The projects of a monorepo read one folder of files, and each keeps its own memories of them in step."""
+    others = (other for other in state[Project].values() if other.name != project.name)
+
+    def is_inside(folder: str) -> bool:
+        found = Path(folder).is_relative_to(root) and find_repository(Path(folder))
+        return bool(found and found.root == root)
+
+    return [project, *(other for other in others if any(map(is_inside, (*other.paths, *other.roots))))]
+
+
+def _is_theirs(memory: Memory) -> bool:
+    return memory.source.agent in (TEAM, REPOSITORY)
 
 
 def _on_the_trunk(root: Path, names: set[str]) -> set[str]:
@@ -117,7 +136,7 @@ def _memory_changes(
                 state, project, name, text, before=known.get(name), now=now, has_landed=name in landed
             )
     # One's own memory stays when its file is missing, as it is on any branch that does not have it yet.
-    gone = [m for name, m in known.items() if name not in files and m.live and m.source.agent in (TEAM, REPOSITORY)]
+    gone = [m for name, m in known.items() if name not in files and m.live and _is_theirs(m)]
     return changes + [
         Change(replace(retired(memory, now), shared_digest=""), Action.FORGOTTEN, "its file was deleted")
         for memory in gone
@@ -136,7 +155,7 @@ def _file_changes(
 ) -> list[Change]:
     """A version that this store has left behind is no news, unless the trunk has been reverted to it."""
     agent, lineage = TEAM if project.trusted else REPOSITORY, Lineage.of(state, project.name, f"memory/{name}")
-    is_theirs = before is not None and before.source.agent in (TEAM, REPOSITORY)
+    is_theirs = before is not None and _is_theirs(before)
     is_due = before and is_theirs and (before.source.agent != agent if before.live else not before.shared_digest)
     if lineage.holds(text) and not is_due:
         noted = replace(lineage, landed=digest(text))

@@ -106,6 +106,7 @@ def _near(parts: Parts, project: str | None) -> list[SessionView]:
     state = parts.store.read()
     here = Here.of(state, options.here(project))
     near = (session for session in sessions_of(state, here.project) if here.is_near(session.place))
+    near = (session for session in near if not here.is_bygone(session.place, session.last_active))
     return sorted(near, key=lambda session: not here.owns(session.place))
 
 

@@ -13,8 +13,8 @@ _LOOKING = frozenset(
 _LOOKING_VERBS = frozenset(
     """status log logs diff show ps ls list branch blame view info --version --help get""".split()
 )
-# To most other programs -v means verbose.
-_VERSION_BY_V = frozenset("node npm pnpm yarn bun ruby php git docker".split())
+# To most other commands -v means verbose.
+_LOOKS_WITH_V = frozenset(("git remote", *"node npm pnpm yarn bun ruby php git docker".split()))
 # Each runs the command that follows its own options.
 WRAPPERS = frozenset(
     """sudo doas env time timeout nice ionice nohup stdbuf command builtin exec xargs watch caffeinate xvfb-run
@@ -24,7 +24,8 @@ WRAPPERS = frozenset(
 LAUNCHERS = frozenset("npx bunx uvx dotenv".split())
 MANAGERS = frozenset("uv poetry pipenv pdm bundle mise direnv".split())
 OF_A_WRAPPER = re.compile(r"(?:run|exec|dlx|[\d.]+[smhd]?)$")
-_BEFORE_THE_PROGRAM = WRAPPERS | LAUNCHERS | MANAGERS | {"python", "python3"}
+# What follows `mise run` is a task, as after `npm run`.
+_BEFORE_THE_PROGRAM = (WRAPPERS | LAUNCHERS | MANAGERS | {"python", "python3"}) - {"mise"}
 # The options that take a value and stand before the command or the subcommand.
 _WITH_A_VALUE = {
     program: options.split()
@@ -94,7 +95,7 @@ def program(words: list[str]) -> list[str]:
     for option, word in pairwise(("", *words)):
         if word.startswith("-") or ASSIGNMENT.match(word) or (not rest and option in _WITH_A_VALUE.get(name, ())):
             continue
-        if name and name not in _BEFORE_THE_PROGRAM:
+        if rest or (name and name not in _BEFORE_THE_PROGRAM) or (name, option) == ("command", "-v"):
             rest.append(word)
         elif not (name and OF_A_WRAPPER.match(word)):
             name = word.rpartition("/")[2] or word
@@ -106,8 +107,8 @@ def only_looks(command: str) -> bool:
 
 
 def _looks(words: list[str]) -> bool:
-    asks_the_version = words[1:2] == ["-v"] and words[0] in _VERSION_BY_V
-    return words[0] in _LOOKING or asks_the_version or not _LOOKING_VERBS.isdisjoint(words[1:3] + program(words)[1:2])
+    is_a_query = words[-1] == "-v" and " ".join(words[:-1]) in _LOOKS_WITH_V
+    return words[0] in _LOOKING or is_a_query or not _LOOKING_VERBS.isdisjoint(words[1:3] + program(words)[1:2])
 
 
 def same_job(first: str, second: str) -> bool:

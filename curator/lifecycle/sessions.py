@@ -46,5 +46,6 @@ def waiting_transfer(state: State, here: Here) -> str | None:
     """The latest transferred session of this branch or checkout, if none has taken it up yet."""
     own = [session for session in state[Session].values() if session.project == here.project]
     transferred = [s for s in own if s.status is SessionStatus.TRANSFERRED and here.is_near(s.place)]
+    transferred = [s for s in transferred if not here.is_bygone(s.place, s.ended_at or s.started_at)]
     latest = max(transferred, key=lambda session: session.ended_at or session.started_at, default=None)
     return latest.id if latest and all(session.parent != latest.id for session in own) else None

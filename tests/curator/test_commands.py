@@ -22,6 +22,8 @@ def fits(pattern, command):
         ("sudo -u deploy nohup make -C api migrate", "make migrate"),
         ("uv run --with x python -m pytest -q", "pytest"),
         ("pnpm --filter web test", "pnpm test"),
+        ("mise run test", "mise run"),
+        ("command -v npm", "command npm"),
         ("sh check", "sh check"),
         ("python", "python"),
     ],

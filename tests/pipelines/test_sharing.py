@@ -137,6 +137,16 @@ def test_a_teammate_who_forgets_it_deletes_only_a_trusted_repositorys_file(mate,
     assert (files(mate.cwd), mate.texts()) == (left, [])
 
 
+def test_each_part_of_a_monorepo_follows_the_file(box, key, mate):
+    (web := mate.cwd / "web").mkdir()
+    mate.json("project", "add", "web", "--path", web)
+    mate.json("evolve", cwd=web)
+    box.json("edit", key, NEW)
+    assert pulled(mate, box) == [NEW, NEW]
+    box.json("forget", key)
+    assert pulled(mate, box) == []
+
+
 def test_a_renamed_file_is_still_the_same_memory(box, key):
     [file] = box.cwd.glob(".byheart/memory/*")
     file.rename(file.with_name("deploys.md"))
