@@ -96,6 +96,8 @@ def _why_lines(why: history.Why) -> Iterator[str]:
         if quote.prompted_by:
             yield dim(f"  after: {quote.prompted_by}")
         yield f"  “{one_line(quote.quote)}”"
+        if quote.outworded:
+            yield dim("  said before an agent reworded the memory")
         if quote.origin:
             yield dim(f"  {quote.origin}")
     yield ""

@@ -28,6 +28,8 @@ class Quote(Struct, frozen=True):
     source: Source
     origin: str
     prompted_by: str
+    # An agent has reworded the memory since.
+    outworded: bool
 
 
 class Neighbour(Struct, frozen=True):
@@ -62,5 +64,7 @@ def why(store: Store, ref: str) -> Why:
         for link in (*successions, *state.find(LINKS_BY_END, memory.id))
         if (other := state[Memory].get(link.target if link.source == memory.id else link.source))
     ]
-    quotes = [Quote(r.quote, r.speaker, r.said_at, r.source, r.origin, r.prompted_by) for r in memory.receipts]
+    quotes = [
+        Quote(r.quote, r.speaker, r.said_at, r.source, r.origin, r.prompted_by, r.outworded) for r in memory.receipts
+    ]
     return Why(MemoryView.of(memory), quotes, events, links)

@@ -67,6 +67,7 @@ async function receipt(id) {
     h("div.card", h("p", withCode(why.memory.text)), why.memory.detail && h("p.lines.meta", why.memory.detail), h("div.row", tags(why.memory), h("span.push", actions(why.memory)))),
     h("h2", "Where it came from"),
     h("p.meta", first ? `${first.source.agent} · ${moment(first.said_at)}` : "It was saved or imported, so it has no quote."),
+    first?.outworded && h("p.meta", "This was said before an agent reworded the memory."),
     conversation.map((passage) => said(passage, false, first.quote)),
     quotes.map((quote) => [h("p.meta", `${quote.speaker} · ${moment(quote.said_at)}`), h("blockquote.here", quote.quote)]),
     h("h2", "History"),
