@@ -63,7 +63,8 @@ def test_an_agent_is_given_what_it_saved_with_a_label(box, model, agent):
 def test_what_an_agent_saves_in_its_shell_is_labelled_too(box, model, agent):
     agents.install(box, model)
     tool, key = SHELLS[agent]
-    model.script = in_order(Reply(tool=(tool, {key: f"byheart save '{SAVED}' && byheart rule add '{SAID}'"})))
+    command = f"{SCRIPTS}/byheart save '{SAVED}' && {SCRIPTS}/byheart rule add '{SAID}'"
+    model.script = in_order(Reply(tool=(tool, {key: command})))
     agents.ask(box, agent, "go on")
     assert brief(box).count(LABEL) == 2
     box.json("rule", "add", SAID)
