@@ -13,12 +13,13 @@ from curator.judge.models.prices import price
 from curator.language.redaction import redact
 from curator.language.text import head_and_tail, one_line, shorten
 from curator.model.turns import Turn
+from orchestrator.endings import Unfit
 from orchestrator.gate import Gate
 from orchestrator.learning import gate_turns
 from orchestrator.process import Ending, Limits, run_process
 from orchestrator.prompt import prompt_for
 from orchestrator.runs import RunRecord
-from orchestrator.trust import Task, Unfit
+from orchestrator.trust import Task
 from orchestrator.workers import worker_for
 from orchestrator.workers.worker import Progress
 from orchestrator.workspace import Workspace

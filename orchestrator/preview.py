@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from curator.errors import ByheartError
 from orchestrator import learning, runs, trust
 from orchestrator.attempts import agent_command
+from orchestrator.endings import Unfit
 from orchestrator.model import branch_of
 from orchestrator.prompt import prompt_for
-from orchestrator.run import NO_GATE
+from orchestrator.work import NO_GATE
 from orchestrator.workspace import Workspace
 
 
@@ -26,7 +27,7 @@ def preview(workspace: Workspace, number: int) -> Preview:
     try:
         issue, now = workspace.tracker.issue(number), workspace.store.clock()
         task = trust.task_of(issue, now, workspace.github.can_write, trust_queued=workspace.config.trust_queued_issues)
-    except trust.Unfit as unfit:
+    except Unfit as unfit:
         raise ByheartError(f"Issue {number} would be parked.", unfit.reason) from None
     workspace.bare.git(
         "fetch", "-q", "--depth=1", "--", workspace.bare.url, f"+refs/heads/{workspace.repo.default_branch}:refs/base"

@@ -11,14 +11,13 @@ from curator.language.text import digest, one_line, shorten
 from curator.model.turns import Turn
 from curator.store.locks import Busy, locked
 from orchestrator import learning, messages, runs, trust
-from orchestrator.attempts import Attempts
 from orchestrator.claims import Held
+from orchestrator.endings import Unfit
 from orchestrator.github import Stopped
 from orchestrator.model import Column, Issue, PullRequest
-from orchestrator.trust import Unfit
+from orchestrator.work import Round, Work
 from orchestrator.workspace import Workspace
 
-NO_GATE = "No quality gate was found for this repository. Set orchestrator.gate."
 # Faults of the machine or the network in a row, as opposed to the agent's.
 MOST_FAILURES = 5
 
@@ -32,7 +31,6 @@ class IssueRun:
         self._number = number
         self._retries = retries
         self._queued = queued
-        self._tree = workspace.worktree(number)
         self._lessons: list[Turn] = []
 
     def go(self) -> bool:
@@ -41,6 +39,7 @@ class IssueRun:
         with suppress(Busy), locked(runs.lock_of(workspace.store.home, workspace.name, self._number), 0):
             if held := workspace.claims.take(self._number):
                 self.record = runs.load(workspace.store.home, workspace.name, self._number, workspace.store.clock())
+                self._work_on_it = Work(workspace, self.record, self._report, self.stop)
                 with self._renewing(held):
                     self._guarded(held)
                 return True
@@ -105,30 +104,21 @@ class IssueRun:
         return self._workspace.store.clock()
 
     def _produce(self, held: Held, task: trust.Task, pull: PullRequest | None, feedback: list[trust.Feedback]) -> None:
-        workspace, tree, record = self._workspace, self._tree, self.record
+        workspace, record = self._workspace, self.record
         if pull and trust.rounds_used(pull) >= workspace.config.max_rounds:
             raise Unfit(f"The pull request was sent back {workspace.config.max_rounds} times already.")
-        tree.open(workspace.repo.default_branch)
-        if not (gate := workspace.gate(tree.base)):
-            raise Unfit(NO_GATE)
         notes = [item.text for item in feedback]
-        if pull and pull.conflicting:
-            if conflicts := tree.merge(tree.base):
-                notes.append("Resolve the conflict markers in: " + ", ".join(conflicts))
-        given = learning.memories_for(
-            workspace.store, workspace.indexes, workspace.settings, folder=str(workspace.clone), task=task
+        result = self._work_on_it.do(
+            Round(task, notes, pull.head if pull else "", bool(pull and pull.conflicting)), self._retries
         )
-        attempts = Attempts(workspace, tree, gate, record, self._report, self.stop)
-        attempts.make(task, given.text, notes, self._retries, since=pull.head if pull else tree.base)
-        self._lessons = attempts.lessons
+        self._lessons, head = list(result.lessons), result.head
 
         self._report("publishing")
         now = workspace.tracker.issue(self._number)
         if not now.is_open or (self._queued and workspace.board.column(now) is not Column.IN_PROGRESS):
             raise Stopped
-        head = tree.export()
-        memories = [f"[{memory.id[:8]}] {one_line(memory.text)}" for memory in given.memories]
-        account = messages.account(record.summary, gate.command, record.round_attempts, record.round_cost_usd, memories)
+        memories = [f"[{memory.id[:8]}] {one_line(memory.text)}" for memory in result.memories]
+        account = messages.account(record.summary, result.gate, record.round_attempts, record.round_cost_usd, memories)
         opening, keys = (
             ("This has been reworked.", [f"round:{head}", *(item.key for item in feedback)])
             if pull
@@ -151,18 +141,18 @@ class IssueRun:
         text = f"byheart parked this issue. {unfit.reason}"
         pull = workspace.tracker.pull(self._number)
         has_pull = pull is not None and pull.state == "OPEN"
-        kept_here = bool(self._tree.base and self._tree.changed_since(self._tree.published or self._tree.base))
-        if kept_here and not has_pull:  # Work that fails the gate does not go onto an open pull request.
-            held.update(publishing=self._tree.export())
-            text, kept_here = f"{text} The work so far is on the issue's branch.", False
+        # Work that fails the gate does not go onto an open pull request.
+        if not has_pull and (head := self._work_on_it.unfinished()):
+            held.update(publishing=head)
+            text += " The work so far is on the issue's branch."
         text += f"\n\n{messages.verbatim(unfit.log)}" if unfit.log.strip() else ""
         text += f"\n\nMove it to {workspace.names.of[Column.READY]} to try again."
         issue = workspace.tracker.issue(self._number)
         occasion = digest(held.claim.queued_at or workspace.board.arrival(issue), pull and pull.head)
         workspace.tracker.comment(self._number, messages.marked(text, f"parked:{occasion}"), on_pull=has_pull)
-        self._finish(held, Column.PARKED, unfit.reason, issue.text.url, keep_tree=kept_here or not self._tree.base)
+        self._finish(held, Column.PARKED, unfit.reason, issue.text.url)
 
-    def _finish(self, held: Held, column: Column, reason: str, url: str, *, keep_tree: bool = False) -> None:
+    def _finish(self, held: Held, column: Column, reason: str, url: str) -> None:
         workspace, record = self._workspace, self.record
         with suppress(ByheartError):  # A lesson that is lost must not hold up the pull request.
             learning.learn_from_run(
@@ -180,8 +170,7 @@ class IssueRun:
             [],
             0,
         )
-        if not keep_tree:
-            self._tree.remove()
+        self._work_on_it.clear()
         self._report(column.value, reason)
         workspace.board.move(workspace.tracker.issue(self._number), column)
         held.release()

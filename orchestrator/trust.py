@@ -5,18 +5,10 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from orchestrator import messages
+from orchestrator.endings import Unfit
 from orchestrator.model import Comment, Issue, PullRequest
 
 CanWrite = Callable[[str], bool]
-
-
-class Unfit(Exception):
-    """Why an issue cannot be worked on, in words for its maintainers, and perhaps a log."""
-
-    def __init__(self, reason: str, log: str = "") -> None:
-        super().__init__(reason)
-        self.reason = reason
-        self.log = log
 
 
 @dataclass(frozen=True)
