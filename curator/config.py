@@ -107,6 +107,8 @@ class OrchestratorConfig(Section, frozen=True):
     stall_minutes: Amount = 10.0
     max_cost_usd: Amount = 5.0
     max_rounds: Count = 3
+    # For all of this machine's runs together. Zero is no limit.
+    daily_usd: Amount = 0.0
     claim_minutes: Annotated[float, Meta(ge=0.01, le=1e6)] = 10.0
     merge_method: Literal["squash", "merge", "rebase"] = "squash"
 

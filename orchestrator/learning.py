@@ -1,4 +1,4 @@
-"""Memory for the agent, and lessons from its run and from reviews."""
+"""Memory for the agent, and its run and its reviews as turns to learn from."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -6,7 +6,7 @@ from datetime import datetime
 from curator.config import Config
 from curator.index.indexes import Indexes
 from curator.language.text import digest
-from curator.model import Source, Speaker
+from curator.model import Speaker
 from curator.model.requests import ContextRequest, Scope
 from curator.model.turns import EDIT, SHELL, Turn
 from curator.model.views import Context
@@ -14,9 +14,6 @@ from curator.recall.context import context
 from curator.store.store import Store
 from orchestrator.model import Comment
 from orchestrator.trust import Task
-from pipelines.curate.curate import curate, curate_turns
-from pipelines.curate.report import Options
-from pipelines.readers.discovery import discover
 from pipelines.readers.speech import LONGEST_ERROR, spoken, typed
 
 
@@ -43,25 +40,9 @@ def gate_turns(gate: str, failure: str, edited: Sequence[str], reply: str, folde
     ]
 
 
-def learn_from_run(
-    store: Store, indexes: Indexes, config: Config, *, sessions: Sequence[str], turns: Sequence[Turn], url: str
-) -> None:
-    # Gemini CLI names a file after the first eight characters of its session.
-    own = [t for t in discover() if any(s in t.path or f"-{s[:8]}.json" in t.path for s in sessions if s)]
-    curate(store, indexes, config, transcripts=own, options=Options(origin=url))
-    if turns:
-        curate_turns(
-            store, indexes, config, turns=turns, source=Source("orchestrator", url), options=Options(origin=url)
-        )
-
-
-def learn_from_remark(
-    store: Store, indexes: Indexes, config: Config, *, remark: Comment, folder: str, url: str
-) -> bool:
-    """Says whether it was judged."""
-    turns = (
-        [Turn(f"{remark.id}:file", Speaker.TOOL, "", remark.at, folder, "", EDIT, remark.path)] if remark.path else []
-    )
-    turns.append(Turn(remark.id, Speaker.PERSON, typed(remark.body), remark.at, folder))
-    source, options = Source("github", url), Options(origin=remark.url or url)
-    return not curate_turns(store, indexes, config, turns=turns, source=source, options=options).errors
+def remark_turns(remark: Comment, folder: str) -> list[Turn]:
+    """A maintainer's remark, as an answer to the edit that it was made on."""
+    said = Turn(remark.id, Speaker.PERSON, typed(remark.body), remark.at, folder)
+    if not remark.path:
+        return [said]
+    return [Turn(f"{remark.id}:file", Speaker.TOOL, "", remark.at, folder, "", EDIT, remark.path), said]

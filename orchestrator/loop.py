@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from curator.errors import ByheartError
-from orchestrator import landing, learning, trust
+from orchestrator import landing, lessons, trust
 from orchestrator.github import Stopped
 from orchestrator.model import Column, PullRequest
 from orchestrator.plan import Action, plan
@@ -35,7 +35,6 @@ class Loop:
         self._running: dict[int, tuple[IssueRun, threading.Thread]] = {}
         self._queue: deque[int] = deque()
         self._not_before: dict[int, float] = {}
-        self._learned: set[str] = set()
 
     def run(self, poll_seconds: float, *, once: bool) -> LoopReport:
         """Until the workspace is told to stop. With `once`, until what the first tick found has been worked through."""
@@ -68,7 +67,7 @@ class Loop:
             )
             free = {number: workspace.claims.is_free(claim) for number, (_, claim) in workspace.claims.read().items()}
             for pull in pulls.values():
-                self._learn(pull)
+                lessons.note(workspace, url=pull.url, pull=pull)
             actions = plan(
                 cards, pulls, free, self._running, lambda pull: bool(trust.feedback(pull, workspace.github.can_write))
             )
@@ -108,21 +107,6 @@ class Loop:
             landing.finish(self._workspace, number, pulls[number])
         elif action is Action.MERGE and landing.merge(self._workspace, number, pulls[number]):
             self.report.merged.append(number)
-
-    def _learn(self, pull: PullRequest) -> None:
-        workspace = self._workspace
-        for remark in trust.remarks(pull, workspace.github.can_write):
-            if remark.id not in self._learned:
-                with suppress(ByheartError):  # It is tried again on the next tick.
-                    if learning.learn_from_remark(
-                        workspace.store,
-                        workspace.indexes,
-                        workspace.settings,
-                        remark=remark,
-                        folder=str(workspace.clone),
-                        url=pull.url,
-                    ):
-                        self._learned.add(remark.id)
 
     def _fill_slots(self) -> None:
         self._running = {number: pair for number, pair in self._running.items() if pair[1].is_alive()}

@@ -10,7 +10,7 @@ from curator.language.redaction import redact
 from curator.language.text import digest, one_line, shorten
 from curator.model.turns import Turn
 from curator.store.locks import Busy, locked
-from orchestrator import learning, messages, runs, trust
+from orchestrator import lessons, messages, runs, trust
 from orchestrator.claims import Held
 from orchestrator.endings import Unfit
 from orchestrator.github import Stopped
@@ -154,15 +154,7 @@ class IssueRun:
 
     def _finish(self, held: Held, column: Column, reason: str, url: str) -> None:
         workspace, record = self._workspace, self.record
-        with suppress(ByheartError):  # A lesson that is lost must not hold up the pull request.
-            learning.learn_from_run(
-                workspace.store,
-                workspace.indexes,
-                workspace.settings,
-                sessions=record.sessions,
-                turns=self._lessons,
-                url=url,
-            )
+        lessons.note(workspace, url=url, sessions=record.sessions, turns=self._lessons)
         record.round_attempts, record.round_cost_usd, record.awaits_gate, record.sessions, record.failures = (
             0,
             0,

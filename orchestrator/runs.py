@@ -1,7 +1,7 @@
 """This machine's record of each issue's run, for `agent-status` and for resuming. GitHub holds the truth."""
 
 from contextlib import suppress
-from datetime import datetime
+from datetime import date, datetime, time
 from pathlib import Path
 
 import msgspec
@@ -11,10 +11,11 @@ from curator.home import Home
 from curator.store.locks import Busy, locked
 
 UNDER_WAY = ("starting", "agent", "gate", "publishing")
+_RECORDS = "orchestrator/*/*/runs/*.json"
 
 
 class RunRecord(msgspec.Struct):
-    """`state` is one of UNDER_WAY, or review, merged, parked, stopped, failed or interrupted."""
+    """`state` is one of UNDER_WAY, or review, merged, parked, waiting, stopped, failed or interrupted."""
 
     repo: str
     issue: int
@@ -33,6 +34,8 @@ class RunRecord(msgspec.Struct):
     awaits_gate: bool = False
     summary: str = ""
     sessions: list[str] = []
+    # `cost_usd` by the local day on which it was spent.
+    spent: dict[date, float] = {}
 
 
 def folder_of(home: Home, repo: str) -> Path:
@@ -49,6 +52,7 @@ def load(home: Home, repo: str, issue: int, now: datetime) -> RunRecord:
 
 
 def save(home: Home, record: RunRecord) -> None:
+    _book_cost(record)
     write_atomically(
         lock_of(home, record.repo, record.issue).with_suffix(".json"), msgspec.json.encode(record), durable=False
     )
@@ -56,7 +60,7 @@ def save(home: Home, record: RunRecord) -> None:
 
 def every_run(home: Home) -> list[RunRecord]:
     """Latest first."""
-    records = [record for path in home.root.glob("orchestrator/*/*/runs/*.json") if (record := _read(path))]
+    records = [record for path in home.root.glob(_RECORDS) if (record := _read(path))]
     for record in records:
         if record.state in UNDER_WAY:
             with suppress(Busy), locked(lock_of(home, record.repo, record.issue), 0):
@@ -71,8 +75,22 @@ def log_tail(record: RunRecord, size: int = 20_000) -> str:
     return ""
 
 
+def spent_on(home: Home, day: date) -> float:
+    midnight = datetime.combine(day, time()).timestamp()
+    recent = (path for path in home.root.glob(_RECORDS) if path.stat().st_mtime >= midnight)
+    return sum(record.spent.get(day, 0.0) for path in recent if (record := _read(path)))
+
+
+def _book_cost(record: RunRecord) -> None:
+    day = record.updated_at.astimezone().date()
+    if (new := record.cost_usd - sum(record.spent.values())) > 1e-9:
+        record.spent[day] = record.spent.get(day, 0.0) + new
+
+
 def _read(path: Path) -> RunRecord | None:
     try:
-        return msgspec.json.decode(path.read_bytes(), type=RunRecord)
+        record = msgspec.json.decode(path.read_bytes(), type=RunRecord)
     except (OSError, msgspec.DecodeError):
         return None
+    _book_cost(record)  # An earlier release kept only the sum.
+    return record

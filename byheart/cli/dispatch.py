@@ -52,6 +52,15 @@ def _workspace(repo: str, stopping: threading.Event, folder: Path | None = None)
     )
 
 
+@contextmanager
+def _attended(workspace: "Workspace") -> Iterator[None]:
+    """Around a run that a person asked for: its lessons are learned, and a usage limit pauses the loops too."""
+    from orchestrator import lessons
+
+    with lessons.learning(workspace.store, workspace.indexes, workspace.settings, workspace.notify, workspace.stopping):
+        yield
+
+
 @click.command("agent-run", cls=Command)
 @repo_option
 @click.option("--issue", required=True, type=click.IntRange(1, 2**31 - 1))
@@ -76,7 +85,7 @@ def agent_run_command(repo: str, issue: int, retries: int, dry_run: bool) -> Non
     workspace = _workspace(repo, stopping)
     workspace.tracker.issue(issue)  # So that a wrong number claims nothing.
     run = IssueRun(workspace, issue, retries, queued=False)
-    with _stopped_by_signals(stopping, run.stop):
+    with _stopped_by_signals(stopping, run.stop), _attended(workspace):
         if not run.go():
             raise ByheartError(f"Another run has claimed issue {issue}.", "Wait for it, or for its claim to expire.")
     show(run.record, lambda record: _run_lines([record]))
@@ -98,7 +107,7 @@ def agent_loop_command(repo: str, poll: float, once: bool, concurrency: int | No
     from orchestrator.loop import Loop
 
     workspace = _workspace(repo, threading.Event())
-    with _stopped_by_signals(workspace.stopping):
+    with _stopped_by_signals(workspace.stopping), _attended(workspace):
         report = Loop(workspace, concurrency or workspace.config.concurrency, retries).run(poll, once=once)
     show(report, lambda _: [f"{plural(len(report.runs), 'run')}, {len(report.merged)} merged."])
     if once and (report.errors or any(record.state == "failed" for record in report.runs)):

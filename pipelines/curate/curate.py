@@ -78,9 +78,8 @@ def leased(store: Store, options: Options) -> Iterator[None]:
     So two runs never pay for the same bytes, and the order in which statements meet does not depend on a race.
     """
     store.home.prepare()
-    with locked(
-        store.home.run / "curate.lock", -1, lambda: options.notify("Waiting for another curate run to finish.")
-    ):
+    lock = store.home.run / "curate.lock"
+    with locked(lock, options.patience, lambda: options.notify("Waiting for another curate run to finish.")):
         yield
 
 

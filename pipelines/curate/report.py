@@ -33,6 +33,8 @@ class Options:
     # Named in receipts in place of the transcript.
     origin: str = ""
     engine: str = "auto"
+    # How long to wait for another run to finish before raising Busy. Negative is for ever.
+    patience: float = -1
     # Judge this project's remarks and no other's.
     only: str | None = None
     # Lists the transcripts anew, so that what is said during a long run does not wait for its end.
