@@ -68,10 +68,10 @@ class GitHub:
         """For a read, or a write that is harmless to repeat."""
         return self._retry(lambda: self._graphql(text, variables))
 
-    def in_repo(self, selection: str, declared: str = "", **variables: object) -> Any:
+    def in_repo(self, selection: str, declared: str = "", *, fragments: str = "", **variables: object) -> Any:
         text = (
             f"query($owner: String!, $name: String!, {declared}) "
-            f"{{ repository(owner: $owner, name: $name) {{ {selection} }} }}"
+            f"{{ repository(owner: $owner, name: $name) {{ {selection} }} }} {fragments}"
         )
         return self.query(text, owner=self.owner, name=self.name, **variables)["repository"]
 

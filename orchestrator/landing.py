@@ -53,6 +53,17 @@ def finish(workspace: Workspace, number: int, pull: PullRequest) -> None:
     workspace.notify(f"#{number} merged")
 
 
+def restore(workspace: Workspace, number: int) -> None:
+    """A board's own workflow moves a card to In Progress when a pull request is linked. A person's move stands."""
+    issue = workspace.tracker.issue(number)
+    arrival = workspace.board.arrival(issue)
+    if workspace.board.column(issue) is not Column.IN_PROGRESS or arrival is None:
+        return
+    if (arrival.automated or not workspace.github.can_write(arrival.actor)) and number not in workspace.claims.read():
+        workspace.board.move(issue, Column.REVIEW)
+        workspace.notify(f"#{number} is back in review, from where the board's workflow had moved it")
+
+
 def drop_claim(workspace: Workspace, number: int) -> None:
     """Of a run that is over. Its worktree, if there is one, stays for the day when the issue is queued again."""
     with suppress(Busy), locked(runs.lock_of(workspace.store.home, workspace.name, number), 0):

@@ -1,5 +1,6 @@
 """What the orchestrator knows of a repository's issues and pull requests."""
 
+import re
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -39,6 +40,7 @@ class Move:
     name: str
     actor: str
     at: datetime
+    automated: bool = False
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,10 @@ class Comment:
     edited_at: datetime | None = None
     editor: str = ""
     ours: bool = False
+    # Of a remark on the diff. The hunk ends at the line that is meant.
     path: str = ""
+    line: int | None = None
+    hunk: str = ""
 
 
 @dataclass(frozen=True)
@@ -110,3 +115,8 @@ class PullRequest:
 def branch_of(number: int) -> str:
     """From the number alone: no text of an issue ever reaches a ref."""
     return f"byheart/issue-{number:d}"
+
+
+def issue_of(branch: str) -> int | None:
+    found = re.fullmatch(r"byheart/issue-([1-9][0-9]{0,8})", branch)
+    return int(found[1]) if found else None

@@ -1,6 +1,7 @@
 """A GitHub Projects board, a user's or an organisation's."""
 
 import re
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -55,7 +56,7 @@ class ProjectBoard:
             return None
         # The field knows when it changed; only the timeline knows who changed it last.
         event = self._names.last_move(issue, self.column(issue))
-        return Move(placement.status.name, (event or placement.status).actor, placement.status.at)
+        return replace(event or placement.status, at=placement.status.at)
 
     def move(self, issue: Issue, column: Column) -> None:
         if not (placement := self._placement(issue)):

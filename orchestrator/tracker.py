@@ -1,13 +1,12 @@
 """The repository's issues and pull requests, read into the model and written exactly once."""
 
-from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
 from curator.errors import ByheartError
 from orchestrator import messages
 from orchestrator.github import GitHub
-from orchestrator.model import Comment, Issue, Move, Placement, PullRequest, Repo, Review, branch_of
+from orchestrator.model import Comment, Issue, Move, Placement, PullRequest, Repo, Review, branch_of, issue_of
 
 _COMMENT = "id body url createdAt lastEditedAt viewerDidAuthor author { login } editor { login }"
 _EVENT = "createdAt actor { login }"
@@ -20,7 +19,7 @@ _ISSUE = f"""issue(number: $number) {{
     PROJECT_V2_ITEM_STATUS_CHANGED_EVENT]) {{ nodes {{
     ... on LabeledEvent {{ {_EVENT} label {{ name }} }}
     ... on RenamedTitleEvent {{ {_EVENT} previousTitle }}
-    ... on ProjectV2ItemStatusChangedEvent @include(if: $board) {{ {_EVENT} status }}
+    ... on ProjectV2ItemStatusChangedEvent @include(if: $board) {{ {_EVENT} status wasAutomated }}
   }} }}
   projectItems(first: 20) @include(if: $board) {{ nodes {{ id project {{ id }} fieldValueByName(name: $field) {{
     ... on ProjectV2ItemFieldSingleSelectValue {{ name updatedAt creator {{ login }} }}
@@ -28,7 +27,9 @@ _ISSUE = f"""issue(number: $number) {{
 }}"""
 _PULL = f"""{_COMMENT} number state headRefName headRefOid isCrossRepository mergeable
   comments(last: 50) {{ nodes {{ {_COMMENT} }} }}
-  reviews(last: 20) {{ nodes {{ {_COMMENT} state comments(first: 50) {{ nodes {{ {_COMMENT} path }} }} }} }}
+  reviews(last: 20) {{ nodes {{ {_COMMENT} state comments(first: 50) {{ nodes {{
+    {_COMMENT} path line originalLine diffHunk
+  }} }} }} }}
   timelineItems(last: 1, itemTypes: [HEAD_REF_FORCE_PUSHED_EVENT]) {{ nodes {{ ... on
     HeadRefForcePushedEvent {{ createdAt }} }} }}
   commits(last: 1) {{ nodes {{ commit {{
@@ -38,6 +39,9 @@ _PULL = f"""{_COMMENT} number state headRefName headRefOid isCrossRepository mer
       ... on StatusContext {{ context state description }}
     }} }} }}
   }} }} }}"""
+_LATEST = """latest: pullRequests(first: 100, orderBy: {field: UPDATED_AT, direction: DESC}) {
+  nodes { headRefName updatedAt }
+}"""
 _RED = ("FAILURE", "ERROR", "TIMED_OUT", "STARTUP_FAILURE")
 _PULLS_AT_ONCE = 100
 
@@ -46,6 +50,7 @@ class Tracker:
     def __init__(self, github: GitHub, status_field: str) -> None:
         self.github = github
         self._field = status_field
+        self._surveyed: set[tuple[int, str]] = set()
         self.with_board = False  # Asking about boards needs a scope that a token for labels need not have.
 
     def repo(self, *, find_boards: bool) -> Repo:
@@ -81,11 +86,19 @@ class Tracker:
 
     def pulls(self, numbers: list[int]) -> dict[int, PullRequest]:
         """Each issue's latest pull request from its own branch. One request serves a hundred issues."""
-        return dict(
-            pair
-            for i in range(0, len(numbers), _PULLS_AT_ONCE)
-            for pair in self._pulls(numbers[i : i + _PULLS_AT_ONCE])
-        )
+        found: dict[int, PullRequest] = {}
+        for i in range(0, len(numbers), _PULLS_AT_ONCE):
+            found |= self._pulls(numbers[i : i + _PULLS_AT_ONCE])[0]
+        return found
+
+    def survey(self, numbers: list[int]) -> tuple[dict[int, PullRequest], dict[int, PullRequest]]:
+        """These issues' pull requests, and other issues' that have changed since the last survey, as in Done."""
+        pulls, latest = self._pulls(numbers[:_PULLS_AT_ONCE], _LATEST)
+        pulls |= self.pulls(numbers[_PULLS_AT_ONCE:])
+        changes = {(n, node["updatedAt"]) for node in latest if (n := issue_of(node["headRefName"])) and n not in pulls}
+        others = self.pulls(sorted({number for number, _ in changes - self._surveyed}))
+        self._surveyed = changes
+        return pulls, others
 
     def pull(self, number: int) -> PullRequest | None:
         return self.pulls([number]).get(number)
@@ -119,21 +132,17 @@ class Tracker:
             merged, "mergePullRequest", pullRequestId=pull.id, expectedHeadOid=pull.head, mergeMethod=method.upper()
         )
 
-    def _pulls(self, numbers: list[int]) -> Iterator[tuple[int, PullRequest]]:
+    def _pulls(self, numbers: list[int], latest: str = "") -> tuple[dict[int, PullRequest], list[Any]]:
         order = "orderBy: {field: CREATED_AT, direction: DESC}"
         fields = " ".join(
             f'i{n}: pullRequests(headRefName: "{branch_of(n)}", first: 3, {order}) {{ nodes {{ ...pull }} }}'
             for n in numbers
         )
-        text = (
-            f"query($owner: String!, $name: String!) {{ repository(owner: $owner, name: $name) {{ {fields} }} }} "
-            f"fragment pull on PullRequest {{ {_PULL} }}"
-        )
-        found = self.github.query(text, owner=self.github.owner, name=self.github.name)["repository"]
-        for number in numbers:
-            # Anyone can open a pull request from a fork's branch of the same name.
-            for node in [node for node in nodes(found[f"i{number}"]) if not node["isCrossRepository"]][:1]:
-                yield number, _pull(node)
+        fragment = f"fragment pull on PullRequest {{ {_PULL} }}" if numbers else ""
+        found = self.github.in_repo(f"{fields} {latest}", fragments=fragment)
+        # Anyone can open a pull request from a fork's branch of the same name.
+        own = {n: [node for node in nodes(found[f"i{n}"]) if not node["isCrossRepository"]] for n in numbers}
+        return {number: _pull(pulls[0]) for number, pulls in own.items() if pulls}, nodes(found.get("latest"))
 
 
 def nodes(connection: Any) -> list[Any]:
@@ -178,6 +187,8 @@ def _comment(node: Any) -> Comment:
         _login(node["editor"]),
         node["viewerDidAuthor"],
         node.get("path", ""),
+        node.get("line") or node.get("originalLine"),
+        node.get("diffHunk", ""),
     )
 
 
@@ -188,7 +199,7 @@ def _placement(item: Any) -> Placement:
 
 
 def _move(name: str, event: Any) -> Move:
-    return Move(name, _login(event["actor"]), _time(event["createdAt"]))
+    return Move(name, _login(event["actor"]), _time(event["createdAt"]), event.get("wasAutomated", False))
 
 
 def _login(actor: Any) -> str:

@@ -13,7 +13,7 @@ from tests.support.loopback import Loopback
 from tests.support.sandbox import AGENTS
 
 COLUMNS = ("Todo", "Ready-For-Dev", "In Progress", "Ready-For-Review", "Cherry-Picked", "Done", "Parked")
-BOT, MAINTAINER = "bot", "maintainer"
+BOT, MAINTAINER, AUTOMATION = "bot", "maintainer", "github-project-automation"
 
 
 @functools.cache
@@ -36,6 +36,10 @@ def now():
 
 def user(login):
     return {"__typename": "User", "login": login}
+
+
+def updated_at(pull):
+    return max(said["createdAt"] for said in (pull, *pull["comments"], *pull["reviews"]))
 
 
 def connection(items):
@@ -83,7 +87,7 @@ class GitHubServer(Loopback):
     def said(self, body, author):
         key = next(self._ids)
         fields = {"id": f"N{key}", "url": f"{self.url}/n/{key}", "createdAt": now(), "viewerDidAuthor": author == BOT}
-        return fields | {"body": body, "author": user(author)}
+        return fields | {"body": body, "author": user(author), "diffHunk": ""}
 
     def file_issue(self, title, body="", author=MAINTAINER, column="Ready-For-Dev", by=MAINTAINER):
         number = len(self.issues) + 1
@@ -104,7 +108,8 @@ class GitHubServer(Loopback):
                 "updatedAt": now(),
                 "creator": user(by),
             }
-            issue["events"].append(event | {"__typename": "ProjectV2ItemStatusChangedEvent", "status": column})
+            event |= {"status": column, "wasAutomated": by == AUTOMATION}
+            issue["events"].append(event | {"__typename": "ProjectV2ItemStatusChangedEvent"})
         else:
             issue["labels"].append(column)
             issue["events"].append(event | {"__typename": "LabeledEvent", "label": {"name": column}})
@@ -139,7 +144,7 @@ class GitHubServer(Loopback):
             return fault[:3] if fault else reply
 
     def _rest(self, method, path, body):
-        if found := re.search(r"/collaborators/(\w+)/permission", path):
+        if found := re.search(r"/collaborators/([\w-]+)/permission", path):
             return 200, {"permission": "write" if found[1] in (BOT, MAINTAINER) else "read"}, {}
         number, label = re.search(r"/issues/(\d+)/labels/?(.*)", path).groups()
         if method == "POST":
@@ -169,6 +174,12 @@ class GitHubServer(Loopback):
                 info, **paging
             )
 
+        def pulls(info, first, headRefName=None, **_):
+            if headRefName:
+                return {"nodes": [self._pull(p) for p in self.pulls[::-1] if p["headRefName"] == headRefName][:first]}
+            dated = [pull | {"updatedAt": updated_at(pull)} for pull in self.pulls]
+            return {"nodes": sorted(dated, key=lambda pull: pull["updatedAt"], reverse=True)[:first]}
+
         return {
             "id": "R",
             "url": str(self.bare),
@@ -178,9 +189,7 @@ class GitHubServer(Loopback):
             ),
             "issue": lambda info, number: self._issue(self.issues[number]),
             "issues": issues,
-            "pullRequests": lambda info, headRefName, **_: {
-                "nodes": [self._pull(p) for p in self.pulls[::-1] if p["headRefName"] == headRefName]
-            },
+            "pullRequests": pulls,
         }
 
     def _project(self, info, number):
