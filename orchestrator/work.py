@@ -33,13 +33,19 @@ class Round:
 
 @dataclass(frozen=True)
 class Result:
-    """`head` is ready to be pushed, or empty if the agent only replied. `flags` are for a reviewer's attention."""
+    """`head` is ready to be pushed, or empty if the agent only replied. `flags` are for a reviewer's attention.
+
+    `built_on` is the remote branch's head that a push may replace, or empty if there must be no such branch.
+    With `gate_changed`, the commit alters the gate that it passed, and a flag says how.
+    """
 
     head: str
     gate: str
     memories: Sequence[MemoryView]
     lessons: Sequence[Turn]
     flags: Sequence[str] = ()
+    built_on: str = ""
+    gate_changed: bool = False
 
 
 class Work:
@@ -67,7 +73,12 @@ class Work:
         )
         attempts = Attempts(workspace, tree, gate, self._record, self._report, self._stop)
         attempts.make(wanted.task, given.text, notes, retries, since=wanted.pull_head or tree.base)
-        return Result(tree.export(), gate.command, given.memories, attempts.lessons)
+        return Result(tree.export(), gate.command, given.memories, attempts.lessons, built_on=self.built_on)
+
+    @property
+    def built_on(self) -> str:
+        """As in a result, for the commit that `unfinished` gives."""
+        return self._tree.published
 
     def unfinished(self) -> str:
         """A commit with the work that did not pass, if there is any that may be pushed."""
