@@ -1,133 +1,123 @@
-"""The loop: reconcile, then dispatch."""
+"""The loop: on each tick it reconciles the board with the runs, and between ticks it starts what is due."""
 
-import threading
 import time
-from collections import deque
-from contextlib import suppress
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
-from curator.errors import ByheartError
-from orchestrator import landing, lessons, trust
-from orchestrator.github import Stopped
-from orchestrator.model import Column, PullRequest
-from orchestrator.plan import Action, plan
-from orchestrator.run import IssueRun
-from orchestrator.runs import RunRecord
+from orchestrator import cleaning, landing, lessons, runs, trust
+from orchestrator.dispatcher import Dispatcher, LoopReport
+from orchestrator.github import Refused, Stopped
+from orchestrator.model import Card, Column, PullRequest
+from orchestrator.plan import WITH_A_PULL, Action, plan
 from orchestrator.workspace import Workspace
-
-_FIRST_BACKOFF, _LONGEST_BACKOFF = 10, 300
-
-
-@dataclass
-class LoopReport:
-    ticks: int = 0
-    runs: list[RunRecord] = field(default_factory=list)
-    merged: list[int] = field(default_factory=list)
-    errors: list[str] = field(default_factory=list)
 
 
 class Loop:
-    def __init__(self, workspace: Workspace, concurrency: int, retries: int) -> None:
-        self.report = LoopReport()
+    def __init__(self, workspace: Workspace, learner: lessons.Learner, *, concurrency: int, retries: int) -> None:
         self._workspace = workspace
-        self._concurrency = concurrency
-        self._retries = retries
-        self._running: dict[int, tuple[IssueRun, threading.Thread]] = {}
-        self._queue: deque[int] = deque()
-        self._not_before: dict[int, float] = {}
+        self._report = LoopReport()
+        self._dispatcher = Dispatcher(workspace, learner, self._report, concurrency=concurrency, retries=retries)
+        # Pull requests that have changed, until their reviews are noted. GitHub tells of each change once.
+        self._unread: dict[int, PullRequest] = {}
 
     def run(self, poll_seconds: float, *, once: bool) -> LoopReport:
         """Until the workspace is told to stop. With `once`, until what the first tick found has been worked through."""
-        next_tick = 0.0
+        dispatcher, stopping, next_tick = self._dispatcher, self._workspace.stopping, 0.0
         try:
-            while not self._workspace.stopping.is_set():
-                if time.monotonic() >= next_tick:
-                    self._tick(dispatch=not (once and self.report.ticks))
+            while not stopping.is_set():
+                if time.monotonic() >= next_tick or dispatcher.wants_a_tick():
+                    with self._contained("This tick was given up."):
+                        self._tick(adds_work=not (once and self._report.ticks))
                     next_tick = time.monotonic() + poll_seconds
-                self._fill_slots()
-                if once and not self._running:
+                dispatcher.start_what_is_due()
+                if once and not dispatcher.running:
                     break
-                self._workspace.stopping.wait(0.1)
+                stopping.wait(0.1)
         except Stopped:
             pass
         finally:
-            for run, _ in self._running.values():
-                run.stop.set()
-            for _, thread in self._running.values():
-                thread.join()
-        return self.report
+            dispatcher.stop_all()
+        return self._report
 
-    def _tick(self, *, dispatch: bool) -> None:
-        workspace = self._workspace
-        self.report.ticks += 1
-        try:
-            cards = workspace.board.cards()
-            pulls = workspace.tracker.pulls(
-                [card.number for card in cards if card.column in (Column.REVIEW, Column.APPROVED)]
-            )
-            free = {number: workspace.claims.is_free(claim) for number, (_, claim) in workspace.claims.read().items()}
-            for pull in pulls.values():
-                lessons.note(workspace, url=pull.url, pull=pull)
-            actions = plan(
-                cards, pulls, free, self._running, lambda pull: bool(trust.feedback(pull, workspace.github.can_write))
-            )
-        except ByheartError as error:
-            return self._note(error)
-        # A card that went back to Ready while its agent was at work has been taken back, to be queued anew.
-        requeued = [c.number for c in cards if c.column is Column.READY and c.number in self._running]
-        actions += [
-            (Action.STOP, n)
-            for n in requeued
-            if self._running[n][0].record.state in ("agent", "gate") and self._is_ready(n)
-        ]
-        due = [
-            number
-            for action, number in actions
-            if action is Action.RUN and self._not_before.get(number, 0) <= time.monotonic()
-        ]
-        self._queue = deque(due if dispatch else (number for number in self._queue if number in due))
+    def _tick(self, *, adds_work: bool) -> None:
+        workspace, dispatcher = self._workspace, self._dispatcher
+        self._report.ticks += 1
+        cards = workspace.board.cards()
+        pulls = self._pulls([card.number for card in cards if card.column in WITH_A_PULL])
+        free = {number: workspace.claims.is_free(claim) for number, (_, claim) in workspace.claims.read().items()}
+        self._note_reviews(pulls)
+        actions = plan(cards, pulls, free, running=dispatcher.running, sent_back=list(self._sent_back(pulls)))
+        actions += [(Action.STOP, number) for number in self._taken_back(cards)]
+        due = [number for action, number in actions if action is Action.RUN]
+        dispatcher.line_up(due, only_known=not adds_work)
         for action, number in actions:
-            try:
+            with self._contained(f"#{number}:"):
                 self._act(action, number, pulls)
-            except ByheartError as error:
-                self._note(error)
-        return None
+        on_disk = cleaning.worktrees_in(runs.folder_of(workspace.store.home, workspace.name))
+        for number in set(on_disk).difference(due, dispatcher.running):
+            with self._contained(f"#{number}:"):
+                cleaning.remove_worktree(workspace, number)
 
-    def _is_ready(self, number: int) -> bool:
-        with suppress(ByheartError):
-            return self._workspace.board.column(self._workspace.tracker.issue(number)) is Column.READY
-        return False
+    def _pulls(self, numbers: list[int]) -> dict[int, PullRequest]:
+        """As many as can be had: new issues are taken up without them."""
+        tracker, pulls = self._workspace.tracker, {}
+        with self._contained("The pull requests could not be read."):
+            try:
+                pulls, others = tracker.survey(numbers)
+                self._unread |= others
+            except Refused:  # Perhaps for the sake of one of them.
+                for number in numbers:
+                    with self._contained(f"#{number}:"):
+                        pulls |= tracker.pulls([number])
+                raise
+        return pulls
+
+    def _note_reviews(self, pulls: dict[int, PullRequest]) -> None:
+        self._unread |= pulls
+        for number, pull in list(self._unread.items()):
+            with self._contained(f"#{number}:"):
+                lessons.note_reviews(self._workspace, pull)
+                if number not in pulls:
+                    cleaning.note_ending(self._workspace, number, pull)
+                del self._unread[number]
+
+    def _sent_back(self, pulls: dict[int, PullRequest]) -> Iterator[int]:
+        for number, pull in pulls.items():
+            with self._contained(f"#{number}:"):
+                if pull.state == "OPEN" and trust.feedback(pull, self._workspace.github.can_write):
+                    yield number
+
+    def _taken_back(self, cards: list[Card]) -> Iterator[int]:
+        """Cards that went back to Ready while their agents were at work, to be queued anew."""
+        workspace = self._workspace
+        for card in cards:
+            if card.column is Column.READY and self._dispatcher.is_at_work(card.number):
+                with self._contained(f"#{card.number}:"):
+                    # The board may have been read before the run itself moved the card.
+                    if workspace.board.column(workspace.tracker.issue(card.number)) is Column.READY:
+                        yield card.number
 
     def _act(self, action: Action, number: int, pulls: dict[int, PullRequest]) -> None:
+        workspace = self._workspace
         if action is Action.STOP:
-            self._running[number][0].stop.set()
+            self._dispatcher.stop(number)
         elif action is Action.TIDY:
-            landing.drop_claim(self._workspace, number)
+            landing.drop_claim(workspace, number)
+        elif action is Action.RESTORE:
+            landing.restore(workspace, number)
+        elif action is Action.DECLINE:
+            landing.decline(workspace, number, pulls[number])
         elif action is Action.FINISH:
-            landing.finish(self._workspace, number, pulls[number])
-        elif action is Action.MERGE and landing.merge(self._workspace, number, pulls[number]):
-            self.report.merged.append(number)
+            landing.finish(workspace, number, pulls[number])
+        elif action is Action.MERGE and landing.merge(workspace, number, pulls[number]):
+            self._report.merged.append(number)
 
-    def _fill_slots(self) -> None:
-        self._running = {number: pair for number, pair in self._running.items() if pair[1].is_alive()}
-        while self._queue and len(self._running) < self._concurrency:
-            run = IssueRun(self._workspace, number := self._queue.popleft(), self._retries, queued=True)
-            self._running[number] = (run, thread := threading.Thread(target=self._work, args=(run,)))
-            thread.start()
-
-    def _work(self, run: IssueRun) -> None:
+    @contextmanager
+    def _contained(self, where: str) -> Iterator[None]:
+        """A fault here, even a bug of ours, is told and costs only this step. The next tick tries it again."""
         try:
-            if run.go():
-                self.report.runs = [*self.report.runs[-999:], run.record]
-        except ByheartError as error:
-            self._note(error)
+            yield
         except Stopped:
-            return
-        if failures := run.record.failures:
-            self._not_before[run.record.issue] = time.monotonic() + min(
-                _LONGEST_BACKOFF, _FIRST_BACKOFF * 2 ** (failures - 1)
-            )
-
-    def _note(self, error: ByheartError) -> None:
-        self.report.errors = [*self.report.errors[-99:], str(error)]
-        self._workspace.notify(str(error))
+            raise
+        except Exception as error:
+            self._dispatcher.tell_of(error, where)

@@ -15,7 +15,7 @@ _RECORDS = "orchestrator/*/*/runs/*.json"
 
 
 class RunRecord(msgspec.Struct):
-    """`state` is one of UNDER_WAY, or review, merged, parked, waiting, stopped, failed or interrupted."""
+    """`state` is one of UNDER_WAY, or review, merged, closed, parked, waiting, stopped, failed or interrupted."""
 
     repo: str
     issue: int
@@ -70,7 +70,8 @@ def every_run(home: Home) -> list[RunRecord]:
 
 def log_tail(record: RunRecord, size: int = 20_000) -> str:
     with suppress(OSError), open(record.log, "rb") as file:
-        file.seek(max(0, file.seek(0, 2) - size))
+        if file.seek(max(0, file.seek(0, 2) - size)):
+            file.readline()
         return file.read().decode(errors="replace")
     return ""
 

@@ -78,7 +78,10 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
     "Dispatch": {
         "agent-run": ("dispatch", "Take one GitHub issue to a tested pull request."),
         "agent-loop": ("dispatch", "Work through a GitHub board."),
-        "agent-status": ("dispatch", "Show runs, attempts, cost and logs."),
+        "agent-status": ("queue", "Show runs, attempts, cost and logs."),
+        "agent-pause": ("queue", "Start no more runs for now."),
+        "agent-resume": ("queue", "End a pause."),
+        "agent-clean": ("queue", "Remove idle worktrees, caches and old logs."),
     },
 }
 _MODULES = {name: entry for section in COMMANDS.values() for name, entry in section.items()}

@@ -1,4 +1,4 @@
-"""agent-run, agent-loop and agent-status."""
+"""agent-run and agent-loop."""
 
 import shlex
 import signal
@@ -14,11 +14,13 @@ import click
 from byheart.cli import options
 from byheart.cli.command import Command
 from byheart.cli.output import dim, fields, line, show, styled
+from byheart.cli.queue import run_lines
 from curator.clock import ago, now
 from curator.errors import ByheartError
 from curator.home import Home
 from curator.language.text import plural, printable
-from orchestrator import runs
+from orchestrator import pauses
+from orchestrator.endings import UsageLimit
 
 if TYPE_CHECKING:
     from orchestrator.workspace import Workspace
@@ -54,11 +56,18 @@ def _workspace(repo: str, stopping: threading.Event, folder: Path | None = None)
 
 @contextmanager
 def _attended(workspace: "Workspace") -> Iterator[None]:
-    """Around a run that a person asked for: its lessons are learned, and a usage limit pauses the loops too."""
+    """Around a run that a person asked for: no pause holds it back, but the budget does."""
     from orchestrator import lessons
 
-    with lessons.learning(workspace.store, workspace.indexes, workspace.settings, workspace.notify, workspace.stopping):
-        yield
+    store = workspace.store
+    if spent := pauses.over_budget(store.home, workspace.config, now()):
+        raise ByheartError(spent.reason, "Wait until midnight, or raise orchestrator.daily_usd.")
+    with lessons.learning(store, workspace.indexes, workspace.settings, workspace.notify, workspace.stopping):
+        try:
+            yield
+        except UsageLimit as limit:
+            pause = pauses.for_usage_limit(store.home, workspace.config, limit, now())
+            raise ByheartError(pause.told(now()), "The work is kept. Run it again then.") from None
 
 
 @click.command("agent-run", cls=Command)
@@ -88,7 +97,7 @@ def agent_run_command(repo: str, issue: int, retries: int, dry_run: bool) -> Non
     with _stopped_by_signals(stopping, run.stop), _attended(workspace):
         if not run.go():
             raise ByheartError(f"Another run has claimed issue {issue}.", "Wait for it, or for its claim to expire.")
-    show(run.record, lambda record: _run_lines([record]))
+    show(run.record, lambda record: run_lines([record]))
     if run.record.state != "review":
         raise click.exceptions.Exit(1)
     return None
@@ -104,33 +113,18 @@ def agent_run_command(repo: str, issue: int, retries: int, dry_run: bool) -> Non
 @retries_option
 def agent_loop_command(repo: str, poll: float, once: bool, concurrency: int | None, retries: int) -> None:
     """Watch a board: run agents on ready issues, rework what review sends back, and merge what is approved."""
+    from orchestrator.lessons import learning
     from orchestrator.loop import Loop
 
     workspace = _workspace(repo, threading.Event())
-    with _stopped_by_signals(workspace.stopping), _attended(workspace):
-        report = Loop(workspace, concurrency or workspace.config.concurrency, retries).run(poll, once=once)
+    if not once:
+        workspace.notify(f"Watching {repo}, every {poll:g} s. Ctrl-C stops it, and keeps the work under way.")
+    with (
+        _stopped_by_signals(workspace.stopping),
+        learning(workspace.store, workspace.indexes, workspace.settings, workspace.notify, workspace.stopping) as learner,
+    ):
+        loop = Loop(workspace, learner, concurrency=concurrency or workspace.config.concurrency, retries=retries)
+        report = loop.run(poll, once=once)
     show(report, lambda _: [f"{plural(len(report.runs), 'run')}, {len(report.merged)} merged."])
     if once and (report.errors or any(record.state == "failed" for record in report.runs)):
         raise click.exceptions.Exit(1)
-
-
-@click.command("agent-status", cls=Command)
-@click.option("--repo", metavar="OWNER/NAME")
-@click.option("--issue", type=int, help="Only this issue, with the end of its log.")
-def agent_status_command(repo: str | None, issue: int | None) -> None:
-    """Show this machine's runs, with their attempts, cost and logs."""
-    found = [
-        r
-        for r in runs.every_run(Home.from_environment())
-        if issue in (None, r.issue) and (repo or r.repo).lower() == r.repo.lower()
-    ]
-    show(found, lambda _: [*_run_lines(found), *(runs.log_tail(record, 4000) for record in found if issue)])
-
-
-def _run_lines(records: list[runs.RunRecord]) -> Iterator[str]:
-    if not records:
-        yield "No runs yet. `byheart agent-run` starts one."
-    for record in records:
-        figures = f"{plural(record.attempts, 'attempt')}, ${record.cost_usd:.2f}, {ago(record.updated_at, now())}"
-        yield line(styled(f"{record.repo}#{record.issue}", bold=True), record.state, dim(figures), record.title)
-        yield from (f"  {text}" for text in (record.pull_request, record.reason, record.log) if text)
