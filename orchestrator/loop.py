@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from orchestrator import cleaning, landing, lessons, runs, trust
 from orchestrator.dispatcher import Dispatcher, LoopReport
@@ -60,7 +60,8 @@ class Loop:
 
     def _pulls(self, numbers: list[int]) -> dict[int, PullRequest]:
         """As many as can be had: new issues are taken up without them."""
-        tracker, pulls = self._workspace.tracker, {}
+        tracker = self._workspace.tracker
+        pulls: dict[int, PullRequest] = {}
         with self._contained("The pull requests could not be read."):
             try:
                 pulls, others = tracker.survey(numbers)

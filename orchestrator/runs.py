@@ -60,11 +60,7 @@ def save(home: Home, record: RunRecord) -> None:
 
 def every_run(home: Home) -> list[RunRecord]:
     """Latest first."""
-    records = [record for path in home.root.glob(_RECORDS) if (record := _read(path))]
-    for record in records:
-        if record.state in UNDER_WAY:
-            with suppress(Busy), locked(lock_of(home, record.repo, record.issue), 0):
-                record.state = "interrupted"
+    records = [record for path in home.root.glob(_RECORDS) if (record := _as_it_stands(path))]
     return sorted(records, key=lambda record: record.updated_at, reverse=True)
 
 
@@ -80,6 +76,14 @@ def spent_on(home: Home, day: date) -> float:
     midnight = datetime.combine(day, time()).timestamp()
     recent = (path for path in home.root.glob(_RECORDS) if path.stat().st_mtime >= midnight)
     return sum(record.spent.get(day, 0.0) for path in recent if (record := _read(path)))
+
+
+def _as_it_stands(path: Path) -> RunRecord | None:
+    if (record := _read(path)) and record.state in UNDER_WAY:
+        with suppress(Busy), locked(path.with_suffix(".lock"), 0):
+            if (record := _read(path)) and record.state in UNDER_WAY:  # It may have ended just now.
+                record.state = "interrupted"
+    return record
 
 
 def _book_cost(record: RunRecord) -> None:

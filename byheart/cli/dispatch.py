@@ -13,11 +13,10 @@ import click
 
 from byheart.cli import options
 from byheart.cli.command import Command
-from byheart.cli.output import dim, fields, line, show, styled
+from byheart.cli.output import fields, show
 from byheart.cli.queue import run_lines
-from curator.clock import ago, now
+from curator.clock import now
 from curator.errors import ByheartError
-from curator.home import Home
 from curator.language.text import plural, printable
 from orchestrator import pauses
 from orchestrator.endings import UsageLimit
@@ -121,7 +120,9 @@ def agent_loop_command(repo: str, poll: float, once: bool, concurrency: int | No
         workspace.notify(f"Watching {repo}, every {poll:g} s. Ctrl-C stops it, and keeps the work under way.")
     with (
         _stopped_by_signals(workspace.stopping),
-        learning(workspace.store, workspace.indexes, workspace.settings, workspace.notify, workspace.stopping) as learner,
+        learning(
+            workspace.store, workspace.indexes, workspace.settings, workspace.notify, workspace.stopping
+        ) as learner,
     ):
         loop = Loop(workspace, learner, concurrency=concurrency or workspace.config.concurrency, retries=retries)
         report = loop.run(poll, once=once)

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import click
 
+from byheart import config_file
 from byheart.cli.command import Command
 from byheart.cli.output import aside, dim, fields, line, show, styled, wants_json
-from byheart.config_file import load_config
 from curator.clock import ago, now, parse_moment
 from curator.errors import BadUsage
 from curator.home import Home
@@ -45,7 +45,9 @@ def agent_status_command(repo: str | None, issue: int | None, follow: bool, ever
     home = Home.from_environment()
 
     def find() -> list[runs.RunRecord]:
-        return [r for r in runs.every_run(home) if issue in (None, r.issue) and (repo or r.repo).lower() == r.repo.lower()]
+        return [
+            r for r in runs.every_run(home) if issue in (None, r.issue) and (repo or r.repo).lower() == r.repo.lower()
+        ]
 
     def lines(records: list[runs.RunRecord]) -> Iterator[str]:
         yield from _standing(home, repo)
@@ -90,7 +92,7 @@ def agent_resume_command(repo: str | None) -> None:
     """End a pause, or the wait for a usage limit."""
     home = Home.from_environment()
     ended = pauses.end(home, repo, now())
-    left = pauses.in_force(home, load_config(home).orchestrator, repo, now())
+    left = pauses.in_force(home, config_file.load(home.config).orchestrator, repo, now())
     said = [pause.told(now()) for pause in left] or ["The queue goes on." if ended else "Nothing was paused."]
     show({"ended": ended, "in_force": left}, lambda _: said)
 
@@ -135,7 +137,7 @@ def _state(record: runs.RunRecord) -> tuple[str, str]:
 
 
 def _standing(home: Home, repo: str | None) -> Iterator[str]:
-    config = load_config(home).orchestrator
+    config = config_file.load(home.config).orchestrator
     yield from (styled(pause.told(now()), fg="yellow") for pause in pauses.in_force(home, config, repo, now()))
     if (spent := runs.spent_on(home, now().astimezone().date())) or config.daily_usd:
         yield f"Today: ${spent:.2f}" + (f" of ${config.daily_usd:.2f}" if config.daily_usd else "")
