@@ -13,6 +13,7 @@ from curator.errors import ByheartError, as_byheart_error
 from curator.files import write_atomically
 from curator.home import Home
 from curator.index.indexes import Indexes
+from curator.judge.remarks import ORCHESTRATOR
 from curator.language.text import digest, plural
 from curator.log import Log
 from curator.model import Source
@@ -59,7 +60,7 @@ def note(
 def note_run(store: Store, *, url: str, sessions: Sequence[str], turns: Sequence[Turn]) -> None:
     if sessions or turns:
         try:
-            _keep(store, Lesson(Source("orchestrator", url), url, tuple(turns), tuple(sessions)))
+            _keep(store, Lesson(Source(ORCHESTRATOR, url), url, tuple(turns), tuple(sessions)))
         except (ByheartError, OSError):  # A full disk must not hold up the pull request.
             Log(store.home).fault("a run's lesson could not be kept")
 

@@ -9,6 +9,7 @@ from curator.model import Source
 from curator.model.turns import Turn
 
 _LONGEST_ANSWER = 200
+ORCHESTRATOR = "orchestrator"
 
 
 class Kind(StrEnum):
@@ -46,6 +47,11 @@ class Remark(Struct, frozen=True, gc=False):
     def is_an_answer(self) -> bool:
         """Short enough to lean on the reply before it, as "yes" or "the second one" do."""
         return self.kind is Kind.STATEMENT and len(self.turn.text) <= _LONGEST_ANSWER
+
+    @property
+    def is_of_a_gate(self) -> bool:
+        """A fix that the orchestrator saw, and has already found worth keeping. Its `lead` tells of the task."""
+        return self.kind is Kind.FIX and self.source.agent == ORCHESTRATOR
 
     @property
     def context(self) -> str:

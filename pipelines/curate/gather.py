@@ -73,8 +73,9 @@ def _fixes(excerpt: Excerpt) -> Iterator[Remark]:
         settled.add(passed)
         end = passed + 1 + any(turn.speaker is Speaker.ASSISTANT for turn in turns[passed + 1 : passed + 2])
         steps = tuple(replace(t, text=t.text[:_EXPLANATION]) for t in turns[i + 1 : end] if _is_step(t, turns[passed]))
-        if _may_come_back(failure, steps) and commands.error_line(failure.text):
-            yield replace(_remark(excerpt, Kind.FIX, failure), id=remark_id(turns[passed].id, Kind.FIX), steps=steps)
+        fix = replace(_remark(excerpt, Kind.FIX, failure), id=remark_id(turns[passed].id, Kind.FIX), steps=steps)
+        if (fix.is_of_a_gate or _may_come_back(failure, steps)) and commands.error_line(failure.text):
+            yield replace(fix, lead=turns[i - 1].text) if fix.is_of_a_gate and i else fix
 
 
 def _passes(retry: Turn, failure: Turn) -> bool:

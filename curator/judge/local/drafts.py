@@ -143,11 +143,15 @@ def _trap(remark: Remark) -> Draft | None:
         cure, remedy = f"it works as `{shorten(after, 130)}`", after
     elif between and len(settings) == len(edited):
         cure = "it passes after " + " and ".join(f"`{shorten(command, 80)}`" for command in between[-2:])
+    elif remark.is_of_a_gate and edited:
+        cure = f"the fix was in {shorten(', '.join(edited[:3]), 80)}"
     elif settings:
         cure = f"the fix was in {settings[-1]}"
     else:
         return None
-    text = compose(f"When `{shorten(before, 70)}` fails with “{shorten(error, 110)}”, {cure}", _why(remark))
+    text = compose(
+        f"When `{shorten(before, 70)}` fails with “{shorten(error, 110)}”, {cure}", _why(remark), remark.lead
+    )
     job = " ".join(commands.program((commands.steps(before) or [[]])[-1])[:2])
     return Draft(Form.TRAP, remark, text, error, job, error, remedy)
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +21,7 @@ from curator.judge.remarks import Kind, Remark
 from curator.language import commands, cues
 from curator.language.claims import Likeness, at_odds
 from curator.language.parsing import claim, named_in
+from curator.language.referring import spelled_out
 from curator.language.terms import content_terms, terms
 from curator.language.vocabulary import rivals_of
 from curator.model.turns import EDIT, SHELL
@@ -70,10 +72,12 @@ class Saying:
 
     @property
     def is_borne_out(self) -> bool:
-        """By what was done: the same command passed behind a variable or a wrapper, or one was refused for
-        its rival.
+        """By what was done: the same command passed behind a variable or a wrapper, one was refused for
+        its rival, or the orchestrator saw the gate fail and then pass.
         """
         turn = self.draft.remark.turn
+        if self.draft.remark.is_of_a_gate:
+            return True
         if self.draft.form is Form.TRAP:
             return self.draft.remedy.endswith(" " + commands.tidy(turn.target)) and self.stated >= _TOLD
         if self.draft.form is not Form.SAID or turn.tool != SHELL:
@@ -103,7 +107,9 @@ class Saying:
     @cached_property
     def is_weak(self) -> bool:
         """It can only repeat what is known."""
-        return self.lasts < _WORTH_WEIGHING and not (self.withdraws or self.tells_news)
+        return self.lasts < _WORTH_WEIGHING and not (
+            self.withdraws or self.tells_news or self.draft.remark.is_of_a_gate
+        )
 
     @cached_property
     def merit(self) -> float:
@@ -141,7 +147,11 @@ def _said(remark: Remark, encoder: Encoder) -> Iterator[Saying]:
     message = remark.turn.text
     whole = spans.whole_sentences(message)
     for run in spans.runs(message, whole):
+        rules = dict(_rules_with_their_requests(remark, run, encoder))
+        yield from rules.values()
         for span, scores, kinds in _joined(run, encoder.read_together(spans.pieces(message, run))):
+            if any(span.overlap(taken) for taken in rules):
+                continue
             text = compose(spans.wording(_resolved(quote := span.of(message), remark)))
             if text and max(scores.lasts, scores.withdraws) >= _WORTH_READING:
                 around = [sentence.of(message) for sentence in whole if sentence.overlap(span)]
@@ -150,6 +160,20 @@ def _said(remark: Remark, encoder: Encoder) -> Iterator[Saying]:
                 is_asserted = cues.is_asserted(around[-1]) and not any(map(cues.is_passing, around))
                 stands_alone = is_asserted and reading.scores.clear >= _CLEAR and _may_stand_alone(draft)
                 yield Saying(draft, scores, (kinds + reading.kinds) / 2, reading, stands_alone, is_asserted)
+
+
+def _rules_with_their_requests(remark: Remark, run: Sequence[Span], encoder: Encoder) -> Iterator[tuple[Span, Saying]]:
+    """Such a rule is read with its subject spelled out, and kept together with the request that names it."""
+    message = remark.turn.text
+    for request, rule in pairwise(run):
+        asked, stated = spans.wording(request.of(message)), spans.wording(rule.of(message))
+        if not (meaning := spelled_out(asked, stated)) or not cues.is_asserted(rule.of(message)):
+            continue
+        span, reading = Span(request.start, rule.end), encoder.read(meaning)
+        quote = span.of(message)
+        if reading.scores.clear >= _CLEAR and reading.scores.stated >= _TOLD and not cues.is_passing(quote):
+            draft = Draft(Form.SAID, remark, compose(asked, stated), quote)
+            yield span, Saying(draft, reading.scores, reading.kinds, reading)
 
 
 def _uncorrected(found: Sequence[Saying], encoder: Encoder) -> list[Saying]:
