@@ -2,6 +2,7 @@
 
 import base64
 import os
+import re
 import subprocess
 import threading
 from collections.abc import Mapping
@@ -42,19 +43,27 @@ class GitFailed(ByheartError):
 def without_token(token: str) -> dict[str, str]:
     """The environment for anything that an agent wrote or can influence."""
     hidden = (*_HIDDEN, "SSH_AUTH_SOCK", "GIT_ASKPASS", "CLAUDECODE", "VIRTUAL_ENV")
-    kept = {name: value for name, value in os.environ.items() if not name.startswith(hidden) and token not in value}
+    kept = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith(hidden) and not (token and token in value)
+    }
     return kept | {"GH_CONFIG_DIR": os.devnull, "GIT_TERMINAL_PROMPT": "0", "BYHEART_OFF": "1"}
 
 
 def git(folder: Path, env: Mapping[str, str], *arguments: str, stdin: str = "") -> str:
+    """Bytes that are not UTF-8, as in some file names, survive the way out and back in."""
+    return os.fsdecode(git_bytes(folder, env, *arguments, stdin=stdin)).rstrip("\n")
+
+
+def git_bytes(folder: Path, env: Mapping[str, str], *arguments: str, stdin: str = "") -> bytes:
     try:
         done = subprocess.run(
             ["git", *_SAFE, *arguments],
             cwd=folder,
             env=env,
-            input=stdin,
+            input=os.fsencode(stdin),
             capture_output=True,
-            errors="replace",
             timeout=_TIMEOUT_SECONDS,
             check=False,
             start_new_session=True,  # Ctrl-C must not cut it off half way.
@@ -62,9 +71,14 @@ def git(folder: Path, env: Mapping[str, str], *arguments: str, stdin: str = "") 
     except subprocess.TimeoutExpired:
         raise GitFailed(f"git {arguments[0]} did not finish.", "Check the network.") from None
     if done.returncode:
-        said = redact(done.stderr or done.stdout).strip()[-400:]
+        said = redact((done.stderr or done.stdout).decode(errors="replace")).strip()[-400:]
         raise GitFailed(f"git {arguments[0]} failed: {said}", "Check the token's access, and orchestrator.remote.")
-    return done.stdout.strip()
+    return done.stdout
+
+
+def names(listing: str) -> list[str]:
+    """What a command printed with -z."""
+    return [name for name in listing.split("\0") if name]
 
 
 class BareClone:
@@ -76,7 +90,9 @@ class BareClone:
         self._lock = threading.Lock()
         self._env = {name: value for name, value in os.environ.items() if not name.startswith(_HIDDEN)}
         login = base64.b64encode(f"x-access-token:{token}".encode()).decode()
-        settings = {f"http.{url}.extraHeader": f"Authorization: Basic {login}"} if url.startswith("http") else {}
+        # For the whole host, where private submodules are too.
+        host = re.match(r"https?://[^/]+/", url)
+        settings = {f"http.{host[0]}.extraHeader": f"Authorization: Basic {login}"} if host else {}
         settings |= {"user.name": "byheart", "user.email": "byheart@localhost"}
         for i, (key, value) in enumerate(settings.items()):
             self._env |= {f"GIT_CONFIG_KEY_{i}": key, f"GIT_CONFIG_VALUE_{i}": value}
@@ -96,3 +112,7 @@ class BareClone:
 
     def commit_of(self, ref: str) -> str | None:
         return self.git("for-each-ref", "--format=%(objectname)", ref).partition("\n")[0] or None
+
+    def fetch_submodules(self, checkout: Path) -> None:
+        """Only for a checkout in which nothing has run yet, since the token is at hand."""
+        git(checkout, self._env, "submodule", "update", "-q", "--init", "--recursive", "--checkout")

@@ -1,24 +1,23 @@
-"""Running an agent or a gate in a process group of its own, which ends with it, within limits."""
+"""Running an agent or a gate within limits. Whatever it starts ends with it."""
 
 import os
 import selectors
-import signal
 import subprocess
+import sys
 import tempfile
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 from curator.language.redaction import redact
+from curator.language.text import printable, without_escapes
 from orchestrator.github import Stopped
 
-# Waits for our end of a pipe to close, so the group ends even if we are killed outright.
-_GUARD = 'read _; kill -TERM -"$0" && sleep 2 && kill -KILL -"$0"'
-_GRACE_SECONDS = 2
+_KEEPER = (sys.executable, "-I", "-S", str(Path(__file__).with_name("keeper.py")))
 _LINES_KEPT = 400
 _LONGEST_LINE = 8 << 20
 _LARGEST_LOG = 20 << 20
@@ -38,53 +37,68 @@ class Ending:
     output: str
     limit: str = ""
 
+    @property
+    def failed(self) -> bool:
+        return bool(self.status or self.limit)
+
+
+class Log:
+    """A run's log, in plain lines. With no path, nothing is kept."""
+
+    def __init__(self, path: Path | None) -> None:
+        self._path = path
+
+    def write(self, text: str) -> None:
+        if self._path and (not self._path.exists() or self._path.stat().st_size < _LARGEST_LOG):
+            with self._path.open("a") as file:
+                file.write(printable(redact(without_escapes(text[:20_000]))) + "\n")
+
+    def heading(self, text: str) -> None:
+        self.write(f"\n== {datetime.now():%H:%M:%S} {text}")
+
 
 def run_process(
     command: Sequence[str],
     folder: Path,
     env: Mapping[str, str],
-    log: Path | None,
+    *,
+    log: Log,
     limits: Limits,
     stop: threading.Event,
     stdin: str = "",
-    watch: Callable[[str], str] = lambda line: "",
+    read: Callable[[str], Sequence[str]] = lambda line: [line],
+    passed_limit: Callable[[], str] = lambda: "",
 ) -> Ending:
-    """`watch` sees each line, and may name a limit that it has passed. Raises Stopped."""
-    with tempfile.TemporaryFile() as given:
-        given.write(stdin.encode())
-        given.seek(0)
-        process = subprocess.Popen(
-            command,
-            cwd=folder,
-            env=env,
-            stdin=given,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            start_new_session=True,
-        )
-    quiet = subprocess.DEVNULL
-    guard = subprocess.Popen(
-        ["sh", "-c", _GUARD, str(process.pid)],
-        stdin=subprocess.PIPE,
-        stdout=quiet,
-        stderr=quiet,
-        start_new_session=True,
-    )
+    """`read` turns a line of output into what is shown of it. `passed_limit` is asked after each. Raises Stopped."""
     tail: deque[str] = deque(maxlen=_LINES_KEPT)
 
     def take(line: str) -> str:
-        tail.append(line[:4000])
-        if log and (not log.exists() or log.stat().st_size < _LARGEST_LOG):
-            with log.open("a") as file:
-                file.write(redact(line[:20_000]) + "\n")
-        return watch(line)
+        for shown in read(line):
+            tail.append(shown[:4000])
+            log.write(shown)
+        return passed_limit()
 
-    with process, guard:
-        try:
-            limit = _follow(process, limits, stop, take)
-        finally:
-            _end_group(process)
-            guard.kill()
+    theirs, ours = os.pipe()
+    with open(ours, "wb") as lifeline:
+        with open(theirs, "rb"), tempfile.TemporaryFile() as given:
+            given.write(stdin.encode(errors="replace"))
+            given.seek(0)
+            process = subprocess.Popen(
+                [*_KEEPER, str(theirs), *command],
+                cwd=folder,
+                env={**env, "PWD": str(folder)},
+                stdin=given,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                pass_fds=[theirs],
+                start_new_session=True,
+            )
+        with process:
+            try:
+                limit = _follow(process, limits, stop, take)
+            finally:
+                lifeline.close()
+                process.wait()
     return Ending(process.returncode, redact("\n".join(tail)), limit)
 
 
@@ -112,11 +126,3 @@ def _follow(process: subprocess.Popen[bytes], limits: Limits, stop: threading.Ev
                 return f"it ran for more than {limits.seconds / 60:g} minutes"
             if time.monotonic() - heard > limits.silent_seconds:
                 return f"it was silent for {limits.silent_seconds / 60:g} minutes"
-
-
-def _end_group(process: subprocess.Popen[bytes]) -> None:
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(process.pid, signal.SIGTERM)
-        with suppress(subprocess.TimeoutExpired):
-            process.wait(_GRACE_SECONDS)
-        os.killpg(process.pid, signal.SIGKILL)

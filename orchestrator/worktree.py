@@ -1,172 +1,259 @@
-"""An issue's worktree, in a clone of the orchestrator's own. The user's checkout is never used."""
+"""An issue's worktree, and the work that is kept of it in the bare clone. The user's checkout is never used.
 
+A round's work is one change on top of where the round started, whatever the agent commits or undoes on the way. So
+only that change is carried over when people move the branch, and no abandoned attempt is ever in a pushed history.
+Once anything has run in the worktree, git reads its files and never its `.git`.
+"""
+
+import hashlib
+import os
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
+import msgspec
+
 from curator.store.locks import locked
-from orchestrator.git import BareClone, GitFailed, git
+from orchestrator import merging
+from orchestrator.checkout import NEVER_COMMITTED, check_out, remove_folder, set_origin
+from orchestrator.git import BareClone, GitFailed, git, names
+from orchestrator.litter import AGENT_SETTINGS, Litter
 from orchestrator.model import branch_of
 
-AGENT_SETTINGS = (".claude", ".codex", ".gemini", ".mcp.json")
-_NEVER_COMMITTED = ".agents/worktrees/\n.venv/\nnode_modules/\n__pycache__/\n*.egg-info/\n.pytest_cache/\n"
-# GitHub rejects a push without a name on its commits, and a fresh machine has none.
-_AUTHOR = ("-c", "user.name=byheart", "-c", "user.email=byheart@localhost")
+_EXCLUDED = ("--exclude-standard", *(f"--exclude={pattern}" for pattern in NEVER_COMMITTED))
 
 
 def prepare_clone(clone: Path, url: str, env: Mapping[str, str]) -> None:
-    """Its remote only tells byheart which project this is. Nothing is fetched from it or pushed to it."""
+    """An empty repository around the worktrees. Its remote tells byheart which project they belong to."""
     clone.mkdir(parents=True, exist_ok=True)
     with locked(clone.parent / "clone.lock", -1):
         if not (clone / ".git/info/byheart").exists():
             git(clone, env, "init", "-q")
-            git(clone, env, "config", "remote.origin.url", url)
-            git(clone, env, "config", "remote.origin.pushurl", "/dev/null/byheart-pushes-for-you")
+            set_origin(clone, env, url)
             (clone / ".git/info").mkdir(exist_ok=True)
-            (clone / ".git/info/exclude").write_text(_NEVER_COMMITTED)
             (clone / ".git/info/byheart").touch()
 
 
+class _Kept(msgspec.Struct):
+    """The message of the commit that keeps the work. That commit's parent is `start`."""
+
+    start: str
+    built_on: str
+    afresh: bool = False
+    # Whether the files on disk are the agent's, and so newer than the commit.
+    is_live: bool = False
+    largest_mb: float = 1.0
+    # What the set-up wrote, by digest, and what stays out whatever happens to it.
+    made: dict[bytes, str] = {}
+    barred: list[bytes] = []
+    # The commit that was handed over for a push.
+    offered: str = ""
+
+
 class Worktree:
-    def __init__(self, clone: Path, bare: BareClone, number: int, env: Mapping[str, str]) -> None:
+    """`base` and `published` are the remote's heads. `start` and `work` are the files before and after the agent."""
+
+    def __init__(self, clone: Path, bare: BareClone, number: int, env: Mapping[str, str], branch: str = "") -> None:
         self.path = clone / ".agents/worktrees" / f"issue-{number}"
-        self.base = ""
-        self.published = ""
-        self._clone = clone
+        self.scratch = bare.folder.parent / "scratch" / str(number)
+        self.branch = branch or branch_of(number)
+        self.base = self.published = self.start = self.work = ""
+        self.merged = False
+        self.conflicts = merging.Clashes()
+        self.lost = merging.Clashes()
+        self.left_out: dict[str, str] = {}
         self._bare = bare
-        self._branch = branch_of(number)
         self._env = env
-        self._records = clone / ".git/worktrees" / self.path.name
-        self._gating = clone.parent / f"gating-{number}"
+        self._ref = f"refs/kept/{number}"
+        self._kept = _Kept("", "")
+        self._parents: list[str] = []
 
-    def open(self, default_branch: str) -> None:
-        """Go on with what an earlier run left here or on the remote, or else start from the fresh default branch."""
+    def fetch(self, base_branch: str) -> None:
         bare = self._bare
-        bare.fetch(bare.url, f"+refs/heads/{default_branch}:refs/base", "+refs/heads/byheart/*:refs/heads/byheart/*")
+        # The pattern lets a branch be absent, or deleted.
+        bare.fetch(bare.url, f"+refs/heads/{base_branch}:refs/base", "+refs/heads/byheart/*:refs/heads/byheart/*")
         self.base = bare.commit_of("refs/base") or ""
-        self.published = bare.commit_of(f"refs/heads/{self._branch}") or ""
-        with self._exclusive():
-            git(self._clone, self._env, "fetch", "-q", "--no-tags", str(bare.folder), "+refs/*:refs/bare/*")
-            for stale in (*self._records.glob("*.lock"), self._clone / f".git/refs/heads/{self._branch}.lock"):
-                stale.unlink(missing_ok=True)
-            if not (self._records / "ready").exists() or not (self.path / ".git").exists():
-                self._delete()
-                git(
-                    self._clone,
-                    self._env,
-                    "worktree",
-                    "add",
-                    "-q",
-                    "-B",
-                    self._branch,
-                    str(self.path),
-                    self.published or self.base,
-                )
-                (self._records / "ready").touch()
-        if self._gating.exists():
-            self._discard_changes()
-        self.commit("Keep the work of an interrupted run")
-        if self.published:
-            self.merge(self.published)
+        self.published = bare.commit_of(f"refs/heads/{self.branch}") or ""
 
-    def git(self, *arguments: str, stdin: str = "") -> str:
-        return git(self.path, self._env, *arguments, stdin=stdin)
+    def open(self, origin: str, *, afresh: bool, with_base: bool) -> None:
+        """A new checkout of the branch as it was fetched, with the work that was never pushed laid over it."""
+        earlier, commit = self._salvage()
+        if earlier and (afresh or self._is_settled(earlier)):
+            earlier = None
+        afresh = afresh or bool(earlier and earlier.afresh)
+        tip = self.base if afresh else self.published or self.base
+        if earlier:
+            earlier.is_live = False
+            self._store(earlier, f"{commit}^{{tree}}")
+        else:
+            self._bare.git("update-ref", "-d", self._ref)
+        remove_folder(self.scratch)
+        self.scratch.mkdir(parents=True)
+        check_out(self._bare, self._env, self.path, commit=tip, branch=self.branch, origin=origin)
+        self.conflicts = merging.Clashes()
+        if with_base and tip != self.base:
+            self.conflicts = merging.merge_base(self._in_new_checkout, self.path, self.base)
+        start, self.start = self._in_new_checkout("rev-parse", "HEAD", "HEAD^{tree}").split()
+        self.merged = start != tip
+        # A commit with conflict markers stays out of the history: the work itself becomes the merge.
+        self._parents = [tip, self.base] if self.conflicts.marked else [start]
+        shutil.copy2(self.path / ".git/index", self.scratch / "index")
+        self.work, self.lost = self.start, merging.Clashes()
+        if earlier:
+            self.lost = merging.carry_over(self._in_new_checkout, commit)
+            self.work = self._in_new_checkout("write-tree")
+            self._in_new_checkout("reset", "-q")
+        self._kept = _Kept(start, self.published, afresh)
+        self._store(self._kept, self.work)
 
-    def merge(self, commit: str) -> list[str]:
-        """The files that conflict. They are committed with their markers, for the agent to resolve."""
-        try:
-            self.git(*self._author(), "merge", "-q", "--no-edit", commit)
-        except GitFailed:
-            if not (conflicts := self.git("diff", "--name-only", "--diff-filter=U").splitlines()):
-                raise
-            self.commit("Merge, with conflicts still to resolve")
-            return conflicts
-        return []
+    def hand_over(self, *, copied: Collection[str], largest_mb: float) -> None:
+        """After the set-up: what has been written so far is not the agent's work, unless the agent changes it."""
+        kept, carried = self._kept, set(self.changed(self.start, self.work))
+        kept.made = {os.fsencode(name): _digest(self.path / name) for name in self._touched() if name not in carried}
+        kept.barred = [os.fsencode(name) for name in (*copied, *self.conflicts.deleted, *self.lost.deleted)]
+        kept.is_live, kept.largest_mb = True, largest_mb
+        self._store(kept, self.work)
 
-    def commit(self, message: str) -> None:
-        """Everything but changes to the agents' settings."""
-        self.git("add", "-A")
-        self._take_from(self._fork_point(), AGENT_SETTINGS)
-        if self.git("status", "--porcelain") or (self._records / "MERGE_HEAD").exists():
-            self.git(*self._author(), "commit", "-q", "--no-verify", "--allow-empty", "-F", "-", stdin=message)
+    def keep(self, including: Collection[str] = ()) -> None:
+        """Make the files on disk the `work`, but for those that are `left_out`."""
+        for name in including:
+            self._kept.made.pop(os.fsencode(name), None)
+        self.work = self._snapshot(self._kept)
+        self._store(self._kept, self.work)
 
-    def head(self) -> str:
-        return self.git("rev-parse", "HEAD")
+    def commit(self, message: str) -> str:
+        if self.work == self.start and not self.conflicts.marked:
+            return self._kept.start
+        parents = [word for parent in self._parents for word in ("-p", parent)]
+        return git(self._bare.folder, self._signed, "commit-tree", *parents, self.work, stdin=message)
 
-    def changed_since(self, commit: str) -> list[str]:
-        return self.git("diff", "--name-only", f"{commit}...HEAD").splitlines()
+    def offer(self, commit: str) -> None:
+        """It is about to be pushed. Once it has been, it is people's to drop, and is not brought back."""
+        self._kept.offered = commit
+        self._store(self._kept, self.work)
 
-    def unresolved(self) -> list[str]:
-        return self.git("diff", "--name-only", "-G", "^<<<<<<< ", f"{self.base}...HEAD").splitlines()
+    def changed(self, before: str, after: str) -> list[str]:
+        return names(self._bare.git("diff-tree", "-r", "-z", "--name-only", before, after))
 
-    def ignore_untracked(self) -> None:
-        """What a set-up step made is not the agent's work."""
-        made = self.git("ls-files", "--others", "--exclude-standard", "--directory").splitlines()
-        with (self._clone / ".git/info/exclude").open("a") as file:
-            file.writelines(f"/{path}\n" for path in made)
+    def ignored(self) -> set[str]:
+        return set(names(self._on_files("ls-files", "-z", "--others", "--ignored", "--directory", "--exclude-standard")))
 
     def reset_settings(self) -> None:
         """Ignored files too, since an agent reads its local settings whether git tracks them or not."""
-        self.git("clean", "-qfdx", "--", *AGENT_SETTINGS)
-
-    @contextmanager
-    def with_base_files(self, paths: Sequence[str]) -> Iterator[None]:
-        """For a while, these files as the base branch has them. Whatever else the block changes is undone too."""
-        self._gating.touch()
-        try:
-            self._take_from(self._fork_point(), paths)
-            yield
-        finally:
-            self._discard_changes()
-
-    def export(self) -> str:
-        """Copy the head commit to the bare, from where it can be pushed."""
-        head = self.head()
-        self.git("update-ref", f"refs/export/{self._branch}", head)
-        self._bare.fetch(str(self._clone), f"+refs/export/{self._branch}:refs/work/{self._branch}")
-        return head
+        self._on_files("clean", "-qffdx", "--", *AGENT_SETTINGS)
+        if tracked := self._on_files("ls-files", "-z", "--", *AGENT_SETTINGS):
+            self._on_files("checkout-index", "-f", "-z", "--stdin", stdin=tracked)
 
     def remove(self) -> None:
-        with self._exclusive():
-            self._delete()
+        """Work that has not reached the remote is kept."""
+        kept, commit = self._salvage()
+        if kept and self._has_arrived(kept.offered):
+            return self.forget()
+        if kept:
+            kept.is_live = False
+            self._store(kept, f"{commit}^{{tree}}")
+        return self._delete()
 
-    def _take_from(self, commit: str, paths: Sequence[str]) -> None:
-        changed = (
-            self.git("diff", "--cached", "--no-renames", "--name-only", "-z", commit, "--", *paths) if paths else ""
-        )
-        if changed:
-            self.git(
-                "--literal-pathspecs",
-                "restore",
-                f"--source={commit}",
-                "--staged",
-                "--worktree",
-                "--",
-                *filter(None, changed.split("\0")),
-            )
-
-    def _fork_point(self) -> str:
-        merging = ["MERGE_HEAD"] if (self._records / "MERGE_HEAD").exists() else []
-        return self.git("merge-base", self.base, "HEAD", *merging)
-
-    def _discard_changes(self) -> None:
-        self.git("reset", "-q", "--hard")
-        self.git("clean", "-qfd")
-        self._gating.unlink(missing_ok=True)
-
-    def _author(self) -> tuple[str, ...]:
-        with suppress(GitFailed):
-            if self.git("config", "user.email") and self.git("config", "user.name"):
-                return ()
-        return _AUTHOR
+    def forget(self) -> None:
+        self._bare.git("update-ref", "-d", self._ref)
+        self._delete()
 
     def _delete(self) -> None:
-        for folder in (self._records, self.path):
-            shutil.rmtree(folder, ignore_errors=True)
-        self._gating.unlink(missing_ok=True)
+        remove_folder(self.path)
+        remove_folder(self.scratch)
 
-    @contextmanager
-    def _exclusive(self) -> Iterator[None]:
-        with locked(self._clone.parent / "clone.lock", -1):
-            yield
+    def _is_settled(self, kept: _Kept) -> bool:
+        """Whether the work was probably pushed, or people have deleted the branch that it was for."""
+        if self.published == kept.built_on:
+            return False
+        return bool(kept.offered) or not (self.published or kept.afresh)
+
+    def _has_arrived(self, commit: str) -> bool:
+        with suppress(GitFailed):
+            if commit and self._bare.url:
+                return commit in self._bare.git("ls-remote", "--", self._bare.url, f"refs/heads/{self.branch}")
+        return False
+
+    def _salvage(self) -> tuple[_Kept | None, str]:
+        """What an earlier run left, with the edits of one that was cut off."""
+        (self._bare.folder / f"{self._ref}.lock").unlink(missing_ok=True)
+        commit, _, message = self._bare.git("for-each-ref", "--format=%(objectname) %(body)", self._ref).partition(" ")
+        kept = msgspec.json.decode(message, type=_Kept) if commit else self._of_an_earlier_release()
+        if kept and kept.is_live and self.path.is_dir() and (self.scratch / "index").exists():
+            commit = self._store(kept, self._snapshot(kept))
+        return kept, commit
+
+    def _of_an_earlier_release(self) -> _Kept | None:
+        """Those made linked worktrees of the clone, and committed in them."""
+        if not (self.path / ".git").is_file():
+            return None
+        clone, branch = self.path.parents[2], f"refs/heads/{self.branch}"
+        try:
+            published = git(clone, self._env, "for-each-ref", "--format=%(objectname)", f"refs/bare/heads/{self.branch}")
+            start = git(clone, self._env, "merge-base", branch, published or "refs/bare/base")
+        except GitFailed:
+            return None
+        self.scratch.mkdir(parents=True, exist_ok=True)
+        self._on_files("read-tree", start)
+        return _Kept(start, published, is_live=True)
+
+    def _snapshot(self, kept: _Kept) -> str:
+        listed = (entry.partition("\t") for entry in names(self._bare.git("ls-tree", "-r", "-l", "-z", kept.start)))
+        sizes = {name: int(fields.split()[3].replace("-", "0")) for fields, _, name in listed}
+        litter, taken = Litter(self.path, sizes, kept.largest_mb), dict[str, bool]()
+        self.left_out = {}
+        for name, is_gone in self._touched().items():
+            if (made := kept.made.get(os.fsencode(name))) is not None and made == _digest(self.path / name):
+                continue
+            is_barred = os.fsencode(name) in kept.barred
+            if reason := "deleted by people, or copied in" if is_barred else litter.reason(name, sizes.get(name)):
+                self.left_out[name] = reason
+            else:
+                taken[name] = is_gone
+        (self.scratch / "staged.lock").unlink(missing_ok=True)
+        shutil.copy2(self.scratch / "index", self.scratch / "staged")
+        for options, wanted in ((("--force-remove",), True), (("--add", "--remove", "--replace"), False)):
+            if paths := "".join(f"{name}\0" for name, is_gone in taken.items() if is_gone is wanted):
+                self._on_files("update-index", *options, "-z", "--stdin", stdin=paths, index="staged")
+        return self._on_files("write-tree", index="staged")
+
+    def _touched(self) -> dict[str, bool]:
+        """Each path that differs from the start, and whether it is gone."""
+        (self.scratch / "index.lock").unlink(missing_ok=True)
+        self._on_files("update-index", "-q", "--ignore-submodules", "--refresh")
+        listed = names(self._on_files("diff-files", "-z", "--name-status", "--ignore-submodules=all"))
+        new = names(self._on_files("ls-files", "-z", "--others", *_EXCLUDED))
+        changed = {name: status == "D" for status, name in zip(listed[::2], listed[1::2], strict=True)}
+        return changed | dict.fromkeys(new, False)
+
+    def _store(self, kept: _Kept, tree: str) -> str:
+        message = f"Kept\n\n{msgspec.json.encode(kept).decode()}"
+        commit = self._bare.git("commit-tree", "-p", kept.start, tree, stdin=message)
+        self._bare.git("update-ref", self._ref, commit)
+        return commit
+
+    def _on_files(self, *arguments: str, stdin: str = "", index: str = "index") -> str:
+        places = {"GIT_DIR": self._bare.folder, "GIT_WORK_TREE": self.path, "GIT_INDEX_FILE": self.scratch / index}
+        return git(self.path, {**self._env, **{k: str(v) for k, v in places.items()}}, *arguments, stdin=stdin)
+
+    def _in_new_checkout(self, *arguments: str) -> str:
+        shared = {"GIT_OBJECT_DIRECTORY": str(self._bare.folder / "objects"), "GIT_LITERAL_PATHSPECS": "1"}
+        return git(self.path, self._signed | shared, *arguments)
+
+    @cached_property
+    def _signed(self) -> dict[str, str]:
+        """GitHub rejects a push without a name on its commits, and a fresh machine has none."""
+        with suppress(GitFailed):
+            git(self._bare.folder, self._env, "-c", "user.useConfigOnly=true", "var", "GIT_AUTHOR_IDENT")
+            return dict(self._env)
+        ours = {"NAME": "byheart", "EMAIL": "byheart@localhost"}
+        return {**self._env, **{f"GIT_{who}_{key}": ours[key] for who in ("AUTHOR", "COMMITTER") for key in ours}}
+
+
+def _digest(path: Path) -> str:
+    if path.is_symlink() or not path.is_file():
+        return os.path.realpath(path) if path.is_symlink() else ""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha1").hexdigest()

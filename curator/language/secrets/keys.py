@@ -54,6 +54,14 @@ def keys_in(text: str) -> Iterator[Span]:
             yield from (span for run in _RANDOM_RUN.finditer(text, *word.span()) for span in _random_parts(run))
 
 
+def marked_keys_in(text: str) -> Iterator[Span]:
+    """Only those with a vendor's mark, placeholders included. Code is full of other random strings."""
+    yield from (found.span() for found in _PRIVATE_KEY.finditer(text))
+    yield from (found.span() for found in _WEBHOOK.finditer(text))
+    for word in _LONG_WORD.finditer(text):
+        yield from (found.span() for found in _VENDOR_KEY.finditer(text, *word.span()))
+
+
 def _random_parts(run: re.Match[str]) -> Iterator[Span]:
     is_a_path = run[0].startswith("/") or run[0].count("/") > 1 + len(run[0]) // 16
     start = run.start()

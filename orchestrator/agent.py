@@ -1,0 +1,158 @@
+"""One start of the agent: its command, its sandbox, what it costs and how it ended."""
+
+import json
+import os
+import re
+import shutil
+import sys
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from curator.config import Config, OrchestratorConfig
+from curator.errors import ByheartError
+from curator.judge.models.prices import charge, price
+from curator.language.redaction import redact
+from orchestrator import toolchains
+from orchestrator.endings import Unfit, UsageLimit
+from orchestrator.gate import Gate
+from orchestrator.gating import with_venv
+from orchestrator.local_workspace import LocalWorkspace
+from orchestrator.process import Ending, Limits, Log, run_process
+from orchestrator.runs import RunRecord
+from orchestrator.sandbox import Access
+from orchestrator.workers import usage_limits, worker_for
+from orchestrator.workers.worker import Progress, Worker
+from orchestrator.worktree import Worktree
+
+# All three vendors charge a tenth for cached input.
+_CACHED_SHARE = 0.1
+# What in an agent's folder would run, or be obeyed, in the user's next session.
+_INSTRUCTING = re.compile(
+    r"settings.*\.json|config\.toml|.*\.(md|sh|py|js)|\.env"
+    r"|hooks(\.json)?|commands|agents|skills|plugins|extensions|rules|policies|prompts|local|bin"
+)
+# The switch by which an agent is sent through a cloud, and where that cloud's sign-in is.
+_CLOUDS = {"USE_BEDROCK": (".aws", "AWS_"), "USE_VERTEX": (".config/gcloud", "GOOGLE_")}
+
+
+def agent_command(settings: Config, config: OrchestratorConfig, gate: Gate, budget_usd: float) -> list[str]:
+    worker = worker_for(settings)
+    program = os.path.expanduser(config.agent_command or worker.program)
+    if not (found := shutil.which(program)):
+        raise ByheartError(
+            f"The agent's command {program!r} was not found.", "Install it, or set orchestrator.agent_command."
+        )
+    commands = [gate.command, *(command for chain in gate.toolchains for command in chain.installers)]
+    model = ["--model", config.model] if config.model else []
+    return [os.path.abspath(found), *worker.arguments(config, commands, budget_usd), *model, *config.agent_arguments]
+
+
+def cost_of(settings: Config, progress: Progress) -> float:
+    if progress.cost_usd is not None:
+        return progress.cost_usd
+    agent, judge, rate = settings.orchestrator.agent, settings.judge, price
+    if agent != "claude-code":  # Priced as the same agent is when it judges.
+        judge, rate = replace(judge, name=agent), charge
+    return sum(
+        rate(judge, used.model, used.read + int(used.cached * _CACHED_SHARE), used.written)
+        for used in progress.usage.values()
+    )
+
+
+class Agent:
+    def __init__(
+        self,
+        workspace: LocalWorkspace,
+        tree: Worktree,
+        config: OrchestratorConfig,
+        gate: Gate,
+        *,
+        log: Log,
+        stop: threading.Event,
+    ) -> None:
+        self._workspace = workspace
+        self._tree = tree
+        self._config = config
+        self._gate = gate
+        self._log = log
+        self._stop = stop
+
+    def run(self, prompt: str, record: RunRecord) -> None:
+        """Its cost and its last words go into the record. Raises Unfit, UsageLimit or Stopped."""
+        settings, config = self._workspace.settings, self._config
+        worker, progress = worker_for(settings), Progress(model=config.model)
+        budget = config.max_cost_usd - record.round_cost_usd
+        plain: list[str] = []
+
+        def read(line: str) -> Sequence[str]:
+            # An event of a shape that we do not know must not end the run.
+            with suppress(ValueError, RecursionError, TypeError, AttributeError, OverflowError):
+                if isinstance(event := json.loads(line), dict):
+                    return [text.replace(f"{self._tree.path}/", "") for text in worker.read(event, progress)]
+            plain[:] = [*plain[-30:], line[:2000]]
+            return [line]
+
+        def passed_limit() -> str:
+            return "it passed the cost limit" if not progress.finished and cost_of(settings, progress) > budget else ""
+
+        command, env = agent_command(settings, config, self._gate, budget), self._workspace.env
+        if self._workspace.confines_agent:
+            command, env = self._workspace.sandbox.around(command, self._access(worker, Path(command[0])))
+        # Without the variable, an @path in an issue would make Claude Code read that file and send it.
+        env = with_venv(env, self._tree.path) | {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"}
+        self._log.heading(f"{worker.program}, attempt {record.attempts}")
+        try:
+            ending = run_process(
+                command,
+                self._tree.path,
+                env,
+                log=self._log,
+                limits=Limits(config.timeout_minutes * 60, config.stall_minutes * 60),
+                stop=self._stop,
+                stdin=prompt,
+                read=read,
+                passed_limit=passed_limit,
+            )
+        finally:
+            record.cost_usd += cost_of(settings, progress)
+            record.round_cost_usd += cost_of(settings, progress)
+            if progress.session:
+                record.sessions.append(progress.session)
+        self._raise_a_usage_limit(ending, progress, "\n".join(plain))
+        record.summary = redact(progress.reply[-20_000:])[-4000:]
+        if ending.limit:
+            raise Unfit(f"The agent was stopped: {ending.limit}.")
+        if ending.status or progress.error:
+            hint = " It ran in the sandbox: see orchestrator.sandbox_agent." if self._workspace.confines_agent else ""
+            raise Unfit(f"The agent failed with status {ending.status}.{hint}", progress.error or ending.output[-1500:])
+
+    def _raise_a_usage_limit(self, ending: Ending, progress: Progress, plain_output: str) -> None:
+        """Only an error counts: an agent at work on a rate limiter says the same words."""
+        error = progress.error or (plain_output if ending.failed else "")
+        if error and ((said := usage_limits.limit_in(error)) or progress.resets_at):
+            resets_at = progress.resets_at or usage_limits.reset_time(error, self._workspace.store.clock())
+            raise UsageLimit(redact(said or error)[:300], resets_at)
+
+    def _access(self, worker: Worker, program: Path) -> Access:
+        sandbox, env, scratch = self._workspace.sandbox, self._workspace.env, self._tree.scratch
+        (folder := worker.folder(env, sandbox.home)).mkdir(parents=True, exist_ok=True)
+        readable = [path for path in folder.iterdir() if _INSTRUCTING.fullmatch(path.name)]
+        switches, variables = " ".join(env), worker.variables
+        with suppress(OSError, ValueError):
+            switches += (folder / "settings.json").read_text()
+        for switch, (name, prefix) in _CLOUDS.items():
+            if switch in switches:
+                readable, variables = [*readable, sandbox.home / name], (*variables, prefix)
+        # A copy, since it names programs that the user's next session would start.
+        state, copy = sandbox.home / f".{worker.program}.json", sandbox.private_home(scratch) / f".{worker.program}.json"
+        if state.exists() and not os.path.lexists(copy):
+            shutil.copy(state, copy)
+        hook = Path(sys.executable).with_name("byheart-hook")
+        programs = [program, *toolchains.needed_by(program, sandbox.home), *toolchains.needed_by(hook, sandbox.home)]
+        return Access(
+            self._tree.path, scratch, network=True, programs=programs, readable=readable, writable=[folder], variables=variables
+        )

@@ -1,0 +1,139 @@
+"""Where code that an agent wrote is run: in bubblewrap, in the user's wrapper command, or else in the open."""
+
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from curator.config import OrchestratorConfig
+from curator.errors import ByheartError
+from orchestrator import toolchains
+
+SECRET_VARIABLE = re.compile(r"(?:^|_)(?:\w*KEY|\w*TOKEN|SECRETS?|PASS(?:WORD|WD)?|CREDENTIALS?|AUTH|PAT)(?:_|$)", re.I)
+# People's files, and the sockets of other processes.
+_PRIVATE = ("/home", "/root", "/mnt", "/media", "/run", "/var/run", "/var/tmp", "/tmp")
+_APART = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
+_SYSTEM = ("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc")
+_IDENTITY = "[user]\nname = byheart\nemail = byheart@localhost\n"
+
+
+@dataclass(frozen=True)
+class Access:
+    """What one command may reach. It works in `folder`, and its home and /tmp are kept in `scratch`.
+
+    Of the secrets in the environment it keeps those whose names start with one of `variables`.
+    """
+
+    folder: Path
+    scratch: Path
+    network: bool
+    readable: Sequence[Path] = ()
+    writable: Sequence[Path] = ()
+    variables: tuple[str, ...] = ()
+
+
+class Sandbox:
+    def __init__(
+        self, config: OrchestratorConfig, env: Mapping[str, str], *, objects: Path, caches: Path, hidden: Sequence[Path]
+    ) -> None:
+        """Checkouts borrow from the git `objects`. `missing` says why there is no sandbox, unless none is wanted."""
+        self._config = config
+        self._env = env
+        self._objects = objects
+        self._caches = caches
+        self.home = Path(env.get("HOME") or Path.home())
+        places = {Path(path).resolve() for path in (*_PRIVATE, env.get("TMPDIR", "/tmp"), self.home, *hidden)}
+        self._hidden = sorted(place for place in places if place.is_dir() and place != place.parent)
+        self._bubblewrap = shutil.which("bwrap") or ""
+        wanted = config.sandbox != "none"
+        if wanted and config.sandbox_command and not shutil.which(os.path.expanduser(config.sandbox_command[0])):
+            raise ByheartError(
+                f"The sandbox's command {config.sandbox_command[0]!r} was not found.",
+                "Install it, or change orchestrator.sandbox_command.",
+            )
+        self.missing = _fault_of(self._bubblewrap) if wanted and not config.sandbox_command else ""
+        if self.missing and config.sandbox == "bubblewrap":
+            raise ByheartError(f"There is no sandbox: {self.missing}.", "Install it, or change orchestrator.sandbox.")
+        self.is_on = wanted and not self.missing
+
+    def around(self, command: Sequence[str], access: Access) -> tuple[list[str], dict[str, str]]:
+        """The command to start in its place, and its environment."""
+        if not self.is_on:
+            return list(command), dict(self._env)
+        kept = self._config.sandbox_variables
+        env = {
+            name: value
+            for name, value in self._env.items()
+            if name in kept or name.startswith(access.variables) or not SECRET_VARIABLE.search(name)
+        }
+        if self._config.sandbox_command:
+            return [*self._wrapper(access), *command], env
+        env = {name: value for name, value in env.items() if not toolchains.WRITTEN_TO.fullmatch(name)}
+        network = ["--share-net"] if access.network else []
+        inside = [*_APART, *network, *_SYSTEM, *self._mounts(access), "--chdir", str(access.folder)]
+        return [self._bubblewrap, *inside, "--", *command], env
+
+    def _wrapper(self, access: Access) -> list[str]:
+        fields = {
+            "{folder}": str(access.folder),
+            "{objects}": str(self._objects),
+            "{network}": "host" if access.network else "none",
+        }
+        words = (os.path.expanduser(word) for word in self._config.sandbox_command)
+        return [re.sub(r"\{\w+\}", lambda found: fields.get(found[0], found[0]), word) for word in words]
+
+    def _mounts(self, access: Access) -> list[str]:
+        """Outer folders come first, so that each mount lies over those above it."""
+        home = self.home.resolve()
+        own = {Path("/tmp").resolve(): access.scratch / "tmp", home: self.private_home(access.scratch)}
+        own |= {home / name: self._caches / name.replace("/", "-").lstrip(".") for name in toolchains.CACHES}
+        mounts = {place: ["--tmpfs", str(place)] for place in self._hidden}
+        for place, source in own.items():
+            source.mkdir(parents=True, exist_ok=True)
+            mounts[place] = ["--bind", str(source), str(place)]
+        if not self.home.is_relative_to(home) and self._is_hidden(self.home):
+            mounts[self.home] = ["--symlink", str(home), str(self.home)]
+        tools = {*toolchains.tool_paths(self._env, self._is_hidden), Path("/etc/resolv.conf").resolve(), self._objects}
+        asked = [Path(os.path.abspath(os.path.expanduser(path))) for path in self._config.sandbox_paths]
+        # No variable and no entry of PATH may bring a whole hidden folder back.
+        harmless = (path for path in tools if not any(place.is_relative_to(path.resolve()) for place in self._hidden))
+        for option, paths in (
+            ("--ro-bind", self._outermost([*harmless, *asked])),
+            ("--bind", [access.folder, *access.writable]),
+            ("--ro-bind", access.readable),
+        ):
+            for path in filter(os.path.exists, paths):
+                place = self._place_of(path)
+                mounts[place] = [option, str(path), str(place)]
+        return [word for place in sorted(mounts) if place != place.parent for word in mounts[place]]
+
+    def private_home(self, scratch: Path) -> Path:
+        if not (folder := scratch / "home").exists():
+            for name, text in (toolchains.registry_settings(self.home) | {".gitconfig": _IDENTITY}).items():
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                (folder / name).write_text(text)
+        return folder
+
+    def _outermost(self, paths: Iterable[Path]) -> list[Path]:
+        found = {form for path in paths if os.path.exists(path) for form in (path, path.resolve())}
+        return [path for path in found if self._is_hidden(path) and found.isdisjoint(path.parents)]
+
+    def _place_of(self, path: Path) -> Path:
+        """Links within a hidden folder are gone in the sandbox, but those that lead to one are followed."""
+        for parent in reversed(path.parents):
+            if self._is_hidden(parent.resolve()):
+                return parent.resolve() / path.relative_to(parent)
+        return path.resolve()
+
+    def _is_hidden(self, path: Path) -> bool:
+        return path.is_relative_to(self.home) or any(path.is_relative_to(place) for place in self._hidden)
+
+
+def _fault_of(bubblewrap: str) -> str:
+    if not bubblewrap:
+        return "bubblewrap is not installed"
+    tried = subprocess.run([bubblewrap, *_APART, *_SYSTEM, "true"], capture_output=True, text=True, check=False)
+    return f"bubblewrap does not work here ({tried.stderr.strip()[:200]})" if tried.returncode else ""
