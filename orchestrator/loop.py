@@ -66,7 +66,7 @@ class Loop:
             try:
                 pulls, others = tracker.survey(numbers)
                 self._unread |= others
-            except Refused:  # Perhaps for the sake of one of them.
+            except (Refused, LookupError, TypeError, ValueError):  # Perhaps for the sake of just one of them.
                 for number in numbers:
                     with self._contained(f"#{number}:"):
                         pulls |= tracker.pulls([number])
