@@ -148,11 +148,20 @@ class Agent:
             if switch in switches:
                 readable, variables = [*readable, sandbox.home / name], (*variables, prefix)
         # A copy, since it names programs that the user's next session would start.
-        state, copy = sandbox.home / f".{worker.program}.json", sandbox.private_home(scratch) / f".{worker.program}.json"
+        state, copy = (
+            sandbox.home / f".{worker.program}.json",
+            sandbox.private_home(scratch) / f".{worker.program}.json",
+        )
         if state.exists() and not os.path.lexists(copy):
             shutil.copy(state, copy)
         hook = Path(sys.executable).with_name("byheart-hook")
         programs = [program, *toolchains.needed_by(program, sandbox.home), *toolchains.needed_by(hook, sandbox.home)]
         return Access(
-            self._tree.path, scratch, network=True, programs=programs, readable=readable, writable=[folder], variables=variables
+            self._tree.path,
+            scratch,
+            network=True,
+            programs=programs,
+            readable=readable,
+            writable=[folder],
+            variables=variables,
         )

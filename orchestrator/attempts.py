@@ -7,7 +7,7 @@ from curator.language.text import head_and_tail
 from curator.model.turns import Turn
 from orchestrator import wording
 from orchestrator.agent import Agent
-from orchestrator.checks import Checks, Passed
+from orchestrator.checks import Checks, GateFailed, Passed
 from orchestrator.endings import Asked, Unfit, UsageLimit
 from orchestrator.learning import gate_turns
 from orchestrator.local_workspace import LocalWorkspace
@@ -47,7 +47,9 @@ class Attempts:
             before, earlier = tree.work, failure
             try:
                 if not record.awaits_gate:
-                    self._work(prompt([f"{earlier.reason}\n{head_and_tail(earlier.log, _LONGEST_FAILURE)}"] if earlier else []))
+                    self._work(
+                        prompt([f"{earlier.reason}\n{head_and_tail(earlier.log, _LONGEST_FAILURE)}"] if earlier else [])
+                    )
                 if may_only_reply and tree.work == tree.start and not tree.conflicts and record.summary.strip():
                     record.awaits_gate = False
                     return None
@@ -62,8 +64,8 @@ class Attempts:
                     limit = f"The cost limit of ${self._config.max_cost_usd:.2f} was reached."
                     raise Unfit(f"{limit} {error.reason}", error.log) from None
                 continue
-            if earlier and earlier.log and tree.work != before:
-                self._note_lesson(earlier.log, tree.changed(before, tree.work))
+            if isinstance(earlier, GateFailed) and tree.work != before:
+                self._note_lesson(earlier.log, before)
             return passed
         last = failure or Unfit("")
         raise Unfit(f"It did not pass in {record.round_attempts} attempts. {last.reason}", last.log)
@@ -91,6 +93,15 @@ class Attempts:
         record.round_attempts += 1
         record.awaits_gate = True
 
-    def _note_lesson(self, failure: str, edited: Sequence[str]) -> None:
-        folder, now = str(self._workspace.project_folder), self._workspace.store.clock()
-        self.lessons = gate_turns(self._checks.gate.command, failure, edited, self._record.summary, folder, now)
+    def _note_lesson(self, failure: str, failed_work: str) -> None:
+        tree, workspace = self._tree, self._workspace
+        self.lessons = gate_turns(
+            self._checks.gate.command,
+            failure,
+            tree.changed(failed_work, tree.work),
+            self._record.summary,
+            str(workspace.project_folder),
+            workspace.store.clock(),
+            task=self._record.title,
+            tried=tree.changed(tree.start, failed_work),
+        )

@@ -22,6 +22,10 @@ class Passed:
     gate_changed: bool
 
 
+class GateFailed(Unfit):
+    """The gate itself, as opposed to the agent or the checks before it."""
+
+
 class Checks:
     def __init__(
         self, workspace: LocalWorkspace, tree: Worktree, gating: Gating, *, message: str, has_pull: bool
@@ -46,7 +50,8 @@ class Checks:
         if not ((own or tree.merged) if self._has_pull else whole):
             raise Unfit(" ".join(["The agent changed nothing.", *flags.left_out(tree.left_out)]), summary)
         if failure := self._gating.of_commit(head):
-            raise Unfit(" ".join([failure.sentence, *self._absent()]), failure.log)
+            kind = Unfit if failure.in_setup else GateFailed
+            raise kind(" ".join([failure.sentence, *self._absent()]), failure.log)
         altered = flags.gate_changes(whole, self.gate.files)
         found = [*self._of_the_gate(head, altered, own, may_send_back), *flags.flags_of(whole), *doubts]
         return Passed(head, [*found, *flags.left_out(tree.left_out)], gate_changed=bool(altered))

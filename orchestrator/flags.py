@@ -19,7 +19,9 @@ _TEST_CASE = re.compile(
     r"|(?:#\[(?:\w+::)?test\]|@Test)\s+(?:#\[.*\]\s+)*(?:\w+ )*?(\w+)\("
 )
 _ASSERTION = re.compile(r"\bassert|\bexpect\s*[({]|\.should\b|\bt\.(Error|Fatal)|\brequire\.[A-Z]|\braises\(")
-_SKIP = re.compile(r"\.(skip|skipif|xfail|only|todo|Skip\w*|skip[A-Z]\w+)\b|\bx(it|describe|test)\(|#\[ignore|@Disabled|@Ignore")
+_SKIP = re.compile(
+    r"\.(skip|skipif|xfail|only|todo|Skip\w*|skip[A-Z]\w+)\b|\bx(it|describe|test)\(|#\[ignore|@Disabled|@Ignore"
+)
 _TEST_SETTINGS = re.compile(
     r"conftest\.py|sitecustomize\.py|\.?pytest\.(ini|toml)|tox\.ini|noxfile\.py|setup\.cfg|\.coveragerc|\.rspec"
     r"|(jest|vitest|playwright|karma)\.conf(ig)?\.\w+|\.mocharc.*|phpunit\.xml.*|.*\.mk|\.npmrc"
@@ -61,10 +63,16 @@ def flags_of(changes: Sequence[Change]) -> Iterator[str]:
     yield from naming("Test files were deleted or renamed out of the tests", gone)
     kept = {case for change in changes for case in _cases(change.after)}
     edited = [change for change in changes if change.before is not None and change.after is not None]
-    yield from naming("Tests were removed", (f"{case} in {c.path}" for c in edited for case in sorted(_cases(c.before) - kept)))
+    yield from naming(
+        "Tests were removed", (f"{case} in {c.path}" for c in edited for case in sorted(_cases(c.before) - kept))
+    )
     tests = [change for change in edited if is_a_test(change.path) or _cases(change.before)]
-    yield from naming("Assertions were changed or removed in", (c.path for c in tests if any(map(_ASSERTION.search, c.removed()))))
-    yield from naming("Tests are newly skipped in", (c.path for c in tests if any(map(_SKIP.search, c.added().values()))))
+    yield from naming(
+        "Assertions were changed or removed in", (c.path for c in tests if any(map(_ASSERTION.search, c.removed())))
+    )
+    yield from naming(
+        "Tests are newly skipped in", (c.path for c in tests if any(map(_SKIP.search, c.added().values())))
+    )
     yield from naming(
         "Dependencies may have changed, in",
         (path for path in paths if _MANIFEST.fullmatch(PurePosixPath(path).name) or is_a_lock_file(path)),

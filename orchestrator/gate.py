@@ -61,8 +61,13 @@ def _defining(command: str, files: Collection[str], read: Read) -> tuple[str, ..
     for words in commands.steps(command):
         job = commands.program(words) or [""]
         scripts = words[1:2] if words[0] in ("sh", "bash", "node", "python", "python3") else words[:1]
-        found += [*_DEFINED_IN.get(job[0], ()), *(path for word in scripts if (path := word.removeprefix("./")) in files)]
-    called = ("".join(groups).removeprefix("./") for name in found if name in files for groups in _SCRIPT.findall(read(name)))
+        found += [
+            *_DEFINED_IN.get(job[0], ()),
+            *(path for word in scripts if (path := word.removeprefix("./")) in files),
+        ]
+    called = (
+        "".join(groups).removeprefix("./") for name in found if name in files for groups in _SCRIPT.findall(read(name))
+    )
     return tuple(dict.fromkeys([*found, *(path for path in called if path in files)]))
 
 
@@ -70,7 +75,9 @@ def _installing_targets(makefile: str, prerequisites: str) -> list[str]:
     values = dict(re.findall(r"^(\w+) *[:?]?= *(\S+)", makefile, re.M))
     for _ in range(3):
         prerequisites = re.sub(r"\$[({](\w+)[)}]", lambda found: values.get(found[1], found[0]), prerequisites)
-    return [name for name in prerequisites.split() if _INSTALLING_TARGET.search(name) and re.fullmatch(r"[\w./-]+", name)]
+    return [
+        name for name in prerequisites.split() if _INSTALLING_TARGET.search(name) and re.fullmatch(r"[\w./-]+", name)
+    ]
 
 
 def _rust(files: Collection[str], read: Read) -> Toolchain | None:
@@ -120,7 +127,10 @@ def _python(files: Collection[str], read: Read) -> Toolchain | None:
     if "setup.py" in files or re.search(r"^\[(project|build-system|tool\.poetry)\]", project, re.M):
         wanted.append("-e '.[dev,test,tests,testing]'")
     groups = project.partition("[dependency-groups]")[2].partition("\n[")[0]
-    grouped = [f"--group {name}" for name in re.findall(r"^(tests?|testing) *=", groups, re.M) or re.findall(r"^(dev) *=", groups, re.M)]
+    grouped = [
+        f"--group {name}"
+        for name in re.findall(r"^(tests?|testing) *=", groups, re.M) or re.findall(r"^(dev) *=", groups, re.M)
+    ]
     newer_pip = [".venv/bin/pip install -q 'pip>=25.1'"] if grouped else []
     install = " ".join([".venv/bin/pip install -q pytest", *wanted, *grouped])
     setup = " && ".join(["python3 -m venv .venv", *newer_pip, install])

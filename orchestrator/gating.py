@@ -77,7 +77,9 @@ class Gating:
         folder = scratch / "checkout" / workspace.clone.name
         remove_folder(scratch)
         try:
-            check_out(workspace.bare, workspace.env, folder, commit=commit, branch=self._tree.branch, origin=workspace.origin)
+            check_out(
+                workspace.bare, workspace.env, folder, commit=commit, branch=self._tree.branch, origin=workspace.origin
+            )
             if with_base_files:
                 self._restore(folder, with_base_files)
             if failure := self.set_up(folder, scratch):
@@ -115,7 +117,9 @@ class Gating:
     def install(self, command: str, folder: Path, scratch: Path) -> Failure | None:
         self._log.heading(f"set-up: {command}")
         ending = self._shell(command, Access(folder, scratch, network=True))
-        return Failure(f"the set-up `{command}` {_how(ending)}", ending.output, in_setup=True) if ending.failed else None
+        return (
+            Failure(f"the set-up `{command}` {_how(ending)}", ending.output, in_setup=True) if ending.failed else None
+        )
 
     def _shell(self, command: str, access: Access) -> Ending:
         wrapped, env = self._workspace.sandbox.around(["sh", "-c", command], access)

@@ -92,7 +92,7 @@ class BareClone:
         login = base64.b64encode(f"x-access-token:{token}".encode()).decode()
         # For the whole host, where private submodules are too.
         host = re.match(r"https?://[^/]+/", url)
-        settings = {f"http.{host[0]}.extraHeader": f"Authorization: Basic {login}"} if host else {}
+        settings = {f"http.{host[0]}.extraHeader": f"Authorization: Basic {login}"} if host and token else {}
         settings |= {"user.name": "byheart", "user.email": "byheart@localhost"}
         for i, (key, value) in enumerate(settings.items()):
             self._env |= {f"GIT_CONFIG_KEY_{i}": key, f"GIT_CONFIG_VALUE_{i}": value}
@@ -108,7 +108,8 @@ class BareClone:
     def fetch(self, source: str, *refspecs: str) -> None:
         self.folder.parent.mkdir(parents=True, exist_ok=True)
         with locked(self.folder.with_suffix(".lock"), -1):
-            self.git("fetch", "-q", "--prune", "--no-tags", "--no-write-fetch-head", "--", source, *refspecs)
+            options = ("-q", "--prune", "--no-tags", "--no-write-fetch-head", "--update-shallow")
+            self.git("fetch", *options, "--", source, *refspecs)
 
     def commit_of(self, ref: str) -> str | None:
         return self.git("for-each-ref", "--format=%(objectname)", ref).partition("\n")[0] or None

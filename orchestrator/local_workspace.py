@@ -25,7 +25,7 @@ _SHORTEST_PRIVATE_MEMORY = 30
 
 
 class LocalWorkspace:
-    """`origin` names the project, and git talks to `remote`. `checkout` is the user's own, if the work comes from it."""
+    """`origin` names the project, and git talks to `remote`. `checkout` is the user's own, for a local task."""
 
     def __init__(
         self,
@@ -38,7 +38,6 @@ class LocalWorkspace:
         title: str,
         origin: str,
         remote: str,
-        base_branch: str,
         token: str = "",
         checkout: Path | None = None,
     ) -> None:
@@ -49,38 +48,44 @@ class LocalWorkspace:
         self.notify = notify
         self.folder = folder
         self.origin = origin
-        self.base_branch = base_branch
+        self.base_branch = self.base_ref = "HEAD"
         self.env = without_token(token)
         self.clone = folder / "clone" / title
         self.project_folder = checkout or self.clone
         self.bare = BareClone(folder / "hub.git", remote, token)
         self._token = token
         self._checkout = checkout
-        self._has_told_of_trust = False
+        self.notices: list[str] = []
         (folder / "runs").mkdir(parents=True, exist_ok=True)
         prepare_clone(self.clone, origin, self.env)
         hidden = [store.home.root, *([checkout] if checkout else [])]
-        self.sandbox = Sandbox(config, self.env, objects=self.bare.folder / "objects", caches=folder / "caches", hidden=hidden)
+        self.sandbox = Sandbox(
+            config, self.env, objects=self.bare.folder / "objects", caches=folder / "caches", hidden=hidden
+        )
         needs_one = config.bypass_permissions or worker_for(settings).runs_unconfined
         # Nothing is known of what a command of the user's own needs, or of whether a container has the agent.
         is_stock = not (config.agent_command or config.sandbox_command)
         wanted = config.sandbox_agent == "always" or (config.sandbox_agent == "auto" and needs_one and is_stock)
         self.confines_agent = self.sandbox.is_on and wanted
         if self.sandbox.missing:
-            notify(
+            self.tell(
                 f"There is no sandbox: {self.sandbox.missing}. Code that the agent writes will run as you, with your"
                 " files and your network. Install bubblewrap, or set orchestrator.sandbox_command."
             )
         elif self.sandbox.is_on and needs_one and not wanted and config.sandbox_agent == "auto":
-            notify("The set-up and the gate run in a sandbox, and the agent outside it. See orchestrator.sandbox_agent.")
+            self.tell(
+                "The set-up and the gate run in a sandbox, and the agent outside it. See orchestrator.sandbox_agent."
+            )
+
+    def tell(self, notice: str) -> None:
+        """Once. A dry run, whose folder is a scratch one, shows its notices in its plan."""
+        if notice not in self.notices:
+            self.notices.append(notice)
+            if self.folder.is_relative_to(self.store.home.root):
+                self.notify(notice)
 
     def worktree(self, number: int) -> Worktree:
         return Worktree(self.clone, self.bare, number, self.env)
-
-    def worktrees(self) -> list[int]:
-        """The issues that have a folder on disk."""
-        found = (*self.clone.glob(".agents/worktrees/issue-*"), *self.folder.glob("scratch/*"))
-        return sorted({int(number) for path in found if (number := path.name.removeprefix("issue-")).isdecimal()})
 
     def project(self) -> Project:
         return projects.locate(self.store.read()[Project], str(self.project_folder))
@@ -91,16 +96,15 @@ class LocalWorkspace:
         if self.bare.git("ls-tree", commit, "--", SETTINGS_FILE):
             if self.project().trusted:
                 text = self.bare.git("show", f"{commit}:{SETTINGS_FILE}")
-            elif not self._has_told_of_trust:
-                self._has_told_of_trust = True
-                self.notify(_UNTRUSTED)
+            else:
+                self.tell(_UNTRUSTED)
         return with_settings(self.config, text)
 
     def plan_at(self, commit: str) -> tuple[OrchestratorConfig, Gate]:
         """Raises Unfit."""
         config, files = self.config_at(commit), set(names(self.bare.git("ls-tree", "-r", "--name-only", "-z", commit)))
         if not (gate := find_gate(config, files, lambda path: self.bare.git("show", f"{commit}:{path}"))):
-            raise Unfit(f"{_NO_GATE} {_UNTRUSTED}" if self._has_told_of_trust else _NO_GATE)
+            raise Unfit(f"{_NO_GATE} {_UNTRUSTED}" if _UNTRUSTED in self.notices else _NO_GATE)
         return config, gate
 
     def files_to_copy(self, config: OrchestratorConfig) -> dict[str, Path]:
@@ -112,7 +116,9 @@ class LocalWorkspace:
         places += [Path(place) for place in (*project.paths, *project.roots) if Path(place) != self.clone.resolve()]
         found = next((files for place in places if place and (files := files_to_copy(place, config.copy_files))), {})
         if not found:
-            self.notify("None of copy_files was found. They are taken from your checkout: run `byheart project add` there.")
+            self.tell(
+                "None of copy_files was found. They are taken from your checkout: run `byheart project add` there."
+            )
         return found
 
     def private_values(self) -> set[str]:

@@ -28,7 +28,17 @@ def merge_base(git: Git, folder: Path, base: str) -> Clashes:
     git("update-ref", "refs/heads/base", base)
     clashes = Clashes()
     try:
-        git("-c", "rerere.enabled=false", "merge", "-q", "--ff", "--no-verify-signatures", "-m", "Merge the base branch", "base")
+        git(
+            "-c",
+            "rerere.enabled=false",
+            "merge",
+            "-q",
+            "--ff",
+            "--no-verify-signatures",
+            "-m",
+            "Merge the base branch",
+            "base",
+        )
     except GitFailed:
         if not (unmerged := _unmerged(git)):
             raise

@@ -1,15 +1,16 @@
 """What a run would do, with nothing claimed, moved or kept."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from curator.errors import ByheartError
 from orchestrator import learning, runs, trust
-from orchestrator.attempts import agent_command
+from orchestrator.agent import agent_command
 from orchestrator.endings import Unfit
-from orchestrator.model import branch_of
+from orchestrator.local_workspace import LocalWorkspace
 from orchestrator.prompt import prompt_for
-from orchestrator.work import NO_GATE
 from orchestrator.workspace import Workspace
+from orchestrator.worktree import Worktree
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,8 @@ class Preview:
     gate: str
     command: list[str]
     prompt: str
+    sandbox: str
+    notices: list[str]
 
 
 def preview(workspace: Workspace, number: int) -> Preview:
@@ -29,23 +32,30 @@ def preview(workspace: Workspace, number: int) -> Preview:
         task = trust.task_of(issue, now, workspace.github.can_write, trust_queued=workspace.config.trust_queued_issues)
     except Unfit as unfit:
         raise ByheartError(f"Issue {number} would be parked.", unfit.reason) from None
-    workspace.bare.git(
-        "fetch", "-q", "--depth=1", "--", workspace.bare.url, f"+refs/heads/{workspace.repo.default_branch}:refs/base"
+    return preview_of(workspace, task, workspace.worktree(number), runs.folder_of(workspace.store.home, workspace.name))
+
+
+def preview_of(workspace: LocalWorkspace, task: trust.Task, tree: Worktree, folder: Path) -> Preview:
+    """The workspace is a scratch one, and `folder` is where the real one would be."""
+    workspace.bare.git("fetch", "-q", "--depth=1", "--", workspace.bare.url, f"+{workspace.base_ref}:refs/base")
+    try:
+        config, gate = workspace.plan_at("refs/base")
+    except Unfit as unfit:
+        raise ByheartError(
+            f"{f'Issue {task.number}' if task.number else 'It'} would be parked.", unfit.reason
+        ) from None
+    given = learning.memories_for(
+        workspace.store, workspace.indexes, workspace.settings, folder=str(workspace.project_folder), task=task
     )
-    if not (gate := workspace.gate("refs/base")):
-        raise ByheartError(f"Issue {number} would be parked.", NO_GATE)
-    prompt = prompt_for(
-        task,
-        gate.command,
-        learning.memories_for(
-            workspace.store, workspace.indexes, workspace.settings, folder=str(workspace.clone), task=task
-        ).text,
-        (),
-    )
-    worktree = runs.folder_of(workspace.store.home, workspace.name) / workspace.worktree(number).path.relative_to(
-        workspace.clone.parents[1]
-    )
-    command = agent_command(workspace, gate, workspace.config.max_cost_usd)
+    confined = "set-up, gate and agent" if workspace.confines_agent else "set-up and gate"
     return Preview(
-        branch_of(number), workspace.repo.default_branch, str(worktree), gate.setup, gate.command, command, prompt
+        branch=tree.branch,
+        base=workspace.base_branch,
+        worktree=str(folder / tree.path.relative_to(workspace.folder)),
+        setup=gate.setup,
+        gate=gate.command,
+        command=agent_command(workspace.settings, config, gate, config.max_cost_usd),
+        prompt=prompt_for(task, gate.command, given.text, (), extra=config.prompt),
+        sandbox=confined if workspace.sandbox.is_on else "none",
+        notices=workspace.notices,
     )

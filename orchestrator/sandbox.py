@@ -30,6 +30,7 @@ class Access:
     folder: Path
     scratch: Path
     network: bool
+    programs: Sequence[Path] = ()
     readable: Sequence[Path] = ()
     writable: Sequence[Path] = ()
     variables: tuple[str, ...] = ()
@@ -45,7 +46,9 @@ class Sandbox:
         self._objects = objects
         self._caches = caches
         self.home = Path(env.get("HOME") or Path.home())
-        places = {Path(path).resolve() for path in (*_PRIVATE, env.get("TMPDIR", "/tmp"), self.home, *hidden)}
+        places = {
+            path.resolve() for path in (*map(Path, _PRIVATE), Path(env.get("TMPDIR", "/tmp")), self.home, *hidden)
+        }
         self._hidden = sorted(place for place in places if place.is_dir() and place != place.parent)
         self._bubblewrap = shutil.which("bwrap") or ""
         wanted = config.sandbox != "none"
@@ -96,7 +99,8 @@ class Sandbox:
             mounts[place] = ["--bind", str(source), str(place)]
         if not self.home.is_relative_to(home) and self._is_hidden(self.home):
             mounts[self.home] = ["--symlink", str(home), str(self.home)]
-        tools = {*toolchains.tool_paths(self._env, self._is_hidden), Path("/etc/resolv.conf").resolve(), self._objects}
+        tools = {*toolchains.tool_paths(self._env, self._is_hidden), *access.programs, self._objects}
+        tools.add(Path("/etc/resolv.conf").resolve())
         asked = [Path(os.path.abspath(os.path.expanduser(path))) for path in self._config.sandbox_paths]
         # No variable and no entry of PATH may bring a whole hidden folder back.
         harmless = (path for path in tools if not any(place.is_relative_to(path.resolve()) for place in self._hidden))

@@ -19,7 +19,9 @@ _REGISTRY_SETTINGS = (
 )
 CACHES = (".cache", ".npm", ".cargo/registry", ".cargo/git", "go/pkg", ".m2/repository", ".gradle/caches")
 # Without these, tools write to the sandbox's own home.
-WRITTEN_TO = re.compile(r"XDG_.*|.*_CACHE(_DIR|_FOLDER)?|CARGO_(HOME|TARGET_DIR)|GO(PATH|CACHE|MODCACHE)|.*TMPDIR", re.I)
+WRITTEN_TO = re.compile(
+    r"XDG_.*|.*_CACHE(_DIR|_FOLDER)?|CARGO_(HOME|TARGET_DIR)|GO(PATH|CACHE|MODCACHE)|.*TMPDIR", re.I
+)
 _OF_A_TOOL = re.compile(
     r"(PIP|UV|NPM_CONFIG|YARN|NODE|NVM|PYENV|RUSTUP|ASDF|MISE|VOLTA|CONDA|GEM|JAVA|ANDROID|DOTNET|PLAYWRIGHT)_.*"
     r"|GOROOT|PYTHONPATH|LD_LIBRARY_PATH|PKG_CONFIG_PATH|.*(_CA_|SSL_).*",

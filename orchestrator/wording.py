@@ -11,7 +11,8 @@ _MENDING = re.compile(
     rf"""\b{_CHECKS}\b`?(?:\s(?:is|are|was|has|have|been|keeps?|still|now|currently|all|do|does|job|branch|run|went
         |(?:on|in|for)\s\S+))*\s?{_RED}\b(?!\s(?:if|when|unless|without|before)\b)
     | (?<!\ba\s)(?<!\badd\s)(?<!\bwrite\s)\b(?:failing|failed|red|broken|flaky)\s(?:\w+\s)?{_CHECKS}\b
-    | \b(?:fix|repair|unbreak|mend)\s(?:(?:the|our|a|all|unit|failing|broken|red)\s)*`?(?:make\s)?{_CHECKS}\b(?!\s(?:page|menu|url|class|function|price))
+    | \b(?:fix|repair|unbreak|mend)\s(?:(?:the|our|a|all|unit|failing|broken|red)\s)*`?(?:make\s)?{_CHECKS}\b
+        (?=`|\s?[.,:;!(]|$|\s(?:on|in|for|that|which|so|and|after)\b)
     | \b(?:make|get|turn)\s(?!sure)(?:\S+\s){{0,2}}{_CHECKS}`?\s(?:to\s)?(?:pass|passing|green)\b""",
     re.I | re.X,
 )
@@ -35,5 +36,7 @@ def closing_question(reply: str) -> str:
 
 def is_about_mending(task: str, failure: str) -> bool:
     """Whether the task is to turn a red base green: it says so, or it names a test that fails there."""
-    failed = {name for line in failure.splitlines() if _FAILURE_LINE.search(line) for name in _FAILED_TEST.findall(line)}
+    failed = {
+        name for line in failure.splitlines() if _FAILURE_LINE.search(line) for name in _FAILED_TEST.findall(line)
+    }
     return bool(_MENDING.search(" ".join(task.split())) or failed & set(_FAILED_TEST.findall(task)))

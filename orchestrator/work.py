@@ -76,7 +76,7 @@ class Work:
         """Raises Stopped, or one of `endings`. After Overtaken, the next call lays the work over people's."""
         workspace, tree, task = self._workspace, self._tree, wanted.task
         self._checks = None
-        tree.fetch(workspace.base_branch)
+        tree.fetch(workspace.base_ref)
         if wanted.pull_head and not tree.published:
             raise Unfit("The pull request's branch was deleted.")
         config, gate = workspace.plan_at(tree.base)
@@ -88,11 +88,15 @@ class Work:
         message = redact(shorten(one_line(task.title), 64) + (f" (#{task.number})" if task.number else ""))
         self._checks = Checks(workspace, tree, gating, message=message, has_pull=bool(wanted.pull_head))
         agent = Agent(workspace, tree, config, gate, log=self._log, stop=self._stop)
-        attempts = Attempts(workspace, tree, config, agent=agent, checks=self._checks, record=self._record, report=self._report)
+        attempts = Attempts(
+            workspace, tree, config, agent=agent, checks=self._checks, record=self._record, report=self._report
+        )
 
         def prompt(failures: Sequence[str]) -> str:
             told = [*notes, *failures]
-            return prompt_for(task, gate.command, given.text, told, extra=config.prompt, may_only_reply=wanted.may_only_reply)
+            return prompt_for(
+                task, gate.command, given.text, told, extra=config.prompt, may_only_reply=wanted.may_only_reply
+            )
 
         passed = attempts.make(prompt, retries, may_only_reply=wanted.may_only_reply)
         self._lessons = attempts.lessons or self._lessons
@@ -101,7 +105,9 @@ class Work:
         if tree.is_overtaken():
             raise Overtaken
         tree.offer(passed.head)
-        return Result(passed.head, gate.command, given.memories, self._lessons, passed.flags, self.built_on, passed.gate_changed)
+        return Result(
+            passed.head, gate.command, given.memories, self._lessons, passed.flags, self.built_on, passed.gate_changed
+        )
 
     @property
     def built_on(self) -> str:
@@ -160,7 +166,8 @@ class Work:
     def _state_of_the_work(self) -> Iterator[str]:
         tree = self._tree
         yield from flags.naming(
-            "The branch already holds commits, perhaps by people too. Build on them, and undo nothing unless asked. They change",
+            "The branch already holds commits, perhaps by people too."
+            " Build on them, and undo nothing unless asked. They change",
             tree.changed(self._workspace.bare.git("merge-base", tree.base, tree.head), tree.head),
         )
         yield from flags.naming(
@@ -169,8 +176,12 @@ class Work:
             tree.changed(tree.start, tree.work),
         )
         if tree.conflicts.marked:
-            yield "Keep the base branch's changes, and resolve the conflict markers in: " + ", ".join(tree.conflicts.marked)
-        yield from flags.naming("People deleted these, so do not bring them back", [*tree.conflicts.deleted, *tree.lost.deleted])
+            yield "Keep the base branch's changes, and resolve the conflict markers in: " + ", ".join(
+                tree.conflicts.marked
+            )
+        yield from flags.naming(
+            "People deleted these, so do not bring them back", [*tree.conflicts.deleted, *tree.lost.deleted]
+        )
         yield from flags.naming(
             "People changed these meanwhile, and the earlier work on them was dropped. Redo it if it is still needed",
             [*tree.conflicts.overruled, *tree.lost.overruled],

@@ -3,25 +3,26 @@
 import secrets
 import threading
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from curator.config import Config
+from curator.errors import ByheartError
 from curator.index.indexes import Indexes
 from curator.store.locks import locked
 from curator.store.store import Store
 from orchestrator import runs
 from orchestrator.board import Board, Names
 from orchestrator.claims import Claims
-from orchestrator.gate import Gate, find_gate
-from orchestrator.git import BareClone, without_token
+from orchestrator.endings import Unfit
 from orchestrator.github import GitHub, Refused, find_token
 from orchestrator.label_board import LabelBoard
+from orchestrator.local_workspace import LocalWorkspace
 from orchestrator.project_board import ProjectBoard
 from orchestrator.tracker import Tracker
-from orchestrator.worktree import Worktree, prepare_clone
 
 
-class Workspace:
+class Workspace(LocalWorkspace):
     """Setting `stopping` ends every wait. A dry run passes a scratch `folder`."""
 
     def __init__(
@@ -35,13 +36,9 @@ class Workspace:
         notify: Callable[[str], None],
         folder: Path | None = None,
     ) -> None:
-        self.store = store
-        self.indexes = indexes
-        self.settings = settings
-        self.notify = notify
         self.name = name
         self.stopping = stopping
-        self.config = config = settings.orchestrator
+        config = settings.orchestrator
         self.github = GitHub(name, find_token(), stopping)
         self.tracker = Tracker(self.github, config.status_field)
         try:
@@ -59,19 +56,33 @@ class Workspace:
         if folder is None:
             store.home.prepare()
             folder = runs.folder_of(store.home, name)
-        (folder / "runs").mkdir(parents=True, exist_ok=True)
-        self.env = without_token(self.github.token)
-        self.clone = folder / "clone" / self.github.name
-        self.bare = BareClone(folder / "hub.git", config.remote or self.repo.url, self.github.token)
+        super().__init__(
+            store,
+            indexes,
+            settings,
+            notify=notify,
+            folder=folder,
+            title=self.github.name,
+            origin=self.repo.url,
+            remote=config.remote or self.repo.url,
+            token=self.github.token,
+        )
         self.claims = Claims(self.bare, _machine(folder), config.claim_minutes * 60)
-        prepare_clone(self.clone, self.repo.url, self.env)
+        self.repo = replace(self.repo, default_branch=self._chosen_base())
+        self.base_branch, self.base_ref = self.repo.default_branch, f"refs/heads/{self.repo.default_branch}"
 
-    def worktree(self, number: int) -> Worktree:
-        return Worktree(self.clone, self.bare, number, self.env)
-
-    def gate(self, base: str) -> Gate | None:
-        files = set(self.bare.git("ls-tree", "-r", "--name-only", "-z", base).split("\0"))
-        return find_gate(self.config, files, lambda path: self.bare.git("show", f"{base}:{path}"))
+    def _chosen_base(self) -> str:
+        """Only the default branch's settings can name another."""
+        config = self.config
+        if self.project().trusted:
+            self.bare.fetch(self.bare.url, f"+refs/heads/{self.repo.default_branch}:refs/default")
+            try:
+                config = self.config_at("refs/default")
+            except Unfit as unfit:
+                raise ByheartError(unfit.reason, "Mend it there.") from None
+        if config.base and not self.bare.git("ls-remote", "--", self.bare.url, f"refs/heads/{config.base}"):
+            raise ByheartError(f"{self.name} has no branch {config.base!r}.", "Change the setting `base`.")
+        return config.base or self.repo.default_branch
 
 
 def _machine(folder: Path) -> str:

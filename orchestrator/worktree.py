@@ -53,29 +53,35 @@ class _Kept(msgspec.Struct):
 
 
 class Worktree:
-    """`base` and `published` are the remote's heads. `start` and `work` are the files before and after the agent."""
+    """`base` and `published` are the remote's heads, and `head` is the commit that the round starts from.
+
+    `start` and `work` are git trees: the files before and after the agent.
+    """
 
     def __init__(self, clone: Path, bare: BareClone, number: int, env: Mapping[str, str], branch: str = "") -> None:
         self.path = clone / ".agents/worktrees" / f"issue-{number}"
         self.scratch = bare.folder.parent / "scratch" / str(number)
         self.branch = branch or branch_of(number)
-        self.base = self.published = self.start = self.work = ""
+        self.base = self.published = self.head = self.start = self.work = ""
         self.merged = False
         self.conflicts = merging.Clashes()
         self.lost = merging.Clashes()
         self.left_out: dict[str, str] = {}
         self._bare = bare
         self._env = env
-        self._ref = f"refs/kept/{number}"
+        self.kept_ref = f"refs/kept/{number}"
         self._kept = _Kept("", "")
         self._parents: list[str] = []
 
-    def fetch(self, base_branch: str) -> None:
+    def fetch(self, base_ref: str) -> None:
         bare = self._bare
         # The pattern lets a branch be absent, or deleted.
-        bare.fetch(bare.url, f"+refs/heads/{base_branch}:refs/base", "+refs/heads/byheart/*:refs/heads/byheart/*")
+        bare.fetch(bare.url, f"+{base_ref}:refs/base", "+refs/heads/byheart/*:refs/heads/byheart/*")
         self.base = bare.commit_of("refs/base") or ""
         self.published = bare.commit_of(f"refs/heads/{self.branch}") or ""
+
+    def is_overtaken(self) -> bool:
+        return self._remote_head() != self.published
 
     def open(self, origin: str, *, afresh: bool, with_base: bool) -> None:
         """A new checkout of the branch as it was fetched, with the work that was never pushed laid over it."""
@@ -88,7 +94,7 @@ class Worktree:
             earlier.is_live = False
             self._store(earlier, f"{commit}^{{tree}}")
         else:
-            self._bare.git("update-ref", "-d", self._ref)
+            self._bare.git("update-ref", "-d", self.kept_ref)
         remove_folder(self.scratch)
         self.scratch.mkdir(parents=True)
         check_out(self._bare, self._env, self.path, commit=tip, branch=self.branch, origin=origin)
@@ -96,7 +102,7 @@ class Worktree:
         if with_base and tip != self.base:
             self.conflicts = merging.merge_base(self._in_new_checkout, self.path, self.base)
         start, self.start = self._in_new_checkout("rev-parse", "HEAD", "HEAD^{tree}").split()
-        self.merged = start != tip
+        self.head, self.merged = start, start != tip
         # A commit with conflict markers stays out of the history: the work itself becomes the merge.
         self._parents = [tip, self.base] if self.conflicts.marked else [start]
         shutil.copy2(self.path / ".git/index", self.scratch / "index")
@@ -138,7 +144,9 @@ class Worktree:
         return names(self._bare.git("diff-tree", "-r", "-z", "--name-only", before, after))
 
     def ignored(self) -> set[str]:
-        return set(names(self._on_files("ls-files", "-z", "--others", "--ignored", "--directory", "--exclude-standard")))
+        return set(
+            names(self._on_files("ls-files", "-z", "--others", "--ignored", "--directory", "--exclude-standard"))
+        )
 
     def reset_settings(self) -> None:
         """Ignored files too, since an agent reads its local settings whether git tracks them or not."""
@@ -156,8 +164,11 @@ class Worktree:
             self._store(kept, f"{commit}^{{tree}}")
         return self._delete()
 
+    def has_kept_work(self) -> bool:
+        return bool(self._bare.commit_of(self.kept_ref) and self.changed(f"{self.kept_ref}^", self.kept_ref))
+
     def forget(self) -> None:
-        self._bare.git("update-ref", "-d", self._ref)
+        self._bare.git("update-ref", "-d", self.kept_ref)
         self._delete()
 
     def _delete(self) -> None:
@@ -172,14 +183,18 @@ class Worktree:
 
     def _has_arrived(self, commit: str) -> bool:
         with suppress(GitFailed):
-            if commit and self._bare.url:
-                return commit in self._bare.git("ls-remote", "--", self._bare.url, f"refs/heads/{self.branch}")
+            return bool(commit and self._bare.url) and commit == self._remote_head()
         return False
+
+    def _remote_head(self) -> str:
+        return self._bare.git("ls-remote", "--", self._bare.url, f"refs/heads/{self.branch}").partition("\t")[0]
 
     def _salvage(self) -> tuple[_Kept | None, str]:
         """What an earlier run left, with the edits of one that was cut off."""
-        (self._bare.folder / f"{self._ref}.lock").unlink(missing_ok=True)
-        commit, _, message = self._bare.git("for-each-ref", "--format=%(objectname) %(body)", self._ref).partition(" ")
+        (self._bare.folder / f"{self.kept_ref}.lock").unlink(missing_ok=True)
+        commit, _, message = self._bare.git("for-each-ref", "--format=%(objectname) %(body)", self.kept_ref).partition(
+            " "
+        )
         kept = msgspec.json.decode(message, type=_Kept) if commit else self._of_an_earlier_release()
         if kept and kept.is_live and self.path.is_dir() and (self.scratch / "index").exists():
             commit = self._store(kept, self._snapshot(kept))
@@ -191,7 +206,9 @@ class Worktree:
             return None
         clone, branch = self.path.parents[2], f"refs/heads/{self.branch}"
         try:
-            published = git(clone, self._env, "for-each-ref", "--format=%(objectname)", f"refs/bare/heads/{self.branch}")
+            published = git(
+                clone, self._env, "for-each-ref", "--format=%(objectname)", f"refs/bare/heads/{self.branch}"
+            )
             start = git(clone, self._env, "merge-base", branch, published or "refs/bare/base")
         except GitFailed:
             return None
@@ -231,7 +248,7 @@ class Worktree:
     def _store(self, kept: _Kept, tree: str) -> str:
         message = f"Kept\n\n{msgspec.json.encode(kept).decode()}"
         commit = self._bare.git("commit-tree", "-p", kept.start, tree, stdin=message)
-        self._bare.git("update-ref", self._ref, commit)
+        self._bare.git("update-ref", self.kept_ref, commit)
         return commit
 
     def _on_files(self, *arguments: str, stdin: str = "", index: str = "index") -> str:

@@ -1,6 +1,5 @@
 """agent-run and agent-loop."""
 
-import shlex
 import signal
 import tempfile
 import threading
@@ -13,15 +12,18 @@ import click
 
 from byheart.cli import options
 from byheart.cli.command import Command
-from byheart.cli.output import fields, show
+from byheart.cli.output import show
 from byheart.cli.queue import run_lines
+from byheart.cli.task import preview_lines, task_lines
+from byheart.opening import Parts
 from curator.clock import now
-from curator.errors import ByheartError
+from curator.errors import BadUsage, ByheartError
 from curator.language.text import plural, printable
 from orchestrator import pauses
 from orchestrator.endings import UsageLimit
 
 if TYPE_CHECKING:
+    from orchestrator.local_task import TaskWorkspace
     from orchestrator.workspace import Workspace
 
 repo_option = click.option("--repo", required=True, metavar="OWNER/NAME")
@@ -44,17 +46,21 @@ def _stopped_by_signals(*events: threading.Event) -> Iterator[None]:
             signal.signal(number, handler)
 
 
+def _open_parts() -> Parts:
+    return options.open_parts(notify=lambda text: click.echo(printable(f"{now():%H:%M:%S} {text}"), err=True))
+
+
 def _workspace(repo: str, stopping: threading.Event, folder: Path | None = None) -> "Workspace":
     from orchestrator.workspace import Workspace
 
-    parts = options.open_parts(notify=lambda text: click.echo(printable(f"{now():%H:%M:%S} {text}"), err=True))
+    parts = _open_parts()
     return Workspace(
         parts.store, parts.indexes, parts.config, name=repo, stopping=stopping, notify=parts.notify, folder=folder
     )
 
 
 @contextmanager
-def _attended(workspace: "Workspace") -> Iterator[None]:
+def _attended(workspace: "Workspace | TaskWorkspace") -> Iterator[None]:
     """Around a run that a person asked for: no pause holds it back, but the budget does."""
     from orchestrator import lessons
 
@@ -70,26 +76,24 @@ def _attended(workspace: "Workspace") -> Iterator[None]:
 
 
 @click.command("agent-run", cls=Command)
-@repo_option
-@click.option("--issue", required=True, type=click.IntRange(1, 2**31 - 1))
+@click.option("--repo", metavar="OWNER/NAME")
+@click.option("--issue", type=click.IntRange(1, 2**31 - 1))
+@click.option("--task", metavar="TEXT", help="Work on the current repository, with no GitHub, and end in a branch.")
 @retries_option
 @click.option("--dry-run", is_flag=True, help="Show the plan and the prompt, and change nothing.")
-def agent_run_command(repo: str, issue: int, retries: int, dry_run: bool) -> None:
-    """Take one GitHub issue to a pull request that passes the project's tests."""
+def agent_run_command(repo: str | None, issue: int | None, task: str | None, retries: int, dry_run: bool) -> None:
+    """Take a GitHub issue to a pull request, or a task to a branch, that passes the project's tests."""
     from orchestrator.preview import preview
     from orchestrator.run import IssueRun
 
+    if task is not None and repo is None and issue is None:
+        return _run_task(task, retries, dry_run)
+    if task is not None or repo is None or issue is None:
+        raise BadUsage("It takes either an issue or a task.", "Give --repo and --issue, or --task alone.")
     stopping = threading.Event()
     if dry_run:
         with tempfile.TemporaryDirectory() as scratch:
-            plan = preview(_workspace(repo, stopping, Path(scratch)), issue)
-        rows = (
-            ("branch", f"{plan.branch}, from {plan.base}"),
-            ("worktree", plan.worktree),
-            ("set-up", plan.setup),
-            ("gate", plan.gate),
-        )
-        return show(plan, lambda _: [*fields(*rows, ("agent", shlex.join(plan.command))), "", plan.prompt])
+            return show(preview(_workspace(repo, stopping, Path(scratch)), issue), preview_lines)
     workspace = _workspace(repo, stopping)
     workspace.tracker.issue(issue)  # So that a wrong number claims nothing.
     run = IssueRun(workspace, issue, retries, queued=False)
@@ -98,6 +102,23 @@ def agent_run_command(repo: str, issue: int, retries: int, dry_run: bool) -> Non
             raise ByheartError(f"Another run has claimed issue {issue}.", "Wait for it, or for its claim to expire.")
     show(run.record, lambda record: run_lines([record]))
     if run.record.state != "review":
+        raise click.exceptions.Exit(1)
+    return None
+
+
+def _run_task(text: str, retries: int, dry_run: bool) -> None:
+    from orchestrator.local_task import TaskWorkspace, preview_task, run_task, task_of
+
+    task, parts = task_of(text), _open_parts()
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch) if dry_run else None
+        workspace = TaskWorkspace(parts.store, parts.indexes, parts.config, notify=parts.notify, folder=folder)
+        if dry_run:
+            return show(preview_task(workspace, task), preview_lines)
+    with _stopped_by_signals(workspace.stopping), _attended(workspace):
+        outcome = run_task(workspace, task, retries)
+    show(outcome, task_lines)
+    if not outcome.branch:
         raise click.exceptions.Exit(1)
     return None
 

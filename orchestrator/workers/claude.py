@@ -37,23 +37,29 @@ class ClaudeWorker:
                 said, progress.reply = progress.reply, str(event.get("result") or "")
                 progress.cost_usd, progress.finished = event.get("total_cost_usd"), True
                 errors = "\n".join(map(str, event.get("errors") or ()))
-                progress.error = (progress.reply or errors or str(event.get("subtype"))) if event.get("is_error") else ""
+                progress.error = (
+                    (progress.reply or errors or str(event.get("subtype"))) if event.get("is_error") else ""
+                )
                 if (last := progress.error or progress.reply) != said:
                     yield last
-            case {"message": dict(message)}:
-                if usage := message.get("usage"):
-                    progress.usage[str(message.get("id"))] = Usage(
-                        progress.model,
-                        (usage.get("input_tokens") or 0) + (usage.get("cache_creation_input_tokens") or 0),
-                        usage.get("cache_read_input_tokens") or 0,
-                        usage.get("output_tokens") or 0,
-                    )
-                for block in message.get("content") or ():
-                    match block:
-                        case {"type": "text", "text": str(text)} if event.get("type") == "assistant":
-                            progress.reply = text
-                            yield text
-                        case {"type": "tool_use", "name": str(name), "input": dict(given)}:
-                            yield tool_line(name, given)
-                        case {"type": "tool_result", "is_error": True}:
-                            yield failure_line(block.get("content"))
+            case {"type": str(speaker), "message": dict(message)}:
+                yield from _read_message(speaker, message, progress)
+
+
+def _read_message(speaker: str, message: dict[str, Any], progress: Progress) -> Iterator[str]:
+    if usage := message.get("usage"):
+        progress.usage[str(message.get("id"))] = Usage(
+            progress.model,
+            (usage.get("input_tokens") or 0) + (usage.get("cache_creation_input_tokens") or 0),
+            usage.get("cache_read_input_tokens") or 0,
+            usage.get("output_tokens") or 0,
+        )
+    for block in message.get("content") or ():
+        match block:
+            case {"type": "text", "text": str(text)} if speaker == "assistant":
+                progress.reply = text
+                yield text
+            case {"type": "tool_use", "name": str(name), "input": dict(given)}:
+                yield tool_line(name, given)
+            case {"type": "tool_result", "is_error": True}:
+                yield failure_line(block.get("content"))

@@ -6,10 +6,11 @@ from datetime import UTC, datetime, timedelta, tzinfo
 from zoneinfo import ZoneInfo
 
 _LIMIT = re.compile(
-    r"""(?:hit|reached|exceeded|exhausted)\ (?:your|the|its)\ (?!context|max|token\ limit|output)[\w'’ -]{0,40}(?:limit|quota|capacity|cap)\b
+    r"""(?:hit|reached|exceeded|exhausted)\ (?:your|the|its)\ (?!context|max|token\ limit|output)
+        [\w'’ -]{0,40}(?:limit|quota|capacity|cap)\b
     | \b(?:usage|session|weekly|daily|monthly|hour|spend|rate|opus|sonnet)[ _-]limit[ _](?:reached|exceeded|error)
     | out\ of\ (?:extra\ usage|(?:usage\ )?credits|usage) | credit\ balance\ is\ too\ low | reached\ your\ specified
-    | quota\ (?:exceeded|exhausted|will\ reset) | insufficient_quota | RESOURCE_EXHAUSTED | resource\ has\ been\ exhausted
+    | quota\ (?:exceeded|exhausted|will\ reset) | insufficient_quota | resource[ _](?:has\ been\ )?exhausted
     | TerminalQuotaError | too\ many\ requests | (?:error|status|code|rejected)\W{1,4}429\b""",
     re.I | re.X,
 )
@@ -22,7 +23,8 @@ _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct",
 _DAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 _CLOCK = re.compile(
     rf"""{_WHEN.replace(" ", "[ ]")}[ ](?:at[ ]|on[ ])?(?:(?P<weekday>{"|".join(_DAYS)})[a-z]*,?[ ])?
-    (?:(?P<month>{"|".join(_MONTHS)})[a-z]*[ ](?P<day>\d\d?)(?:st|nd|rd|th)?(?:,?[ ](?P<year>\d{{4}}))?,?[ ]?)?(?:at[ ])?
+    (?:(?P<month>{"|".join(_MONTHS)})[a-z]*[ ](?P<day>\d\d?)(?:st|nd|rd|th)?(?:,?[ ](?P<year>\d{{4}}))?,?[ ]?)?
+    (?:at[ ])?
     (?:(?P<hour>\d\d?)(?=:|\s?[ap]m)(?::(?P<minute>\d\d))?\s?(?P<half>[ap]m)?)?(?:[ ]?\((?P<zone>[\w/+-]+)\))?""",
     re.I | re.X,
 )
@@ -43,7 +45,9 @@ def reset_time(error: str, now: datetime) -> datetime | None:
             return datetime.fromisoformat(f"{found[1]}T{found[2]}Z")
         if found := _SPAN.search(error):
             parts = re.findall(r"([\d.]+) ?([a-z]+)", found[1].lower())
-            return now + timedelta(seconds=sum(float(n) * _SECONDS.get(unit[0], 0) for n, unit in parts if unit != "ms"))
+            return now + timedelta(
+                seconds=sum(float(n) * _SECONDS.get(unit[0], 0) for n, unit in parts if unit != "ms")
+            )
         for found in _CLOCK.finditer(error):
             if found["hour"] or found["month"]:
                 return max(_next_such_time(found, now.astimezone(_zone(found["zone"]))), now).astimezone(UTC)

@@ -53,7 +53,9 @@ class Worker(Protocol):
 def tool_line(name: str, given: Mapping[str, Any]) -> str:
     if command := given.get("command"):
         return f"$ {command}"
-    target = next((given[key] for key in ("file_path", "path", "dir_path", "pattern", "url", "query") if key in given), "")
+    target = next(
+        (given[key] for key in ("file_path", "path", "dir_path", "pattern", "url", "query") if key in given), ""
+    )
     return f"{name} {shorten(one_line(str(target)), 200)}".strip()
 
 
