@@ -1,0 +1,1 @@
+"""The orchestrator, left running among seeded faults."""
