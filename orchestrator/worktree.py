@@ -86,7 +86,7 @@ class Worktree:
     def open(self, origin: str, *, afresh: bool, with_base: bool) -> None:
         """A new checkout of the branch as it was fetched, with the work that was never pushed laid over it."""
         earlier, commit = self._salvage()
-        if earlier and (afresh or self._is_settled(earlier)):
+        if earlier and ((afresh and not earlier.afresh) or self._is_settled(earlier)):
             earlier = None
         afresh = afresh or bool(earlier and earlier.afresh)
         tip = self.base if afresh else self.published or self.base
