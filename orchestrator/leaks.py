@@ -51,7 +51,7 @@ def leaks_in(change: Change, known: Collection[str]) -> Iterator[Leak]:
     for number, line in added.items():
         for start, end in secrets_in(line) if len(line) <= _LONGEST_LINE else ():
             value = line[start:end]
-            is_named = any(cues_in(line[:start])) or ("://" in line[:start] and line[end : end + 1] == "@")
+            is_named = any(cues_in(line[:start])) or re.search(r"://[^/\s]*:$", line[:start])
             if is_named and look_of(value) >= Look.PASSWORD and not _PLACEHOLDER.search(value):
                 yield Leak(change.path, number, value, sure=not is_a_test(change.path))
 
