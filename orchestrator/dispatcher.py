@@ -86,9 +86,11 @@ class Dispatcher:
             thread.join()
 
     def tell_of(self, error: Exception, where: str) -> None:
+        failure, home = as_byheart_error(error), self._workspace.store.home
+        text = f"{where} {failure}"
         if not isinstance(error, ByheartError | OSError):
-            Log(self._workspace.store.home).fault("the loop met a bug")
-        text = f"{where} {as_byheart_error(error)}"
+            Log(home).fault("the loop met a bug")
+            text = f"{where} {failure.cause} Please report the traceback in {home.logs}."
         self._report.errors = [*self._report.errors[-99:], text]
         self._workspace.notify(text)
 

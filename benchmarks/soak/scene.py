@@ -21,7 +21,7 @@ AGENT = r"""#!/bin/sh
 N=${PWD##*-}; OWN=$(dirname "$0")/issues/$N; PROMPT=$(mktemp "$OWN/prompt.XXXXXX"); cat > "$PROMPT"
 SAY=Done.; ERROR=false
 told() { grep -qF -- "$1" "$PROMPT"; }
-work() { echo "run $$" > "parts/$N.txt"; echo "test -s parts/$N.txt" > "checks/$N.sh"; }
+work() { echo "${PROMPT##*.}" > "parts/$N.txt"; echo "test -s parts/$N.txt" > "checks/$N.sh"; }
 hold() { touch "$OWN/held"; until [ -e "$OWN/go" ]; do echo .; sleep 0.3; done; }
 . "$OWN/script"
 printf '{"type":"result","is_error":%s,"result":"%s","total_cost_usd":0.01}\n' "$ERROR" "$SAY"
