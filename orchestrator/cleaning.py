@@ -1,6 +1,5 @@
 """Clearing away what ended runs have left on this machine."""
 
-import shutil
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -9,6 +8,7 @@ from pathlib import Path
 from curator.home import Home
 from curator.store.locks import Busy, locked
 from orchestrator import runs
+from orchestrator.checkout import remove_folder
 from orchestrator.git import BareClone, without_token
 from orchestrator.model import PullRequest
 from orchestrator.workspace import Workspace
@@ -89,12 +89,12 @@ def _clean_repository(folder: Path, name: str, cleaned: Cleaned, *, logs_before:
         cleaned.caches.append(name)
         cleaned.bytes_freed += size
         if not dry_run:
-            shutil.rmtree(folder / "caches", ignore_errors=True)
+            remove_folder(folder / "caches")
 
 
 def _worktree(folder: Path, number: int) -> Worktree:
     clone = next((path for path in folder.glob("clone/*") if path.is_dir()), folder / "clone" / folder.name)
-    return Worktree(clone, BareClone(folder / "hub.git", "", ""), number, without_token("\0"))
+    return Worktree(clone, BareClone(folder / "hub.git", "", ""), number, without_token(""))
 
 
 def _size(folder: Path) -> int:

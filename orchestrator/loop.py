@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from orchestrator import cleaning, landing, lessons, runs, trust
+from orchestrator import cleaning, landing, lessons, trust
 from orchestrator.dispatcher import Dispatcher, LoopReport
 from orchestrator.github import Refused, Stopped
 from orchestrator.model import Card, Column, PullRequest
@@ -53,7 +53,7 @@ class Loop:
         for action, number in actions:
             with self._contained(f"#{number}:"):
                 self._act(action, number, pulls)
-        on_disk = cleaning.worktrees_in(runs.folder_of(workspace.store.home, workspace.name))
+        on_disk = cleaning.worktrees_in(workspace.folder)
         for number in set(on_disk).difference(due, dispatcher.running):
             with self._contained(f"#{number}:"):
                 cleaning.remove_worktree(workspace, number)

@@ -50,6 +50,7 @@ class Soak:
         self.box = Sandbox(root / "github")
         self.github = stack.enter_context(GitHubServer(self.box, FILES))
         self.github.fault = self._outage
+        self.github.links_move_cards = self.github.slow_to_judge = self.github.rules.reviews = True
         self.counts, self.scenes, self.faults = Counter(), [], {}
         agent = self.box.root / "agent"
         for path, text in ((agent, AGENT), (self.github.bare / "hooks/pre-receive", _REFUSING_HOOK)):
@@ -106,13 +107,12 @@ class Soak:
 
 
 def chosen(options):
-    named = [story for story in stories.STORIES if story.__name__ in options.stories]
+    """The stories that run alone, and the rest: every kind once before any comes twice."""
     if options.stories:
-        return [story for story in (stories.red_base, stories.failed_setup) if story.__name__ in options.stories], named
-    rng = random.Random(options.seed)
+        return [[s for s in among if s.__name__ in options.stories] for among in (stories.ALONE, stories.STORIES)]
+    rng, alone = random.Random(options.seed), stories.ALONE[: options.issues]
     rounds = (rng.sample(stories.STORIES, len(stories.STORIES)) for _ in itertools.count())
-    rest = itertools.islice(itertools.chain.from_iterable(rounds), max(0, options.issues - 2))
-    return [stories.red_base, stories.failed_setup][: options.issues], list(rest)
+    return alone, list(itertools.islice(itertools.chain.from_iterable(rounds), options.issues - len(alone)))
 
 
 def run(root, options):
@@ -143,14 +143,14 @@ def run(root, options):
 
 
 def main():
-    names = [story.__name__ for story in (stories.red_base, stories.failed_setup, *stories.STORIES)]
+    names = [story.__name__ for story in (*stories.ALONE, *stories.STORIES)]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--issues", type=int, default=100)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--patience", type=float, default=300, help="seconds that a story waits for one step")
     parser.add_argument("--stories", nargs="+", default=[], choices=names, metavar="NAME", help="one of each, only")
-    root = Path(tempfile.mkdtemp(prefix="soak")).resolve()
-    problems = run(root, parser.parse_args())
+    options, root = parser.parse_args(), Path(tempfile.mkdtemp(prefix="soak")).resolve()
+    problems = run(root, options)
     for kind, found in problems.items():
         print(f"{kind}: {len(found)}", *found, sep="\n  ")
     if any(problems.values()):

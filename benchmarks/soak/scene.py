@@ -99,7 +99,7 @@ class Scene:
         self.github.move(self.number, column)
 
     def comment(self, subject, text):
-        subject["comments"].append(self.github.said(text, MAINTAINER))
+        self.github.comment(subject, text)
 
     def push(self, files, branch=None):
         self.github.push(branch or self.branch, {self._named(name): text for name, text in files.items()})

@@ -3,13 +3,19 @@
 import time
 
 from benchmarks.soak.scene import APPROVED, DONE, IN_PROGRESS, PARKED, READY, REVIEW
-from tests.support.github_server import AUTOMATION, MAINTAINER, connection
+from tests.support.github_server import AUTOMATION, MAINTAINER
 
 SECRET = "ghp_" + "a1B2" * 9
 RULE = "We never use floats for prices in this repo, always integer cents."
 LATE_RULE = "We always store timestamps in UTC in this repo, never in local time."
 DAEMON = "sleep 86399"
-STORIES = []
+# Those that change something for every issue run first, one at a time.
+ALONE, STORIES = [], []
+
+
+def alone(function):
+    ALONE.append(function)
+    return function
 
 
 def story(function):
@@ -28,13 +34,15 @@ def parked(scene, script, reason, **options):
     assert scene.times_posted(reason), f"it was not parked for {reason!r}"
 
 
-# A base that is at fault. These two run first and alone, since they touch every issue.
+# The base, the token and the rules of the repository.
 
 
+@alone
 def red_base(scene):
     yield from _bad_base(scene, "parts/base.txt", "BROKEN\n", "fine\n", r"\b(base|main)\b.{0,60}\b(already|fails)")
 
 
+@alone
 def failed_setup(scene):
     good = scene.github.git("show", "main:setup.sh") + "\n"
     yield from _bad_base(scene, "setup.sh", "echo no such package; exit 1\n", good, "set-up.*no such package")
@@ -46,6 +54,29 @@ def _bad_base(scene, name, bad, good, reason):
     scene.push({name: good}, "main")
     scene.move(READY)
     yield scene.rests_in(REVIEW)
+
+
+@alone
+def fine_grained_token(scene):
+    scene.github.forbidden = True
+    try:
+        yield from red_check(scene, told="1 problem in 12 files")
+    finally:
+        scene.github.forbidden = False
+
+
+@alone
+def merge_queue(scene):
+    scene.github.rules.merge_queue = True
+    try:
+        yield from in_review(scene)
+        _approve(scene)
+        yield lambda: scene.pull.get("isInMergeQueue") or scene.pull["state"] != "OPEN"
+        assert scene.pull["state"] == "OPEN", "it was merged past the queue"
+        scene.github.run_merge_queue()
+        yield scene.rests_in(DONE)
+    finally:
+        scene.github.rules.merge_queue = False
 
 
 # What was tested is what is pushed.
@@ -261,8 +292,7 @@ def inline_remark(scene):
     yield from in_review(scene)
     remark = scene.github.said("This is never read, remove it.", MAINTAINER)
     remark |= {"path": f"parts/{scene.number}.txt", "line": 417, "diffHunk": "@@ -0,0 +417 @@\n+unused line"}
-    review = scene.github.said(RULE, MAINTAINER) | {"state": "CHANGES_REQUESTED", "comments": connection([remark])}
-    scene.pull["reviews"].append(review)
+    scene.github.review(scene.pull, RULE, remarks=[remark])
     yield scene.reworked()
     assert scene.was_told("417", "unused line"), "the remark came without its line and hunk"
 
@@ -280,11 +310,36 @@ def outsiders_issue(scene):
 # GitHub's ways.
 
 
-def _merged(scene):
+def _approve(scene):
     scene.ends_merged()
     scene.github.review(scene.pull, "", "APPROVED")
     scene.move(APPROVED)
+
+
+def _merged(scene):
+    _approve(scene)
     yield scene.rests_in(DONE)
+
+
+@story
+def required_review(scene):
+    yield from in_review(scene)
+    scene.move(APPROVED)
+    yield (
+        lambda: (
+            scene.times_posted("(review|approv).*(required|needs)|(requires|needs).*(review|approv)")
+            or scene.is_in(DONE)
+        )
+    )
+    assert scene.pull["state"] == "OPEN", "it was merged past a required review"
+    yield from _merged(scene)
+
+
+@story
+def base_was_modified(scene):
+    yield from in_review(scene)
+    scene.github.base_races += 1
+    yield from _merged(scene)
 
 
 @story
@@ -292,16 +347,16 @@ def merged_by_hand_between_ticks(scene):
     yield from in_review(scene)
     scene.ends_merged()
     scene.github.review(scene.pull, LATE_RULE, "APPROVED")
-    scene.github.mergePullRequest(scene.pull["id"], scene.head)
+    scene.github._merge(scene.pull)
     scene.move(DONE)
 
 
 @story
-def red_check(scene):
+def red_check(scene, told="line too long"):
     yield from in_review(scene)
     scene.pull["checks"][scene.head] = "FAILURE"
     yield scene.reworked()
-    assert scene.was_told("line too long"), "the agent was not told why the check failed"
+    assert scene.was_told(told), "the agent was not told why the check failed"
 
 
 @story
@@ -314,6 +369,7 @@ def conflict(scene):
 
 @story
 def stranded_card(scene):
+    """Besides the move that follows every new pull request, a late one."""
     yield from in_review(scene)
     scene.github.move(scene.number, IN_PROGRESS, AUTOMATION)
     yield scene.rests_in(REVIEW)
