@@ -9,6 +9,7 @@ from orchestrator import runs
 from orchestrator.runs import RunRecord
 
 _LOOK_SECONDS = 0.3
+_WITH_OUTPUT = ("starting", "agent", "gate")
 # Of what a run had logged before anyone looked.
 _EARLIER_BYTES = 2000
 
@@ -36,9 +37,10 @@ def follow(find: Callable[[], list[RunRecord]], *, until_over: bool) -> Iterator
             place = places.setdefault(record.log, _Place())
             has_changed = place.state != (record.state, record.attempts)
             place.state = (record.state, record.attempts)
-            yield from ((record, text) for text in _new_lines(record, place))
-            if has_changed:
-                yield record, None
+            news: list[str | None] = [text for text in _new_lines(record, place) if text.strip()]
+            if has_changed:  # A step is told before its output, and an outcome after it.
+                news.insert(0 if record.state in _WITH_OUTPUT else len(news), None)
+            yield from ((record, text) for text in news)
         if until_over and records and not any(record.state in runs.UNDER_WAY for record in records):
             return
         time.sleep(_LOOK_SECONDS)

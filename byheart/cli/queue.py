@@ -55,7 +55,7 @@ def agent_status_command(repo: str | None, issue: int | None, follow: bool, ever
         yield from run_lines(records if everything else records[:_LISTED])
         if len(records) > _LISTED and not everything:
             yield dim(f"{plural(len(records) - _LISTED, 'earlier run')} left out. --all lists them.")
-        yield from (f"\n{tail}" for record in records if issue and (tail := runs.log_tail(record, 4000).rstrip()))
+        yield from (f"\n{tail}" for record in records if issue and (tail := runs.log_tail(record, 4000).strip()))
 
     if not follow:
         return show(find(), lines)
@@ -103,6 +103,8 @@ def agent_resume_command(repo: str | None) -> None:
 @click.option("--dry-run", is_flag=True, help="Show what would go, and change nothing.")
 def agent_clean_command(repo: str | None, logs_before: str, dry_run: bool) -> None:
     """Remove idle worktrees, package caches and old logs. Work that was not pushed is kept."""
+    from rich.filesize import decimal
+
     from orchestrator.cleaning import Cleaned, clean
 
     def lines(cleaned: Cleaned) -> Iterator[str]:
@@ -113,7 +115,7 @@ def agent_clean_command(repo: str | None, logs_before: str, dry_run: bool) -> No
             ("in use", ", ".join(cleaned.in_use)),
         )
         if cleaned.worktrees or cleaned.caches or cleaned.logs:
-            yield f"{'It would free' if dry_run else 'Freed'} {cleaned.bytes_freed / 1e6:.1f} MB."
+            yield f"{'It would free' if dry_run else 'Freed'} {decimal(cleaned.bytes_freed)}."
         else:
             yield "There is nothing to remove."
 
