@@ -102,6 +102,7 @@ class OrchestratorConfig(Section, frozen=True):
     allowed_tools: tuple[str, ...] = ()
     bypass_permissions: bool = False
     trust_queued_issues: bool = False
+    progress_comment: bool = True
     concurrency: Positive = 1
     timeout_minutes: Amount = 45.0
     stall_minutes: Amount = 10.0

@@ -1,5 +1,6 @@
 """Claims: one git ref for each issue at work. Of any number of loops that push it, exactly one succeeds."""
 
+import re
 import secrets
 import threading
 import time
@@ -8,19 +9,43 @@ from datetime import datetime
 import msgspec
 from msgspec.structs import replace
 
+from orchestrator.endings import Overtaken, Unfit
 from orchestrator.git import BareClone, GitFailed
 from orchestrator.github import Stopped
 from orchestrator.model import branch_of
 
+_REFUSED = re.compile(r"\[remote rejected\]|permission to \S+ denied|not granted|returned error: 40[13]", re.I)
+# GitHub rejects a push in the same form when the fault is its own.
+_PASSING = re.compile(
+    r"cannot lock ref|failed to (?:update ref|lock)|commit_refs|unpacker error|internal (?:server )?error|\(failure\)"
+    r"|timed? ?out|try again later|rate limit",
+    re.I,
+)
+
+
+class PushRefused(Unfit):
+    """The remote said no, and would say so again."""
+
+    def __init__(self, said: str) -> None:
+        reason = "GitHub refused the push."
+        if re.search(r"`?workflows?`? (?:scope|permission)", said):
+            reason += " A change to `.github/workflows` needs a token with the `workflow` scope."
+        super().__init__(reason, said)
+
 
 class Claim(msgspec.Struct, frozen=True):
-    """It also carries what whoever takes over must know. `announcement` is set once the branch is pushed."""
+    """It also carries what whoever takes over must know.
+
+    `announcement` is set once the branch is pushed. `ended_pull` is the number of a pull request that had been closed
+    or merged before the issue was queued.
+    """
 
     owner: str = ""
     expires: float = 0
     queued_at: datetime | None = None
     announcement: str = ""
     nonce: str = ""
+    ended_pull: int = 0
 
 
 class Claims:
@@ -44,6 +69,10 @@ class Claims:
                     found[int(number)] = (commit, Claim())
         return found
 
+    def standing(self, ref: str) -> str:
+        """Its commit on the remote, or empty."""
+        return self.bare.git("ls-remote", "--", self.bare.url, ref).partition("\t")[0]
+
     def is_free(self, claim: Claim) -> bool:
         """Ours counts as free: within one home, a file lock keeps two runs of an issue apart."""
         return claim.owner == self.owner or claim.expires < time.time()
@@ -61,7 +90,10 @@ class Claims:
 
 
 class Held:
-    """Every change is a compare-and-swap, and raises Stopped if another loop has taken the claim."""
+    """Every change is a compare-and-swap, and raises Stopped if another loop has taken the claim.
+
+    A refusal is PushRefused, and an outage is GitFailed.
+    """
 
     def __init__(self, claims: Claims, number: int, commit: str, claim: Claim) -> None:
         self.claim = claim
@@ -73,12 +105,15 @@ class Held:
         self._lock = threading.Lock()
         self.released = False
 
-    def update(self, *, publishing: str | None = None, **fields: object) -> None:
-        """Renew it. With `publishing`, that commit becomes the issue's branch in the same atomic push."""
+    def update(self, *, publishing: str = "", built_on: str = "", **fields: object) -> None:
+        """Renew it. With `publishing`, that commit becomes the issue's branch in the same atomic push.
+
+        Raises Overtaken if the branch is no longer at `built_on`.
+        """
         bare = self._claims.bare
         with self._lock:
             if self.released:
-                return
+                raise Stopped
             renewed = {
                 "owner": self._claims.owner,
                 "expires": time.time() + self._claims.seconds,
@@ -86,7 +121,7 @@ class Held:
             }
             claim = replace(self.claim, **(renewed | fields))
             commit = bare.git("commit-tree", bare.git("mktree"), stdin=msgspec.json.encode(claim).decode())
-            self._swap(commit, *([f"{publishing}:refs/heads/{branch_of(self._number)}"] if publishing else []))
+            self._swap(commit, publishing, built_on)
             self.claim = claim
 
     def release(self) -> None:
@@ -95,24 +130,29 @@ class Held:
                 self._swap("")
                 self.released = True
 
-    def _swap(self, commit: str, *others: str) -> None:
-        bare = self._claims.bare
+    def _swap(self, commit: str, publishing: str = "", built_on: str = "") -> None:
+        claims, branch = self._claims, f"refs/heads/{branch_of(self._number)}"
+        changes = {self._ref: (self._commit, commit)} | ({branch: (built_on, publishing)} if publishing else {})
+        leases = [f"--force-with-lease={ref}:{old}" for ref, (old, _) in changes.items()]
+        refspecs = [f"{new}:{ref}" for ref, (_, new) in changes.items()]
         try:
-            bare.git(
-                "push",
-                "-q",
-                "--atomic",
-                f"--force-with-lease={self._ref}:{self._commit}",
-                "--",
-                bare.url,
-                f"{commit}:{self._ref}",
-                *others,
-            )
-        except GitFailed:
-            standing = bare.git("ls-remote", "--", bare.url, self._ref).partition("\t")[0]
+            claims.bare.git("push", "-q", "--atomic", *leases, "--", claims.bare.url, *refspecs)
+        except GitFailed as error:
+            standing = claims.standing(self._ref)
             if standing == self._commit:
+                if publishing and claims.standing(branch) != built_on:
+                    raise Overtaken from None
+                if is_refusal(error.said):
+                    raise PushRefused(error.said.replace(claims.bare.url, "the repository")) from None
                 raise
             if standing != commit:  # Otherwise the push went through and only its reply was lost.
                 self.released = True
                 raise Stopped from None
         self._commit = commit
+
+
+def is_refusal(said: str) -> bool:
+    """By what git printed. A rule's or a hook's own words may be anything."""
+    if re.search(r"hook declined|push declined|refusing to allow", said):
+        return True
+    return bool(_REFUSED.search(said)) and not _PASSING.search(said)

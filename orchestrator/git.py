@@ -36,7 +36,9 @@ _HIDDEN = (
 
 
 class GitFailed(ByheartError):
-    pass
+    def __init__(self, cause: str, hint: str, said: str = "") -> None:
+        super().__init__(cause, hint)
+        self.said = said
 
 
 def without_token(token: str) -> dict[str, str]:
@@ -62,8 +64,9 @@ def git(folder: Path, env: Mapping[str, str], *arguments: str, stdin: str = "") 
     except subprocess.TimeoutExpired:
         raise GitFailed(f"git {arguments[0]} did not finish.", "Check the network.") from None
     if done.returncode:
-        said = redact(done.stderr or done.stdout).strip()[-400:]
-        raise GitFailed(f"git {arguments[0]} failed: {said}", "Check the token's access, and orchestrator.remote.")
+        said = redact(done.stderr or done.stdout).strip()
+        hint = "Check the token's access, and orchestrator.remote."
+        raise GitFailed(f"git {arguments[0]} failed: {said[-400:]}", hint, said)
     return done.stdout.strip()
 
 

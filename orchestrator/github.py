@@ -6,7 +6,9 @@ import shutil
 import subprocess
 import threading
 import time
+from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import requests
@@ -14,6 +16,7 @@ from github import Auth, Github, GithubException
 from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt
 
 from curator.errors import BadUsage, ByheartError
+from curator.language.text import shorten
 
 T = TypeVar("T")
 
@@ -21,6 +24,10 @@ _ATTEMPTS = 7
 # GitHub asks for at least a minute after a secondary limit that names no time.
 _SECONDARY_LIMIT_SECONDS = 60
 _PERMISSION_SECONDS = 300
+_TIMEOUT_SECONDS = 30
+_LOG_LINES = 2000
+# A token may be denied these beside good data: a fine-grained one can read no check, nor another repository's card.
+_DISPENSABLE = {"statusCheckRollup", "checkSuites", "items"}
 
 
 class Stopped(Exception):
@@ -43,7 +50,8 @@ def find_token() -> str:
         token = subprocess.run(["gh", "auth", "token"], capture_output=True, text=True, check=False).stdout
     if not token:
         raise ByheartError(
-            "There is no GitHub token.", "Set GITHUB_TOKEN, with the repo scope and, for a board, project."
+            "There is no GitHub token.",
+            "Set GITHUB_TOKEN, with the repo and workflow scopes and, for a board, project.",
         )
     return token.strip()
 
@@ -55,10 +63,12 @@ def split_repo(name: str) -> tuple[str, str]:
 
 
 class GitHub:
-    def __init__(self, repo: str, token: str, stopping: threading.Event) -> None:
+    def __init__(self, repo: str, token: str, stopping: threading.Event, notify: Callable[[str], None]) -> None:
         self.owner, self.name = split_repo(repo)
         self.token = token
         self._stopping = stopping
+        self._notify = notify
+        self._told: set[str] = set()
         self._url = (os.environ.get("GITHUB_API_URL") or "https://api.github.com").rstrip("/")
         self._local = threading.local()  # A client is not thread-safe.
         self._quiet_until = 0.0
@@ -80,8 +90,34 @@ class GitHub:
 
     def mutate_unless(self, done: Callable[[], object], name: str, **fields: object) -> None:
         """A request that failed may have taken effect, so `done` is asked before every try."""
-        text = f"mutation($input: {name[0].upper()}{name[1:]}Input!) {{ {name}(input: $input) {{ clientMutationId }} }}"
-        self._retry(lambda: done() or self._graphql(text, {"input": fields}))
+        self._retry(lambda: done() or self._mutation(name, fields))
+
+    def mutate_once(self, name: str, **fields: object) -> None:
+        """For a write that is not worth a wait. If GitHub cannot take it now, it is dropped."""
+        if self._quiet_until <= time.time():
+            with suppress(_Transient):
+                self._mutation(name, fields)
+
+    def last_lines(self, path: str) -> list[str]:
+        """Of a text that GitHub redirects to, if it can be had. The token does not follow to another host."""
+        url = f"{self._url}/repos/{self.owner}/{self.name}/{path}"
+
+        def sign(request: requests.PreparedRequest) -> requests.PreparedRequest:
+            request.headers["Authorization"] = f"Bearer {self.token}"
+            return request
+
+        with (
+            suppress(requests.RequestException),
+            requests.get(url, auth=sign, stream=True, timeout=_TIMEOUT_SECONDS) as reply,
+        ):
+            reply.raise_for_status()
+            return [line.decode(errors="replace") for line in deque(reply.iter_lines(1 << 16), _LOG_LINES)]
+        return []
+
+    def tell_once(self, text: str) -> None:
+        if text not in self._told:
+            self._told.add(text)
+            self._notify(text)
 
     def rest(self, verb: str, path: str, body: object = None) -> Any:
         """None if it is not there."""
@@ -98,6 +134,10 @@ class GitHub:
             self._writers[login] = (time.monotonic(), allowed)
         return allowed
 
+    def _mutation(self, name: str, fields: dict[str, object]) -> Any:
+        text = f"mutation($input: {name[0].upper()}{name[1:]}Input!) {{ {name}(input: $input) {{ clientMutationId }} }}"
+        return self._graphql(text, {"input": fields})
+
     def _graphql(self, text: str, variables: dict[str, object]) -> Any:
         return self._send(lambda requester: requester.graphql_query(text, variables))["data"]
 
@@ -106,18 +146,25 @@ class GitHub:
             self._sleep(left)
         if not hasattr(self._local, "client"):
             pace: dict[str, Any] = {"retry": None, "seconds_between_requests": None, "seconds_between_writes": None}
-            self._local.client = Github(auth=Auth.Token(self.token), base_url=self._url, timeout=30, **pace)
+            self._local.client = Github(
+                auth=Auth.Token(self.token), base_url=self._url, timeout=_TIMEOUT_SECONDS, **pace
+            )
         try:
             return request(self._local.client.requester)[1]
         except requests.RequestException as error:
             raise _Transient(type(error).__name__) from error
         except GithubException as error:
-            said = str(error.data)[:300]
+            said = _words_of(error)
             if (wait := _rate_limit(error)) is not None:
                 self._quiet_until = time.time() + wait  # For every thread: asking on regardless gets a token banned.
                 raise _Transient("its rate limit was reached", wait) from error
             if error.status >= 500:
                 raise _Transient(f"it answered {error.status}") from error
+            if "something went wrong while executing" in said.lower():  # A timeout, in a reply of 200.
+                raise _Transient("it could not finish the query") from error
+            if denied := _denied_parts(error):
+                self.tell_once(f"The token may not read all of {' and '.join(denied)} ({said}). Going on without.")
+                return error.data
             if error.status == 404 and missing_ok:
                 return None
             raise Refused(
@@ -130,6 +177,7 @@ class GitHub:
             wait=_backoff,
             stop=stop_after_attempt(_ATTEMPTS),
             sleep=self._sleep,
+            before_sleep=self._announce,
             reraise=True,
         )
         try:
@@ -139,15 +187,40 @@ class GitHub:
                 f"GitHub could not be reached: {error}.", "Check the network and GITHUB_API_URL."
             ) from error
 
+    def _announce(self, attempt: RetryCallState) -> None:
+        cause = attempt.outcome.exception() if attempt.outcome else None
+        self._notify(f"Waiting {attempt.upcoming_sleep:.1f} s for GitHub: {cause}.".replace(".0 s", " s"))
+
     def _sleep(self, seconds: float) -> None:
         if self._stopping.wait(seconds):
             raise Stopped
 
 
+def _errors(error: GithubException) -> list[dict[str, Any]]:
+    listed = error.data.get("errors") if isinstance(error.data, dict) else None
+    return [entry for entry in listed or () if isinstance(entry, dict)]
+
+
+def _words_of(error: GithubException) -> str:
+    """GitHub's own messages, each once. The data that may stand before them is left out."""
+    entries = [error.data, *_errors(error)] if isinstance(error.data, dict) else []
+    said = dict.fromkeys(str(entry["message"]).rstrip(". ") for entry in entries if entry.get("message"))
+    return shorten("; ".join(said), 1000) or f"status {error.status}"
+
+
+def _denied_parts(error: GithubException) -> list[str]:
+    """Empty, unless all that is wrong with the reply is that parts which can be done without were denied."""
+    parts = [
+        _DISPENSABLE.intersection(e.get("path") or ()) if e.get("type") == "FORBIDDEN" else set()
+        for e in _errors(error)
+    ]
+    return sorted(set().union(*parts)) if parts and all(parts) and error.data.get("data") else []
+
+
 def _rate_limit(error: GithubException) -> float | None:
     headers = {name.lower(): value for name, value in (error.headers or {}).items()}
-    said = str(error.data).lower()
-    if not (error.status == 429 or "rate limit" in said or "rate_limit" in said):
+    said = " ".join([_words_of(error), *(str(entry.get("type")) for entry in _errors(error))]).lower()
+    if not (error.status == 429 or "rate limit" in said or "rate_limit" in said or "submitted too quickly" in said):
         return None
     if headers.get("retry-after", "").isdigit():
         return float(headers["retry-after"])

@@ -8,8 +8,8 @@ from orchestrator.github import GitHub
 from orchestrator.model import Card, Column, Issue, Move
 from orchestrator.tracker import nodes
 
-# People add the new label and leave the old one, so the label that asks for action wins.
-_PRECEDENCE = (Column.APPROVED, Column.READY, Column.IN_PROGRESS, Column.REVIEW, Column.PARKED, Column.DONE)
+# People add the new label and leave the old one, so a label that a person would add wins.
+_PRECEDENCE = (Column.APPROVED, Column.READY, Column.PARKED, Column.DONE, Column.IN_PROGRESS, Column.REVIEW)
 _ISSUES = (
     f"issues(first: 100, after: $after, labels: $labels) {{ pageInfo {{ hasNextPage endCursor }} nodes {{ {CARD} }} }}"
 )
@@ -21,7 +21,7 @@ class LabelBoard:
         self._names = names
 
     def cards(self) -> list[Card]:
-        labels = [self._names.of[column] for column in _PRECEDENCE[:-1]]
+        labels = [self._names.of[column] for column in _PRECEDENCE if column is not Column.DONE]
         issues, page = [], {"hasNextPage": True, "endCursor": None}
         while page["hasNextPage"]:
             found = self._github.in_repo(
@@ -41,7 +41,8 @@ class LabelBoard:
         """An issue that bears none of the labels is not on this board, and gets none."""
         if old := [label for label in issue.labels if self._names.column(label) not in (None, column)]:
             self._github.rest("POST", f"issues/{issue.number}/labels", {"labels": [self._names.of[column]]})
-        for label in old:
+        # The label that decides goes last, so that a move that is cut short is seen as not made.
+        for label in sorted(old, key=lambda label: self._names.column(label) is self.column(issue)):
             self._github.rest("DELETE", f"issues/{issue.number}/labels/{quote(label, safe='')}")
 
     def _column(self, labels: Iterable[str]) -> Column | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from curator.language.redaction import redact
-from curator.language.text import head_and_tail, one_line, without_escapes
+from curator.language.text import head_and_tail, one_line, plural, without_escapes
 from orchestrator.model import Comment
 
 _MARK = re.compile(r"^<!-- byheart (\S+) -->$", re.M)
@@ -27,15 +27,48 @@ def marked(text: str, *keys: str) -> str:
     return body + "\n\n" + "\n".join(f"<!-- byheart {key} -->" for key in keys)
 
 
+def excerpt(log: str) -> str:
+    return head_and_tail(redact(without_escapes(log)).strip(), _LONGEST_LOG)
+
+
 def verbatim(log: str) -> str:
     """In a fence that nothing inside can close, so that it mentions nobody and closes no issue."""
-    log = head_and_tail(redact(without_escapes(log)).strip(), _LONGEST_LOG)
+    log = excerpt(log)
     fence = "`" * max(3, 1 + max(map(len, re.findall("`+", log)), default=0))
     return f"{fence}\n{log}\n{fence}"
 
 
-def account(summary: str, gate: str, attempts: int, cost_usd: float, memories: Sequence[str]) -> str:
-    given = verbatim("\n".join(memories)) if memories else "None."
-    checked = f"passed: `` {one_line(gate)} ``"
-    figures = f"- Gate: {checked}\n- Attempts: {attempts}\n- Cost: ${cost_usd:.2f}"
-    return f"### The agent's summary\n{verbatim(summary or '(none)')}\n\n{figures}\n\n### Memories given\n{given}"
+def quoted_in(body: str) -> str:
+    """What `verbatim` put first into one of our comments."""
+    found = re.search(r"^(`{3,})\n(.*?)\n\1$", body.replace("\r", ""), re.M | re.S)
+    return found[2] if found else ""
+
+
+def inert(sentence: str) -> str:
+    """Prose that may hold a name of the agent's choosing, made to mention nobody."""
+    return re.sub(r"(?<!\w)@(?=\w)", "@\u200b", one_line(sentence))
+
+
+def account(
+    *,
+    summary: str,
+    gate: str,
+    gate_changed: bool,
+    flags: Sequence[str],
+    attempts: int,
+    cost_usd: float,
+    memories: Sequence[str],
+    unlisted: int,
+) -> str:
+    parts = []
+    if flags:
+        lines = ["[!WARNING]", "**Look at this before you merge.**", *verbatim("\n".join(flags)).split("\n")]
+        parts.append("\n".join(f"> {line}" for line in lines))
+    parts.append(f"### The agent's summary\n{verbatim(summary or '(none)')}")
+    passed = "**changed by this work**, and passed as changed" if gate_changed else "passed"
+    parts.append(f"- Gate: {passed}: `` {one_line(gate)} ``\n- Attempts: {attempts}\n- Cost: ${cost_usd:.2f}")
+    given = [verbatim("\n".join(memories))] if memories else []
+    if unlisted:
+        given.append(f"Not shown: {plural(unlisted, 'personal memory')}.")
+    parts.append("### Memories given\n" + ("\n".join(given) or "None."))
+    return "\n\n".join(parts)

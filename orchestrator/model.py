@@ -93,8 +93,20 @@ class Review:
 
 
 @dataclass(frozen=True)
+class Check:
+    """One that failed. `job` is its number, if it may be an Actions job."""
+
+    name: str
+    said: tuple[str, ...] = ()
+    job: int | None = None
+
+
+@dataclass(frozen=True)
 class PullRequest:
-    """`checks` is SUCCESS, FAILURE, ERROR, PENDING or EXPECTED, or empty when there are none."""
+    """`checks` is SUCCESS, FAILURE, ERROR, PENDING or EXPECTED, or empty when there are none.
+
+    `merge_state` and `review_decision` are GitHub's words. They are only read for a single pull request.
+    """
 
     id: str
     number: int
@@ -104,12 +116,17 @@ class PullRequest:
     head: str
     conflicting: bool
     checks: str
-    failures: tuple[str, ...]
+    failures: tuple[Check, ...]
     checked_since: datetime | None
     force_pushed_at: datetime | None
     text: Comment
     comments: tuple[Comment, ...]
     reviews: tuple[Review, ...]
+    merge_state: str = "UNKNOWN"
+    review_decision: str = ""
+    is_draft: bool = False
+    has_queue: bool = False
+    is_in_queue: bool = False
 
 
 def branch_of(number: int) -> str:

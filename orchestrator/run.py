@@ -7,15 +7,18 @@ from datetime import datetime
 
 from curator.errors import ByheartError, as_byheart_error
 from curator.language.redaction import redact
-from curator.language.text import digest, one_line, shorten
-from curator.model.turns import Turn
+from curator.language.text import digest
+from curator.log import Log
 from curator.store.locks import Busy, locked
-from orchestrator import lessons, messages, runs, trust
-from orchestrator.claims import Held
-from orchestrator.endings import Unfit
+from orchestrator import lessons, runs, trust
+from orchestrator.claims import Held, PushRefused
+from orchestrator.endings import Asked, Overtaken, Unfit, UsageLimit
 from orchestrator.github import Stopped
 from orchestrator.model import Column, Issue, PullRequest
-from orchestrator.work import Round, Work
+from orchestrator.posting import Posts
+from orchestrator.progress import Progress
+from orchestrator.rounds import Declined, Merged, Rounds
+from orchestrator.work import Work
 from orchestrator.workspace import Workspace
 
 # Faults of the machine or the network in a row, as opposed to the agent's.
@@ -31,15 +34,24 @@ class IssueRun:
         self._number = number
         self._retries = retries
         self._queued = queued
-        self._lessons: list[Turn] = []
+        self._progress: Progress | None = None
+        # Where the card was when this run last saw or put it. If it is elsewhere, a person has moved it.
+        self._column: Column | None = Column.IN_PROGRESS
 
     def go(self) -> bool:
-        """False if another run has the issue. How it went is in the record."""
+        """False if another run has the issue. How it went is in the record. Raises UsageLimit."""
         workspace = self._workspace
         with suppress(Busy), locked(runs.lock_of(workspace.store.home, workspace.name, self._number), 0):
-            if held := workspace.claims.take(self._number):
-                self.record = runs.load(workspace.store.home, workspace.name, self._number, workspace.store.clock())
-                self._work_on_it = Work(workspace, self.record, self._report, self.stop)
+            self.record = runs.load(workspace.store.home, workspace.name, self._number, workspace.store.clock())
+            self._work = Work(workspace, self.record, self._report, self.stop)
+            try:
+                held = workspace.claims.take(self._number)
+            except PushRefused as refusal:
+                return self._park_unclaimed(refusal)
+            if held:
+                self._rounds = Rounds(
+                    workspace, held, self._work, self.record, report=self._report, still_wanted=self._still_wanted
+                )
                 with self._renewing(held):
                     self._guarded(held)
                 return True
@@ -48,129 +60,142 @@ class IssueRun:
     def _guarded(self, held: Held) -> None:
         try:
             try:
-                self._work(held)
-            except Unfit as unfit:
-                self._park(held, unfit)
-            except (ByheartError, OSError) as error:
+                self._attend(held)
+            except (Stopped, UsageLimit):
+                raise
+            except Exception as error:  # A bug or an odd reply too: nothing is tried for ever.
                 self.record.failures += 1
                 if self.record.failures < MOST_FAILURES:
                     raise
-                self._park(held, Unfit(f"It failed {MOST_FAILURES} times for a reason outside the agent.", str(error)))
+                said = str(as_byheart_error(error))
+                self._park(held, Unfit(f"It failed {MOST_FAILURES} times for a reason outside the agent.", said))
         except Stopped:
             self._step_back(held, "stopped", "")
-        except (ByheartError, OSError) as error:
+        except UsageLimit as limit:
+            self._step_back(held, "waiting", limit.said)
+            raise
+        except Exception as error:
+            Log(self._workspace.store.home).fault("a run failed")
             self._step_back(held, "failed", str(as_byheart_error(error)))
 
-    def _work(self, held: Held) -> None:
+    def _attend(self, held: Held) -> None:
+        try:
+            if issue := self._begin(held):
+                pull = self._rounds.play(issue, self._retries)
+                self.record.pull_request = pull.url
+                self._finish(held, Column.REVIEW, self._rounds.remark, pull.url)
+        except Merged:  # The next tick clears up after it.
+            self._finish(held, Column.REVIEW, "The pull request was merged meanwhile.", self.record.pull_request or "")
+        except Asked as asked:
+            issue = self._still_wanted()
+            Posts(self._workspace, issue).question(asked.question, self._workspace.tracker.pull(self._number))
+            self._finish(held, Column.PARKED, f"The agent asks: {asked.question}", issue.text.url)
+        except Unfit as unfit:
+            self._park(held, unfit)
+
+    def _begin(self, held: Held) -> Issue | None:
+        """None if there is nothing to do."""
         workspace = self._workspace
-        issue = workspace.tracker.issue(self._number)
-        column, pull = workspace.board.column(issue), workspace.tracker.pull(self._number)
-        pull = pull if pull and pull.state == "OPEN" else None
-        notes = trust.feedback(pull, workspace.github.can_write) if pull else []
-        # The board may have moved on since it was read, for instance because another loop has just finished.
-        wanted = (
-            column is Column.READY
-            or (column is Column.IN_PROGRESS and held.resumed)
-            or (column is Column.REVIEW and notes)
-        )
-        if not issue.is_open or (self._queued and not wanted):
+        issue, pull = workspace.tracker.issue(self._number), workspace.tracker.pull(self._number)
+        self._column = column = workspace.board.column(issue)
+        if pull:
+            lessons.note(workspace, url=pull.url, pull=pull)
+        if not self._is_wanted(issue, pull, resumed=held.resumed):
             held.release()
             if not self._queued:
                 self._report("failed", "The issue is closed.")
-            return
+            return None
         self.record.title = redact(issue.title)
+        self.record.pull_request = pull.url if pull and pull.state == "OPEN" else None
         self._report("starting")
-        if column is Column.READY or not held.claim.queued_at:
-            held.update(queued_at=self._queued_at(issue, column, pull), announcement="")
+        if column is Column.READY or not held.claim.queued_at or not (self._queued or held.claim.announcement):
+            ended = pull.number if pull and pull.state != "OPEN" else 0
+            held.update(queued_at=self._queued_at(issue, pull), announcement="", ended_pull=ended)
         if column is not Column.IN_PROGRESS:
             workspace.board.move(issue, Column.IN_PROGRESS)
-        assert held.claim.queued_at
-        task = trust.task_of(
-            issue, held.claim.queued_at, workspace.github.can_write, trust_queued=workspace.config.trust_queued_issues
-        )
-        if not held.claim.announcement and (notes or not pull):
-            self._produce(held, task, pull, notes)
-        self._announce(held, task)
+            self._column = Column.IN_PROGRESS
+        if workspace.config.progress_comment:
+            self._progress = Progress(workspace.tracker, issue)
+            self._progress.open(self.record)
+        return issue
 
-    def _queued_at(self, issue: Issue, column: Column | None, pull: PullRequest | None) -> datetime:
-        if self._queued and column is Column.READY:
-            arrival = self._workspace.board.arrival(issue)
-            if not (arrival and self._workspace.github.can_write(arrival.actor)):
+    def _is_wanted(self, issue: Issue, pull: PullRequest | None, *, resumed: bool) -> bool:
+        """The board may have moved on since it was read, for instance because another loop has just finished."""
+        if not issue.is_open:
+            return False
+        if not self._queued or self._column is Column.READY:
+            return True
+        if self._column is Column.REVIEW and pull and pull.state == "OPEN":
+            return bool(trust.feedback(pull, self._workspace.github.can_write))
+        return self._column is Column.IN_PROGRESS and resumed
+
+    def _queued_at(self, issue: Issue, pull: PullRequest | None) -> datetime:
+        workspace = self._workspace
+        if self._queued and self._column is Column.READY:
+            arrival = workspace.board.arrival(issue)
+            if not (arrival and workspace.github.can_write(arrival.actor)):
                 raise Unfit("It was not queued by someone with write access.")
             return arrival.at
         if self._queued and pull:
-            queuing = self._workspace.names.last_move(issue, Column.READY)
-            return min(queuing.at, pull.text.at) if queuing else pull.text.at
-        return self._workspace.store.clock()
+            queuing = workspace.names.last_move(issue, Column.READY)
+            return queuing.at if queuing and workspace.github.can_write(queuing.actor) else pull.text.at
+        return workspace.store.clock()
 
-    def _produce(self, held: Held, task: trust.Task, pull: PullRequest | None, feedback: list[trust.Feedback]) -> None:
-        workspace, record = self._workspace, self.record
-        if pull and trust.rounds_used(pull) >= workspace.config.max_rounds:
-            raise Unfit(f"The pull request was sent back {workspace.config.max_rounds} times already.")
-        notes = [item.text for item in feedback]
-        result = self._work_on_it.do(
-            Round(task, notes, pull.head if pull else "", bool(pull and pull.conflicting)), self._retries
-        )
-        self._lessons, head = list(result.lessons), result.head
-
-        self._report("publishing")
-        now = workspace.tracker.issue(self._number)
-        if not now.is_open or (self._queued and workspace.board.column(now) is not Column.IN_PROGRESS):
+    def _still_wanted(self) -> Issue:
+        issue = self._workspace.tracker.issue(self._number)
+        if not issue.is_open or (self._queued and self._workspace.board.column(issue) is not self._column):
             raise Stopped
-        memories = [f"[{memory.id[:8]}] {one_line(memory.text)}" for memory in result.memories]
-        account = messages.account(record.summary, result.gate, record.round_attempts, record.round_cost_usd, memories)
-        opening, keys = (
-            ("This has been reworked.", [f"round:{head}", *(item.key for item in feedback)])
-            if pull
-            else (f"Closes #{self._number}", [])
-        )
-        held.update(publishing=head, announcement=messages.marked(f"{opening}\n\n{account}", f"head:{head}", *keys))
-
-    def _announce(self, held: Held, task: trust.Task) -> None:
-        workspace, text = self._workspace, held.claim.announcement
-        pull = workspace.tracker.open_pull(
-            workspace.repo, self._number, redact(shorten(one_line(task.title), 200)), text
-        )
-        if any(mark.startswith("round:") for mark in messages.marks_in(text)):
-            workspace.tracker.comment(self._number, text, on_pull=True)
-        self.record.pull_request = pull.url
-        self._finish(held, Column.REVIEW, "", pull.url)
+        return issue
 
     def _park(self, held: Held, unfit: Unfit) -> None:
-        workspace = self._workspace
-        text = f"byheart parked this issue. {unfit.reason}"
-        pull = workspace.tracker.pull(self._number)
-        has_pull = pull is not None and pull.state == "OPEN"
-        # Work that fails the gate does not go onto an open pull request.
-        if not has_pull and (head := self._work_on_it.unfinished()):
-            held.update(publishing=head)
-            text += " The work so far is on the issue's branch."
-        text += f"\n\n{messages.verbatim(unfit.log)}" if unfit.log.strip() else ""
-        text += f"\n\nMove it to {workspace.names.of[Column.READY]} to try again."
-        issue = workspace.tracker.issue(self._number)
-        occasion = digest(held.claim.queued_at or workspace.board.arrival(issue), pull and pull.head)
-        workspace.tracker.comment(self._number, messages.marked(text, f"parked:{occasion}"), on_pull=has_pull)
+        workspace, issue = self._workspace, self._still_wanted()
+        pull, has_work = workspace.tracker.pull(self._number), False
+        # Work that fails the gate does not go onto an open pull request, nor onto one that was closed meanwhile.
+        is_ours = not pull or pull.number == held.claim.ended_pull
+        if is_ours and not isinstance(unfit, PushRefused | Declined):
+            with suppress(PushRefused, Overtaken, ByheartError, OSError):  # The reason is told in any case.
+                if head := self._work.unfinished():
+                    held.update(publishing=head, built_on=self._work.built_on)
+                    has_work = True
+        occasion = digest(held.claim.queued_at or workspace.board.arrival(issue), pull and pull.head, unfit.reason)
+        Posts(workspace, issue).parked(unfit, pull, occasion=occasion, has_work=has_work)
         self._finish(held, Column.PARKED, unfit.reason, issue.text.url)
 
-    def _finish(self, held: Held, column: Column, reason: str, url: str) -> None:
+    def _park_unclaimed(self, refusal: PushRefused) -> bool:
+        workspace = self._workspace
+        issue, pull = workspace.tracker.issue(self._number), workspace.tracker.pull(self._number)
+        self._column = workspace.board.column(issue)
+        if not self._is_wanted(issue, pull, resumed=True):
+            return False
+        self.record.title = redact(issue.title)
+        Posts(workspace, issue).parked(refusal, pull, occasion=digest(workspace.board.arrival(issue)), has_work=False)
+        self._finish(None, Column.PARKED, refusal.reason, issue.text.url)
+        return True
+
+    def _finish(self, held: Held | None, column: Column, reason: str, url: str) -> None:
         workspace, record = self._workspace, self.record
-        lessons.note(workspace, url=url, sessions=record.sessions, turns=self._lessons)
-        record.round_attempts, record.round_cost_usd, record.awaits_gate, record.sessions, record.failures = (
-            0,
-            0,
-            False,
-            [],
-            0,
-        )
-        self._work_on_it.clear()
+        lessons.note(workspace, url=url, sessions=record.sessions, turns=self._rounds.lessons if held else ())
+        record.round_attempts = record.failures = 0
+        record.round_cost_usd, record.awaits_gate, record.sessions = 0, False, []
+        with suppress(ByheartError):  # The next tick clears it away.
+            self._work.clear()
+        progress, self._progress = self._progress, None
         self._report(column.value, reason)
-        workspace.board.move(workspace.tracker.issue(self._number), column)
-        held.release()
+        if progress:
+            progress.show(record, reason if column is Column.REVIEW else "", is_last=True)
+        issue = workspace.tracker.issue(self._number)
+        if workspace.board.column(issue) is self._column:
+            workspace.board.move(issue, column)
+        with suppress(PushRefused):
+            if held:
+                held.release()
 
     def _step_back(self, held: Held, state: str, reason: str) -> None:
         """Leave the claim expired, so that the next tick of any loop resumes the issue or tidies it away."""
+        if held.released:  # The comment is another loop's now.
+            self._progress = None
         self._report(state, reason)
-        with suppress(ByheartError, Stopped):
+        with suppress(ByheartError, PushRefused, Stopped):
             held.update(expires=0)
 
     def _report(self, state: str, reason: str = "") -> None:
@@ -179,6 +204,8 @@ class IssueRun:
         runs.save(store.home, record)
         attempt = f" (attempt {record.attempts})" if state in ("agent", "gate") else ""
         self._workspace.notify((f"#{self._number} {state}{attempt} {record.reason}").strip())
+        if self._progress and state != "publishing":
+            self._progress.show(record)
 
     @contextmanager
     def _renewing(self, held: Held) -> Iterator[None]:
@@ -187,7 +214,7 @@ class IssueRun:
         def renew() -> None:
             while not done.wait(self._workspace.claims.seconds / 4):
                 try:
-                    with suppress(ByheartError):  # It lasts through a few missed renewals.
+                    with suppress(ByheartError, PushRefused):  # It lasts through a few missed renewals.
                         if held.claim.expires:
                             held.update()
                 except Stopped:

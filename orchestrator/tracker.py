@@ -6,7 +6,7 @@ from typing import Any
 from curator.errors import ByheartError
 from orchestrator import messages
 from orchestrator.github import GitHub
-from orchestrator.model import Comment, Issue, Move, Placement, PullRequest, Repo, Review, branch_of, issue_of
+from orchestrator.model import Check, Comment, Issue, Move, Placement, PullRequest, Repo, Review, branch_of, issue_of
 
 _COMMENT = "id body url createdAt lastEditedAt viewerDidAuthor author { login } editor { login }"
 _EVENT = "createdAt actor { login }"
@@ -26,6 +26,7 @@ _ISSUE = f"""issue(number: $number) {{
   }} }} }}
 }}"""
 _PULL = f"""{_COMMENT} number state headRefName headRefOid isCrossRepository mergeable
+  ... @include(if: $whole) {{ mergeStateStatus reviewDecision isDraft isMergeQueueEnabled isInMergeQueue }}
   comments(last: 50) {{ nodes {{ {_COMMENT} }} }}
   reviews(last: 20) {{ nodes {{ {_COMMENT} state comments(first: 50) {{ nodes {{
     {_COMMENT} path line originalLine diffHunk
@@ -35,14 +36,16 @@ _PULL = f"""{_COMMENT} number state headRefName headRefOid isCrossRepository mer
   commits(last: 1) {{ nodes {{ commit {{
     checkSuites(first: 1) {{ nodes {{ createdAt }} }}
     statusCheckRollup {{ state contexts(first: 50) {{ nodes {{
-      ... on CheckRun {{ name conclusion title summary }}
+      ... on CheckRun {{ name conclusion title summary ... @include(if: $whole) {{
+        databaseId annotations(first: 20) {{ nodes {{ annotationLevel path message location {{ start {{ line }} }} }} }}
+      }} }}
       ... on StatusContext {{ context state description }}
     }} }} }}
   }} }} }}"""
 _LATEST = """latest: pullRequests(first: 100, orderBy: {field: UPDATED_AT, direction: DESC}) {
   nodes { headRefName updatedAt }
 }"""
-_RED = ("FAILURE", "ERROR", "TIMED_OUT", "STARTUP_FAILURE")
+_RED = ("FAILURE", "ERROR", "TIMED_OUT", "STARTUP_FAILURE", "CANCELLED", "ACTION_REQUIRED")
 _PULLS_AT_ONCE = 100
 
 
@@ -101,11 +104,14 @@ class Tracker:
         return pulls, others
 
     def pull(self, number: int) -> PullRequest | None:
-        return self.pulls([number]).get(number)
+        """With all that is too dear to ask of a hundred."""
+        return self._pulls([number], whole=True)[0].get(number)
 
-    def open_pull(self, repo: Repo, number: int, title: str, body: str) -> PullRequest:
+    def open_pull(self, repo: Repo, number: int, *, title: str, body: str, after: int) -> PullRequest:
+        """Unless there is a later one than the number `after`, even if it has been closed since."""
+
         def opened() -> PullRequest | None:
-            return pull if (pull := self.pull(number)) and pull.state == "OPEN" else None
+            return pull if (pull := self.pull(number)) and (pull.number != after or pull.state == "OPEN") else None
 
         branches = {"baseRefName": repo.default_branch, "headRefName": branch_of(number)}
         self.github.mutate_unless(opened, "createPullRequest", repositoryId=repo.id, title=title, body=body, **branches)
@@ -132,14 +138,25 @@ class Tracker:
             merged, "mergePullRequest", pullRequestId=pull.id, expectedHeadOid=pull.head, mergeMethod=method.upper()
         )
 
-    def _pulls(self, numbers: list[int], latest: str = "") -> tuple[dict[int, PullRequest], list[Any]]:
+    def enqueue(self, number: int, pull: PullRequest) -> None:
+        def enqueued() -> bool:
+            return (now := self.pull(number)) is not None and (now.is_in_queue or now.state == "MERGED")
+
+        self.github.mutate_unless(enqueued, "enqueuePullRequest", pullRequestId=pull.id, expectedHeadOid=pull.head)
+
+    def _pulls(
+        self, numbers: list[int], latest: str = "", *, whole: bool = False
+    ) -> tuple[dict[int, PullRequest], list[Any]]:
         order = "orderBy: {field: CREATED_AT, direction: DESC}"
         fields = " ".join(
             f'i{n}: pullRequests(headRefName: "{branch_of(n)}", first: 3, {order}) {{ nodes {{ ...pull }} }}'
             for n in numbers
         )
-        fragment = f"fragment pull on PullRequest {{ {_PULL} }}" if numbers else ""
-        found = self.github.in_repo(f"{fields} {latest}", fragments=fragment)
+        if numbers:
+            fragment = f"fragment pull on PullRequest {{ {_PULL} }}"
+            found = self.github.in_repo(f"{fields} {latest}", "$whole: Boolean!", fragments=fragment, whole=whole)
+        else:
+            found = self.github.in_repo(latest)
         # Anyone can open a pull request from a fork's branch of the same name.
         own = {n: [node for node in nodes(found[f"i{n}"]) if not node["isCrossRepository"]] for n in numbers}
         return {number: _pull(pulls[0]) for number, pulls in own.items() if pulls}, nodes(found.get("latest"))
@@ -150,10 +167,10 @@ def nodes(connection: Any) -> list[Any]:
 
 
 def _pull(node: Any) -> PullRequest:
-    commit: Any = next((entry["commit"] for entry in nodes(node["commits"])), {})
+    commit: Any = next((entry["commit"] or {} for entry in nodes(node["commits"])), {})
     rollup = commit.get("statusCheckRollup") or {}
     red = [check for check in nodes(rollup.get("contexts")) if (check.get("conclusion") or check.get("state")) in _RED]
-    words = ("name", "context", "title", "summary", "description")
+    is_known = node["mergeable"] != "UNKNOWN"
     return PullRequest(
         id=node["id"],
         number=node["number"],
@@ -163,7 +180,7 @@ def _pull(node: Any) -> PullRequest:
         head=node["headRefOid"],
         conflicting=node["mergeable"] == "CONFLICTING",
         checks=rollup.get("state", ""),
-        failures=tuple(": ".join(check[key] for key in words if check.get(key)) for check in red),
+        failures=tuple(map(_check, red)),
         checked_since=next((_time(suite["createdAt"]) for suite in nodes(commit.get("checkSuites"))), None),
         force_pushed_at=next((_time(event["createdAt"]) for event in nodes(node["timelineItems"])), None),
         text=_comment(node),
@@ -171,7 +188,19 @@ def _pull(node: Any) -> PullRequest:
         reviews=tuple(
             Review(_comment(r), r["state"], tuple(map(_comment, nodes(r["comments"])))) for r in nodes(node["reviews"])
         ),
+        merge_state=node.get("mergeStateStatus", "UNKNOWN") if is_known else "UNKNOWN",
+        review_decision=node.get("reviewDecision") or "",
+        is_draft=node.get("isDraft", False),
+        has_queue=node.get("isMergeQueueEnabled", False),
+        is_in_queue=node.get("isInMergeQueue", False),
     )
+
+
+def _check(node: Any) -> Check:
+    said = [node[key] for key in ("title", "summary", "description") if node.get(key)]
+    notes = sorted(nodes(node.get("annotations")), key=lambda note: note["annotationLevel"] != "FAILURE")
+    said += [f"{note['path']}:{note['location']['start']['line']}: {note['message']}" for note in notes]
+    return Check(node.get("name") or node["context"], tuple(said), node.get("databaseId"))
 
 
 def _comment(node: Any) -> Comment:

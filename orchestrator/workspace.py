@@ -42,7 +42,7 @@ class Workspace:
         self.name = name
         self.stopping = stopping
         self.config = config = settings.orchestrator
-        self.github = GitHub(name, find_token(), stopping)
+        self.github = GitHub(name, find_token(), stopping, notify)
         self.tracker = Tracker(self.github, config.status_field)
         try:
             self.repo = self.tracker.repo(find_boards=not config.board)

@@ -2,8 +2,10 @@
 
 import functools
 import re
+import shlex
 import subprocess
 import threading
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from urllib.parse import unquote
 
@@ -14,6 +16,39 @@ from tests.support.sandbox import AGENTS
 
 COLUMNS = ("Todo", "Ready-For-Dev", "In Progress", "Ready-For-Review", "Cherry-Picked", "Done", "Parked")
 BOT, MAINTAINER, AUTOMATION = "bot", "maintainer", "github-project-automation"
+
+MUTATIONS = (
+    "updateProjectV2ItemFieldValue",
+    "createPullRequest",
+    "addComment",
+    "updateIssueComment",
+    "mergePullRequest",
+    "enqueuePullRequest",
+)
+JOB_LOG = ("##[group]Run make lint", "lint: 1 problem in 12 files", "##[error]Process completed with exit code 2.")
+WORKFLOW_HOOK = r"""
+refs=$(cat); case "$refs" in *refs/claims/*) ;; *) exit 0;; esac
+new=$(echo "$refs" | awk '$3 ~ /^refs.heads/ { print $2 }'); [ -n "$new" ] || exit 0
+file=$(git diff --name-only "main...$new" -- .github/workflows | head -1); [ -n "$file" ] || exit 0
+echo "refusing to allow a Personal Access Token to create or update workflow \`$file\` without \`workflow\` scope"
+exit 1
+"""
+
+
+@dataclass
+class Rules:
+    """The base branch's. An administrator's token merges past them, as it does on GitHub."""
+
+    reviews: bool = False
+    up_to_date: bool = False
+    merge_queue: bool = False
+    admin: bool = True
+
+
+class Denied(Exception):
+    def __init__(self, message, kind="UNPROCESSABLE"):
+        super().__init__(message)
+        self.kind = kind
 
 
 @functools.cache
@@ -39,7 +74,13 @@ def user(login):
 
 
 def updated_at(pull):
-    return max(said["createdAt"] for said in (pull, *pull["comments"], *pull["reviews"]))
+    return max(pull.get("updatedAt", ""), *(said["createdAt"] for said in (pull, *pull["comments"], *pull["reviews"])))
+
+
+def fitting(body):
+    if len(body) > 65536:
+        raise Denied("Body is too long (maximum is 65536 characters)")
+    return body
 
 
 def connection(items):
@@ -53,12 +94,21 @@ def connection(items):
 
 
 class GitHubServer(Loopback):
-    """`fault` takes a query and may give a status, a body, headers, and whether the request takes effect regardless."""
+    """`fault` takes a query and may give a status, a body, headers, and whether the request takes effect regardless.
+
+    With `forbidden`, the token is a fine-grained one, which can read no check. With `links_move_cards`, the board's
+    workflow moves a card to In Progress just after its pull request was opened. With `slow_to_judge`, whether a pull
+    request can be merged is UNKNOWN when first asked after a push. The next `base_races` merges lose to another one.
+    A field that is set on a pull request wins over what would be worked out, and so do its `annotations` and `log`.
+    """
 
     def __init__(self, box, files, board=True):
         self.box, self.board = box, board
         self.bare, self.checkout = box.root / "acme/widget.git", box.repo("widget")
         self.issues, self.pulls, self.requests, self.fault = {}, [], 0, lambda query: None
+        self.rules, self.base_races, self.edits = Rules(), 0, []
+        self.forbidden = self.links_move_cards = self.slow_to_judge = False
+        self._linked, self._judged = set(), set()
         self._lock, self._ids = threading.RLock(), iter(range(1, 10**9))
         box.git("init", "-q", "--bare", self.bare)
         box.git("remote", "add", "origin", self.bare, cwd=self.checkout)
@@ -75,7 +125,7 @@ class GitHubServer(Loopback):
             self.box.git("fetch", "-q", "origin", branch, cwd=self.checkout)
             self.box.git("checkout", "-q", "--detach", "FETCH_HEAD", cwd=self.checkout)
         for name, text in files.items():
-            (self.checkout / name).parent.mkdir(exist_ok=True)
+            (self.checkout / name).parent.mkdir(parents=True, exist_ok=True)
             (self.checkout / name).write_text(text)
         for command in (
             ("add", "-A"),
@@ -120,8 +170,32 @@ class GitHubServer(Loopback):
         issue["edits"] += [{"id": "E", "diff": text, "editedAt": at, "editor": who} for text, at, who in versions]
         issue.update(body=body, lastEditedAt=now(), editor=user(by))
 
-    def review(self, pull, body, state="CHANGES_REQUESTED", author=MAINTAINER):
-        pull["reviews"].append(self.said(body, author) | {"state": state, "comments": connection([])})
+    def review(self, pull, body, state="CHANGES_REQUESTED", author=MAINTAINER, remarks=()):
+        pull["reviews"].append(self.said(body, author) | {"state": state, "comments": connection(list(remarks))})
+
+    def comment(self, subject, body, author=MAINTAINER):
+        subject["comments"].append(self.said(body, author))
+
+    def close(self, pull):
+        pull.update(closed=self.head(pull), state="CLOSED", updatedAt=now())
+
+    def refuse_pushes(self, text, refs="heads/byheart"):
+        self._hook(f"if grep -q {shlex.quote(refs)}; then echo {shlex.quote(text)}; exit 1; fi")
+
+    def drop_workflow_scope(self):
+        """For the orchestrator's pushes, which are known by the claim that goes with them."""
+        self._hook(WORKFLOW_HOOK)
+
+    def _hook(self, script):
+        (hook := self.bare / "hooks/pre-receive").parent.mkdir(exist_ok=True)
+        hook.write_text(f"#!/bin/sh\n{script}\n")
+        hook.chmod(0o755)
+
+    def run_merge_queue(self):
+        with self._lock:
+            for pull in self.pulls:
+                if pull.pop("isInMergeQueue", False):
+                    self._merge(pull)
 
     def column(self, number):
         return (
@@ -131,11 +205,25 @@ class GitHubServer(Loopback):
         )
 
     def head(self, pull):
-        return pull.get("merged") or self.git("rev-parse", pull["headRefName"])
+        """It stays as it was once the pull request has ended."""
+        if pull["state"] != "CLOSED":
+            pull.pop("closed", None)
+        if ended := pull.get("merged") or pull.get("closed"):
+            return ended
+        branch = self.git("for-each-ref", "--format=%(objectname)", f"refs/heads/{pull['headRefName']}")
+        if not branch and pull["state"] == "OPEN":
+            pull["state"] = "CLOSED"
+        pull["seen"] = branch or pull["seen"]
+        if pull["state"] == "CLOSED":
+            pull["closed"] = pull["seen"]
+        return pull["seen"]
 
     def handle(self, method, path, headers, body):
         with self._lock:
             self.requests += 1
+            if found := re.fullmatch(r"/blobs/(\d+)", path):  # A signed address, which needs no token.
+                lines = [*self.pulls[int(found[1]) - 1000].get("log", JOB_LOG), "Cleaning up orphan processes"]
+                return 200, "".join(f"{now()[:26]}0Z {line}\n" for line in lines), {"Content-Type": "text/plain"}
             if "dummy-github-token" not in headers.get("Authorization", ""):
                 return 401, {"message": "Bad credentials"}, {}
             fault = self.fault(body.get("query", path))
@@ -146,7 +234,16 @@ class GitHubServer(Loopback):
     def _rest(self, method, path, body):
         if found := re.search(r"/collaborators/([\w-]+)/permission", path):
             return 200, {"permission": "write" if found[1] in (BOT, MAINTAINER) else "read"}, {}
-        number, label = re.search(r"/issues/(\d+)/labels/?(.*)", path).groups()
+        if found := re.search(r"/actions/runs\?head_sha=(\w+)", path):
+            red = [pull for pull in self.pulls if pull["checks"].get(found[1]) == "FAILURE"]
+            return 200, {"workflow_runs": [{"id": pull["number"], "conclusion": "failure"} for pull in red]}, {}
+        if found := re.search(r"/actions/runs/(\d+)/jobs", path):
+            return 200, {"jobs": [{"id": int(found[1]), "name": "lint", "conclusion": "failure"}]}, {}
+        if found := re.search(r"/actions/jobs/(\d+)/logs", path):
+            return 302, "", {"Location": f"{self.url}/blobs/{found[1]}"}
+        if not (found := re.search(r"/issues/(\d+)/labels/?(.*)", path)):
+            return 404, {"message": "Not Found"}, {}
+        number, label = found.groups()
         if method == "POST":
             self.move(int(number), *body["labels"], BOT)
         else:
@@ -160,13 +257,11 @@ class GitHubServer(Loopback):
             "repository": self._repository(),
             "repositoryOwner": {"__typename": "Organization", "projectV2": self._project},
         }
-        for name in ("updateProjectV2ItemFieldValue", "createPullRequest", "addComment", "mergePullRequest"):
+        for name in MUTATIONS:
             root[name] = lambda info, input, name=name: getattr(self, name)(**input) or {}
-        return (
-            200,
-            graphql.execute_sync(schema(), checked(body["query"]), root, variable_values=body["variables"]).formatted,
-            {},
-        )
+        result = graphql.execute_sync(schema(), checked(body["query"]), root, variable_values=body["variables"])
+        errors = [e.formatted | {"type": getattr(e.original_error, "kind", "INTERNAL")} for e in result.errors or ()]
+        return 200, {"data": result.data} | ({"errors": errors} if errors else {}), {}
 
     def _repository(self):
         def issues(info, labels, **paging):
@@ -218,43 +313,121 @@ class GitHubServer(Loopback):
     def _pull(self, pull):
         head = self.head(pull)
         state = pull["checks"].get(head, "SUCCESS")
+        # As an Actions job's, with no title and no summary.
+        note = {"annotationLevel": "FAILURE", "path": "shop.py", "location": {"start": {"line": 7}}}
         check = {
             "__typename": "CheckRun",
             "name": "lint",
+            "databaseId": pull["number"],
             "conclusion": None if state == "PENDING" else state,
-            "summary": "line too long",
+            "annotations": connection(
+                [note | {"message": text} for text in pull.get("annotations", ["line too long"])]
+            ),
         }
-        commit = {"checkSuites": connection([]), "statusCheckRollup": {"state": state, "contexts": connection([check])}}
-        merging = subprocess.run(
-            ["git", "merge-tree", "--write-tree", "main", head], cwd=self.bare, capture_output=True
-        )
-        return pull | {
+        denied = Denied("Resource not accessible by personal access token", "FORBIDDEN")
+        commit = {
+            "checkSuites": denied if self.forbidden else connection([]),
+            "statusCheckRollup": {"state": state, "contexts": connection([denied if self.forbidden else check])},
+        }
+        is_known = self._is_judged(head)
+        mergeable = "CONFLICTING" if self._fails("merge-tree", "--write-tree", "main", head) else "MERGEABLE"
+        worked_out = {
             "headRefOid": head,
             "isCrossRepository": False,
-            "mergeable": "CONFLICTING" if merging.returncode else "MERGEABLE",
-            "comments": connection(pull["comments"]),
-            "reviews": connection(pull["reviews"]),
+            "isDraft": False,
+            "isInMergeQueue": False,
+            "isMergeQueueEnabled": self.rules.merge_queue,
+            "mergeable": mergeable if is_known else "UNKNOWN",
+            "mergeStateStatus": self._merge_state(pull, head, mergeable) if is_known else "UNKNOWN",
+            "reviewDecision": self._review_decision(pull),
             "timelineItems": connection([]),
             "commits": connection([{"commit": commit}]),
         }
+        return worked_out | pull | {"comments": connection(pull["comments"]), "reviews": connection(pull["reviews"])}
+
+    def _fails(self, *args):
+        return subprocess.run(["git", *args], cwd=self.bare, capture_output=True).returncode
+
+    def _is_judged(self, head):
+        if not self.slow_to_judge:
+            return True
+        was_asked = (pair := (head, self.git("rev-parse", "main"))) in self._judged
+        self._judged.add(pair)
+        return was_asked
+
+    def _review_decision(self, pull):
+        if not self.rules.reviews:
+            return None
+        verdicts = [r for r in pull["reviews"] if r["state"] != "COMMENTED" and r["author"]["login"] == MAINTAINER]
+        state = verdicts[-1]["state"] if verdicts else ""
+        return state if state in ("APPROVED", "CHANGES_REQUESTED") else "REVIEW_REQUIRED"
+
+    def _merge_state(self, pull, head, mergeable):
+        if mergeable == "CONFLICTING":
+            return "DIRTY"
+        if self._review_decision(pull) not in (None, "APPROVED"):
+            return "BLOCKED"
+        if self.rules.up_to_date and self._fails("merge-base", "--is-ancestor", "main", head):
+            return "BEHIND"
+        return "CLEAN" if pull["checks"].get(head, "SUCCESS") == "SUCCESS" else "UNSTABLE"
 
     def updateProjectV2ItemFieldValue(self, itemId, value, **_):
-        self.move(int(itemId), value["singleSelectOptionId"], BOT)
+        self.move(number := int(itemId), value["singleSelectOptionId"], BOT)
+        if number in self._linked:  # At the worst moment.
+            self._linked.remove(number)
+            self.move(number, "In Progress", AUTOMATION)
 
-    def createPullRequest(self, headRefName, title, body, **_):
+    def createPullRequest(self, headRefName, title, body, baseRefName="main", **_):
         """Unlike GitHub it accepts a second one for a branch, so that a test sees the mistake."""
+        if not (head := self.git("for-each-ref", "--format=%(objectname)", f"refs/heads/{headRefName}")):
+            raise Denied("Head sha can't be blank, Head ref must be a branch")
         fields = {"number": 1000 + len(self.pulls), "state": "OPEN", "headRefName": headRefName, "title": title}
-        self.pulls.append(self.said(body, BOT) | fields | {"comments": [], "reviews": [], "checks": {}})
+        fields |= {"baseRefName": baseRefName, "seen": head, "comments": [], "reviews": [], "checks": {}}
+        self.pulls.append(self.said(fitting(body), BOT) | fields)
+        if self.links_move_cards:
+            self._linked.update(map(int, re.findall(r"Closes #(\d+)", body)))
 
     def addComment(self, subjectId, body):
-        next(s for s in (*self.issues.values(), *self.pulls) if s["id"] == subjectId)["comments"].append(
-            self.said(body, BOT)
-        )
+        subject = next(s for s in (*self.issues.values(), *self.pulls) if s["id"] == subjectId)
+        if subject.get("locked"):
+            raise Denied("Unable to create comment because issue is locked")
+        self.comment(subject, fitting(body), BOT)
+
+    def updateIssueComment(self, id, body):
+        found = [c for subject in (*self.issues.values(), *self.pulls) for c in subject["comments"] if c["id"] == id]
+        if not found:
+            raise Denied(f"Could not resolve to a node with the global id of '{id}'", "NOT_FOUND")
+        found[0].update(body=fitting(body), lastEditedAt=now(), editor=user(BOT))
+        self.edits.append(body)
 
     def mergePullRequest(self, pullRequestId, expectedHeadOid, **_):
-        pull = next(pull for pull in self.pulls if pull["id"] == pullRequestId)
-        assert self.head(pull) == expectedHeadOid, "Head branch was modified"
-        tree = self.git("merge-tree", "--write-tree", "main", expectedHeadOid)
-        self.git("update-ref", "refs/heads/main", self.git("commit-tree", tree, "-p", "main", "-m", pull["title"]))
-        pull.update(state="MERGED", merged=expectedHeadOid)
-        self.issues[int(re.search(r"Closes #(\d+)", pull["body"])[1])]["state"] = "CLOSED"
+        pull, state = self._to_merge(pullRequestId, expectedHeadOid)
+        if not self.rules.admin and (self.rules.merge_queue or state in ("BLOCKED", "BEHIND")):
+            raise Denied("Repository rule violations found")
+        if self.base_races:
+            self.base_races -= 1
+            raise Denied("Base branch was modified. Review and try the merge again.")
+        self._merge(pull)
+
+    def enqueuePullRequest(self, pullRequestId, expectedHeadOid, **_):
+        pull, state = self._to_merge(pullRequestId, expectedHeadOid)
+        if not self.rules.merge_queue or state == "BLOCKED" or pull.get("isInMergeQueue"):
+            raise Denied("Pull request cannot be added to the merge queue")
+        pull["isInMergeQueue"] = True
+
+    def _to_merge(self, key, expected):
+        pull = next(pull for pull in self.pulls if pull["id"] == key)
+        if self.head(pull) != expected:
+            raise Denied("Head branch was modified. Review and try the merge again.")
+        state = self._pull(pull)["mergeStateStatus"]
+        if pull["state"] != "OPEN" or pull.get("isDraft") or state == "DIRTY":
+            raise Denied("Pull Request is not mergeable")
+        return pull, state
+
+    def _merge(self, pull):
+        head, base = self.head(pull), pull.get("baseRefName", "main")
+        tree = self.git("merge-tree", "--write-tree", base, head)
+        self.git("update-ref", f"refs/heads/{base}", self.git("commit-tree", tree, "-p", base, "-m", pull["title"]))
+        pull.update(state="MERGED", merged=head, updatedAt=now())
+        if base == "main":  # Only the default branch closes issues.
+            self.issues[int(re.search(r"Closes #(\d+)", pull["body"])[1])]["state"] = "CLOSED"
