@@ -20,7 +20,7 @@ class Posts:
     def __init__(self, workspace: Workspace, issue: Issue) -> None:
         self._workspace = workspace
         self._issue = issue
-        self._personal: list[Memory] = personal_memories(workspace.store.read(), str(workspace.clone))
+        self._personal: list[Memory] = personal_memories(workspace.store.read(), str(workspace.project_folder))
         texts = (text for m in self._personal for text in (m.text, m.detail, m.evidence, m.remedy) if text)
         self._scrub = Privacy(texts, cache(self._is_public)).scrub
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from curator.language.text import digest
 from curator.model.turns import Turn
-from orchestrator import checks, conversation, messages, trust
+from orchestrator import conversation, failed_checks, messages, trust
 from orchestrator.claims import Held
 from orchestrator.endings import Overtaken, Unfit
 from orchestrator.github import Refused
@@ -125,7 +125,7 @@ class Rounds:
         if trust.rounds_used(pull, since=queuing.at if queuing else None) >= workspace.config.max_rounds:
             raise Unfit(f"The pull request was sent back {workspace.config.max_rounds} times already.")
         notes = [
-            f"{item.text}\n{checks.failures_of(workspace.github, pull)}"
+            f"{item.text}\n{failed_checks.failures_of(workspace.github, pull)}"
             if item.key.startswith("checks:")
             else item.text
             for item in feedback

@@ -95,7 +95,7 @@ def placed(remark: Comment) -> str:
 
 
 def feedback(pull: PullRequest, can_write: CanWrite) -> list[Feedback]:
-    """What has not been dealt with. `checks.failures_of` has the particulars of a failed check."""
+    """What has not been dealt with. `failed_checks.failures_of` has the particulars of a failed check."""
     found = []
     if pull.conflicting:
         found.append(Feedback(f"conflict:{pull.head}", "The branch conflicts with the base branch.", is_spoken=False))
