@@ -39,7 +39,7 @@ class Workspace(LocalWorkspace):
         self.name = name
         self.stopping = stopping
         config = settings.orchestrator
-        self.github = GitHub(name, find_token(), stopping)
+        self.github = GitHub(name, find_token(), stopping, notify)
         self.tracker = Tracker(self.github, config.status_field)
         try:
             self.repo = self.tracker.repo(find_boards=not config.board)

@@ -21,7 +21,7 @@ AGENT = r"""#!/bin/sh
 N=${PWD##*-}; OWN=$(dirname "$0")/issues/$N; PROMPT=$(mktemp "$OWN/prompt.XXXXXX"); cat > "$PROMPT"
 SAY=Done.; ERROR=false
 told() { grep -qF -- "$1" "$PROMPT"; }
-work() { echo "run $$" > "parts/$N.txt"; echo "test -s parts/$N.txt" > "checks/$N.sh"; }
+work() { echo "${PROMPT##*.}" > "parts/$N.txt"; echo "test -s parts/$N.txt" > "checks/$N.sh"; }
 hold() { touch "$OWN/held"; until [ -e "$OWN/go" ]; do echo .; sleep 0.3; done; }
 . "$OWN/script"
 printf '{"type":"result","is_error":%s,"result":"%s","total_cost_usd":0.01}\n' "$ERROR" "$SAY"
@@ -99,7 +99,7 @@ class Scene:
         self.github.move(self.number, column)
 
     def comment(self, subject, text):
-        subject["comments"].append(self.github.said(text, MAINTAINER))
+        self.github.comment(subject, text)
 
     def push(self, files, branch=None):
         self.github.push(branch or self.branch, {self._named(name): text for name, text in files.items()})
