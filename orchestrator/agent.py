@@ -2,9 +2,7 @@
 
 import json
 import os
-import re
 import shutil
-import sys
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
@@ -16,27 +14,19 @@ from curator.config import Config, OrchestratorConfig
 from curator.errors import ByheartError
 from curator.judge.models.prices import charge, price
 from curator.language.redaction import redact
-from orchestrator import toolchains
+from orchestrator.confinement import Confinement
 from orchestrator.endings import Unfit, UsageLimit
 from orchestrator.gate import Gate
-from orchestrator.gating import with_venv
+from orchestrator.gating import in_venv
 from orchestrator.local_workspace import LocalWorkspace
 from orchestrator.process import Ending, Limits, Log, run_process
 from orchestrator.runs import RunRecord
-from orchestrator.sandbox import Access
 from orchestrator.workers import usage_limits, worker_for
-from orchestrator.workers.worker import Progress, Worker
+from orchestrator.workers.worker import Progress
 from orchestrator.worktree import Worktree
 
 # All three vendors charge a tenth for cached input.
 _CACHED_SHARE = 0.1
-# What in an agent's folder would run, or be obeyed, in the user's next session.
-_INSTRUCTING = re.compile(
-    r"settings.*\.json|config\.toml|.*\.(md|sh|py|js)|\.env"
-    r"|hooks(\.json)?|commands|agents|skills|plugins|extensions|rules|policies|prompts|local|bin"
-)
-# The switch by which an agent is sent through a cloud, and where that cloud's sign-in is.
-_CLOUDS = {"USE_BEDROCK": (".aws", "AWS_"), "USE_VERTEX": (".config/gcloud", "GOOGLE_")}
 
 
 def agent_command(settings: Config, config: OrchestratorConfig, gate: Gate, budget_usd: float) -> list[str]:
@@ -100,10 +90,16 @@ class Agent:
             return "it passed the cost limit" if not progress.finished and cost_of(settings, progress) > budget else ""
 
         command, env = agent_command(settings, config, self._gate, budget), self._workspace.env
+        confinement = Confinement(worker, self._workspace.sandbox, env, self._tree.scratch)
+        program = Path(command[0])
+        # An agent that keeps to a sandbox of its own must not be started by a `node` that was planted in the venv.
+        if self._workspace.confines_agent or worker.runs_unconfined or config.bypass_permissions:
+            command = in_venv(command, self._tree.path)
         if self._workspace.confines_agent:
-            command, env = self._workspace.sandbox.around(command, self._access(worker, Path(command[0])))
+            access = confinement.access(self._tree.path, program, config.agent_arguments)
+            command, env = self._workspace.sandbox.around(command, access)
         # Without the variable, an @path in an issue would make Claude Code read that file and send it.
-        env = with_venv(env, self._tree.path) | {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"}
+        env = env | {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"}
         self._log.heading(f"{worker.program}, attempt {record.attempts}")
         try:
             ending = run_process(
@@ -122,6 +118,7 @@ class Agent:
             record.round_cost_usd += cost_of(settings, progress)
             if progress.session:
                 record.sessions.append(progress.session)
+            confinement.bring_out_transcripts()
         self._raise_a_usage_limit(ending, progress, "\n".join(plain))
         record.summary = redact(progress.reply[-20_000:])[-4000:]
         if ending.limit:
@@ -136,32 +133,3 @@ class Agent:
         if error and ((said := usage_limits.limit_in(error)) or progress.resets_at):
             resets_at = progress.resets_at or usage_limits.reset_time(error, self._workspace.store.clock())
             raise UsageLimit(redact(said or error)[:300], resets_at)
-
-    def _access(self, worker: Worker, program: Path) -> Access:
-        sandbox, env, scratch = self._workspace.sandbox, self._workspace.env, self._tree.scratch
-        (folder := worker.folder(env, sandbox.home)).mkdir(parents=True, exist_ok=True)
-        readable = [path for path in folder.iterdir() if _INSTRUCTING.fullmatch(path.name)]
-        switches, variables = " ".join(env), worker.variables
-        with suppress(OSError, ValueError):
-            switches += (folder / "settings.json").read_text()
-        for switch, (name, prefix) in _CLOUDS.items():
-            if switch in switches:
-                readable, variables = [*readable, sandbox.home / name], (*variables, prefix)
-        # A copy, since it names programs that the user's next session would start.
-        state, copy = (
-            sandbox.home / f".{worker.program}.json",
-            sandbox.private_home(scratch) / f".{worker.program}.json",
-        )
-        if state.exists() and not os.path.lexists(copy):
-            shutil.copy(state, copy)
-        hook = Path(sys.executable).with_name("byheart-hook")
-        programs = [program, *toolchains.needed_by(program, sandbox.home), *toolchains.needed_by(hook, sandbox.home)]
-        return Access(
-            self._tree.path,
-            scratch,
-            network=True,
-            programs=programs,
-            readable=readable,
-            writable=[folder],
-            variables=variables,
-        )

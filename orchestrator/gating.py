@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -44,12 +44,14 @@ class _Verdict(msgspec.Struct):
     told: list[str] = []
 
 
-def with_venv(env: Mapping[str, str], folder: Path) -> dict[str, str]:
-    """So that a Makefile's `pytest` or `python3` is the one that the set-up installed."""
-    venv = next((folder / name for name in (".venv", "venv") if (folder / name / "pyvenv.cfg").exists()), None)
-    if not venv:
-        return dict(env)
-    return {**env, "VIRTUAL_ENV": str(venv), "PATH": f"{venv / 'bin'}{os.pathsep}{env.get('PATH', os.defpath)}"}
+def venv_in(folder: Path) -> Path | None:
+    return next((folder / name for name in (".venv", "venv") if (folder / name / "pyvenv.cfg").exists()), None)
+
+
+def in_venv(command: Sequence[str], folder: Path) -> list[str]:
+    """So that a Makefile's `pytest` is the one that the set-up installed. A wrapper is never looked for there."""
+    entering = 'export VIRTUAL_ENV="$0" PATH="$0/bin:$PATH"; exec "$@"'
+    return ["sh", "-c", entering, str(venv), *command] if (venv := venv_in(folder)) else list(command)
 
 
 class Gating:
@@ -122,9 +124,9 @@ class Gating:
         )
 
     def _shell(self, command: str, access: Access) -> Ending:
-        wrapped, env = self._workspace.sandbox.around(["sh", "-c", command], access)
+        wrapped, env = self._workspace.sandbox.around(in_venv(["sh", "-c", command], access.folder), access)
         seconds = self._config.timeout_minutes * 60
-        env = with_venv(env, access.folder) | {"CI": "true"}
+        env |= {"CI": "true"}
         return run_process(wrapped, access.folder, env, log=self._log, limits=Limits(seconds, seconds), stop=self._stop)
 
     def _restore(self, folder: Path, paths: Collection[str]) -> None:

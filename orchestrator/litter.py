@@ -33,7 +33,9 @@ def is_a_lock_file(path: str) -> bool:
 
 
 class Litter:
-    def __init__(self, folder: Path, tracked: Collection[str], largest_mb: float) -> None:
+    def __init__(self, folder: Path, tracked: Collection[str], sizes_gone: Collection[int], largest_mb: float) -> None:
+        """A large file of the size of a deleted one has only been moved."""
+        self._sizes_gone = sizes_gone
         self._folder = folder
         self._tracked = tracked
         self._largest_mb = largest_mb
@@ -49,8 +51,10 @@ class Litter:
             return ""
         if size_before is None and (reason := self._of_a_new_file(path)):
             return reason
-        growth = os.lstat(self._folder / name).st_size - (size_before or 0)
-        return f"over {self._largest_mb:g} MB" if growth > self._largest_mb * 2**20 and not is_a_lock_file(name) else ""
+        size = os.lstat(self._folder / name).st_size
+        if size - (size_before or 0) <= self._largest_mb * 2**20 or size in self._sizes_gone or is_a_lock_file(name):
+            return ""
+        return f"over {self._largest_mb:g} MB"
 
     def _of_a_new_file(self, path: PurePosixPath) -> str:
         file = self._folder / path

@@ -10,6 +10,7 @@ from curator.repository import find_repository
 from curator.store import projects
 from curator.store.store import Store
 from orchestrator.checkout import files_to_copy
+from orchestrator.confinement import signs_in_by_a_helper
 from orchestrator.endings import Unfit
 from orchestrator.gate import Gate, find_gate
 from orchestrator.git import BareClone, names, without_token
@@ -62,9 +63,11 @@ class LocalWorkspace:
         self.sandbox = Sandbox(
             config, self.env, objects=self.bare.folder / "objects", caches=folder / "caches", hidden=hidden
         )
-        needs_one = config.bypass_permissions or worker_for(settings).runs_unconfined
+        worker = worker_for(settings)
+        needs_one = config.bypass_permissions or worker.runs_unconfined
         # Nothing is known of what a command of the user's own needs, or of whether a container has the agent.
-        is_stock = not (config.agent_command or config.sandbox_command)
+        has_helper = signs_in_by_a_helper(worker.folder(self.env, self.sandbox.home))
+        is_stock = not (config.agent_command or config.sandbox_command or has_helper)
         wanted = config.sandbox_agent == "always" or (config.sandbox_agent == "auto" and needs_one and is_stock)
         self.confines_agent = self.sandbox.is_on and wanted
         if self.sandbox.missing:

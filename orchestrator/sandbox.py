@@ -5,7 +5,7 @@ import re
 import shutil
 import subprocess
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from curator.config import OrchestratorConfig
@@ -24,7 +24,8 @@ _IDENTITY = "[user]\nname = byheart\nemail = byheart@localhost\n"
 class Access:
     """What one command may reach. It works in `folder`, and its home and /tmp are kept in `scratch`.
 
-    Of the secrets in the environment it keeps those whose names start with one of `variables`.
+    `writable` gives, for a path inside, what is found there. Of the secrets in the environment it keeps those
+    whose names start with one of `variables`.
     """
 
     folder: Path
@@ -32,7 +33,7 @@ class Access:
     network: bool
     programs: Sequence[Path] = ()
     readable: Sequence[Path] = ()
-    writable: Sequence[Path] = ()
+    writable: Mapping[Path, Path] = field(default_factory=dict)
     variables: tuple[str, ...] = ()
 
 
@@ -104,14 +105,14 @@ class Sandbox:
         asked = [Path(os.path.abspath(os.path.expanduser(path))) for path in self._config.sandbox_paths]
         # No variable and no entry of PATH may bring a whole hidden folder back.
         harmless = (path for path in tools if not any(place.is_relative_to(path.resolve()) for place in self._hidden))
-        for option, paths in (
-            ("--ro-bind", self._outermost([*harmless, *asked])),
-            ("--bind", [access.folder, *access.writable]),
-            ("--ro-bind", access.readable),
+        for option, sources in (
+            ("--ro-bind", {path: path for path in self._outermost([*harmless, *asked])}),
+            ("--bind", {access.folder: access.folder, **access.writable}),
+            ("--ro-bind", {path: path for path in access.readable if path.exists()}),
         ):
-            for path in filter(os.path.exists, paths):
+            for path, source in sources.items():
                 place = self._place_of(path)
-                mounts[place] = [option, str(path), str(place)]
+                mounts[place] = [option, str(source), str(place)]
         return [word for place in sorted(mounts) if place != place.parent for word in mounts[place]]
 
     def private_home(self, scratch: Path) -> Path:

@@ -15,7 +15,7 @@ from orchestrator.agent import Agent
 from orchestrator.attempts import Attempts
 from orchestrator.checks import Checks
 from orchestrator.endings import Overtaken, Unfit
-from orchestrator.gating import Failure, Gating
+from orchestrator.gating import Failure, Gating, venv_in
 from orchestrator.local_workspace import LocalWorkspace
 from orchestrator.process import Log
 from orchestrator.prompt import prompt_for
@@ -75,6 +75,8 @@ class Work:
     def do(self, wanted: Round, retries: int) -> Result:
         """Raises Stopped, or one of `endings`. After Overtaken, the next call lays the work over people's."""
         workspace, tree, task = self._workspace, self._tree, wanted.task
+        if self._checks:
+            tree.offer("")  # We are called again because the last result could not be pushed.
         self._checks = None
         tree.fetch(workspace.base_ref)
         if wanted.pull_head and not tree.published:
@@ -92,11 +94,12 @@ class Work:
             workspace, tree, config, agent=agent, checks=self._checks, record=self._record, report=self._report
         )
 
+        venv = venv_in(tree.path)
+        extra = f"The gate runs with {venv.name} activated.\n{config.prompt}".strip() if venv else config.prompt
+
         def prompt(failures: Sequence[str]) -> str:
             told = [*notes, *failures]
-            return prompt_for(
-                task, gate.command, given.text, told, extra=config.prompt, may_only_reply=wanted.may_only_reply
-            )
+            return prompt_for(task, gate.command, given.text, told, extra=extra, may_only_reply=wanted.may_only_reply)
 
         passed = attempts.make(prompt, retries, may_only_reply=wanted.may_only_reply)
         self._lessons = attempts.lessons or self._lessons

@@ -219,9 +219,10 @@ class Worktree:
     def _snapshot(self, kept: _Kept) -> str:
         listed = (entry.partition("\t") for entry in names(self._bare.git("ls-tree", "-r", "-l", "-z", kept.start)))
         sizes = {name: int(fields.split()[3].replace("-", "0")) for fields, _, name in listed}
-        litter, taken = Litter(self.path, sizes, kept.largest_mb), dict[str, bool]()
-        self.left_out = {}
-        for name, is_gone in self._touched().items():
+        touched, taken = self._touched(), dict[str, bool]()
+        gone = {sizes[name] for name, is_gone in touched.items() if is_gone}
+        litter, self.left_out = Litter(self.path, sizes, gone, kept.largest_mb), {}
+        for name, is_gone in touched.items():
             if (made := kept.made.get(os.fsencode(name))) is not None and made == _digest(self.path / name):
                 continue
             is_barred = os.fsencode(name) in kept.barred

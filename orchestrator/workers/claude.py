@@ -13,6 +13,7 @@ from orchestrator.workers.worker import Progress, Usage, failure_line, tool_line
 class ClaudeWorker:
     program = "claude"
     variables: tuple[str, ...] = ("ANTHROPIC_", "CLAUDE_")
+    transcripts = "projects"
     runs_unconfined = True
 
     def folder(self, env: Mapping[str, str], home: Path) -> Path:

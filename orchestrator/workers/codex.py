@@ -11,6 +11,7 @@ from orchestrator.workers.worker import Progress, Usage, failure_line
 class CodexWorker:
     program = "codex"
     variables: tuple[str, ...] = ("OPENAI_", "CODEX_", "AZURE_OPENAI_")
+    transcripts = "sessions"
     runs_unconfined = False
 
     def folder(self, env: Mapping[str, str], home: Path) -> Path:

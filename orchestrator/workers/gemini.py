@@ -11,6 +11,7 @@ from orchestrator.workers.worker import Progress, Usage, failure_line, tool_line
 class GeminiWorker:
     program = "gemini"
     variables: tuple[str, ...] = ("GEMINI_", "GOOGLE_")
+    transcripts = "tmp"
     runs_unconfined = False
 
     def __init__(self) -> None:

@@ -37,6 +37,8 @@ class Worker(Protocol):
     program: str
     # The beginnings of the names of the variables that it signs in with.
     variables: tuple[str, ...]
+    # The folder within its own that holds its transcripts.
+    transcripts: str
     # Whether, by default, it runs commands that nothing of its own confines.
     runs_unconfined: bool
 

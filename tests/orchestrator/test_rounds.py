@@ -58,7 +58,8 @@ def rounds(box, monkeypatch):
 def test_a_force_push_during_a_round_stands_and_the_work_is_gated_on_top_of_it(box, rounds):
     head = rounds.run("echo 1 > feature.txt; echo hunter2 > private.txt")
     person = (
-        f"cd {box.cwd}; git checkout -q {BRANCH}; git rm -q private.txt; mkdir .claude; echo theirs > .claude/settings.json;"
+        f"cd {box.cwd}; git checkout -q {BRANCH}; git rm -q private.txt;"
+        " mkdir .claude; echo theirs > .claude/settings.json;"
         " git add -A; git commit -q --amend -m Clean; git checkout -q main"
     )
     work = rounds.start(f"echo 2 > feature.txt; ({person})")

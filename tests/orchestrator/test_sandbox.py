@@ -64,19 +64,17 @@ def test_the_gate_sees_its_tools_and_nothing_else_unless_allowed(look):
 
 
 @needs_bubblewrap
-def test_a_confined_agent_writes_to_its_worktree_alone(box):
+def test_a_confined_agent_sees_no_earlier_session_and_leaves_only_its_transcript(box):
     commit(box, SHOP)
-    (box.root / ".claude").mkdir()
-    (box.root / ".claude/settings.json").write_text("{}")
-    (box.root / "diary").write_text("private")
-    script = "cat ~/diary > seen.txt; echo x > ~/diary; echo x > ~/.claude/settings.json; touch ~/.claude/transcript"
+    (box.root / ".claude/projects/old").mkdir(parents=True)
+    private = ("diary", ".claude/projects/old/a.jsonl", ".claude/history.jsonl")
+    for name in (*private, ".claude/settings.json"):
+        (box.root / name).write_text("{}")
+    written = ("diary", ".claude/settings.json", ".claude/projects/b.jsonl")
+    script = f"(cd; cat {' '.join(private)}) > seen.txt; cd; echo x | tee {' '.join(written)}"
     script_agent(box, script, sandbox_agent="always")
     assert box.git("show", f"{run_task(box)['branch']}:seen.txt") == ""
-    assert [(box.root / name).read_text() for name in ("diary", ".claude/settings.json", ".claude/transcript")] == [
-        "private",
-        "{}",
-        "",
-    ]
+    assert [(box.root / name).read_text() for name in written] == ["{}", "{}", "x\n"]
 
 
 def test_a_wrapper_command_gets_the_set_up_and_the_gate(box):

@@ -65,7 +65,8 @@ def test_only_the_agents_work_is_committed_and_the_rest_is_named(box):
         "echo x > nohup.out; cp shop.txt shop.txt.orig; echo A=1 > .env; head -c 2000000 /dev/zero > dump.bin;"
         " git init -q nested; touch nested/a; ln -s /etc/hostname link; echo evil > .claude/settings.json"
     )
-    work = "echo A= > .env.example; touch logs/b.log 'gen/é *.sql'; rm tests/test_tax.py; git add -A . ':!nested'; git commit -qm x"
+    work = "echo A= > .env.example; touch logs/b.log 'gen/é *.sql'; rm tests/test_tax.py"
+    work += "; git add -A . ':!nested'; git commit -qm x"
     script_agent(box, f"{junk}; {work}", setup="mkdir -p gen; touch gen/stamp; echo made >> shop.txt")
     outcome = run_task(box)
     changed = box.git(
@@ -182,3 +183,4 @@ def test_each_real_agent_does_a_task_and_its_log_is_plain(box, model, agent, too
     log = Path(outcome["log"]).read_text()
     assert (shown in log, log.count("Wrote it."), json.dumps("type") in log) == (True, 1, False)
     assert 0 < outcome["cost_usd"] < 1
+    assert any("Wrote it." in path.read_text() for path in box.root.glob(".[cg]*/**/*.json*"))
