@@ -119,18 +119,20 @@ class GitHub:
             self._told.add(text)
             self._notify(text)
 
-    def rest(self, verb: str, path: str, body: object = None) -> Any:
-        """None if it is not there."""
+    def rest(self, verb: str, path: str, body: object = None, *, missing: object = None) -> Any:
+        """`missing` is the answer if it is not there."""
         url = f"/repos/{self.owner}/{self.name}/{path}"
-        return self._retry(lambda: self._send(lambda r: r.requestJsonAndCheck(verb, url, input=body), missing_ok=True))
+        return self._retry(
+            lambda: self._send(lambda r: r.requestJsonAndCheck(verb, url, input=body), missing=missing or {})
+        )
 
     def can_write(self, login: str) -> bool:
         checked, allowed = self._writers.get(login, (None, False))
         if re.fullmatch(r"[\w-]+", login) and (checked is None or time.monotonic() - checked > _PERMISSION_SECONDS):
-            allowed = (self.rest("GET", f"collaborators/{login}/permission") or {}).get("permission") in (
-                "admin",
-                "write",
-            )
+            found = self.rest("GET", f"collaborators/{login}/permission", missing={"permission": "none"})
+            if not isinstance(found, dict) or "permission" not in found:  # It must not pass for a no.
+                raise ByheartError(f"GitHub did not say whether {login} has write access.", "It is asked again.")
+            allowed = found["permission"] in ("admin", "write")
             self._writers[login] = (time.monotonic(), allowed)
         return allowed
 
@@ -141,7 +143,7 @@ class GitHub:
     def _graphql(self, text: str, variables: dict[str, object]) -> Any:
         return self._send(lambda requester: requester.graphql_query(text, variables))["data"]
 
-    def _send(self, request: Callable[[Any], tuple[Any, Any]], *, missing_ok: bool = False) -> Any:
+    def _send(self, request: Callable[[Any], tuple[Any, Any]], *, missing: object = None) -> Any:
         if (left := self._quiet_until - time.time()) > 0:
             self._sleep(left)
         if not hasattr(self._local, "client"):
@@ -165,8 +167,8 @@ class GitHub:
             if denied := _denied_parts(error):
                 self.tell_once(f"The token may not read all of {' and '.join(denied)} ({said}). Going on without.")
                 return error.data
-            if error.status == 404 and missing_ok:
-                return None
+            if error.status == 404 and missing is not None:
+                return missing
             raise Refused(
                 f"GitHub refused: {said}.", "Check the names, and that the token has the repo and project scopes."
             ) from error

@@ -44,14 +44,17 @@ _VERBS = """accept add adjust allow apply avoid bump cache call cap catch change
     refactor reject remove rename reorder replace require reset resolve restore retry return revert rewrite round
     sanitise sanitize set show simplify skip sort split stop store strip support swap switch test throw treat trim turn
     update upgrade use validate warn wrap write"""
-_ORDER = re.compile(
-    r"^(?:(?:please|pls|just|also|then|so|simply|(?:can|could|would) (?:you|we)|let'?s|don'?t|do not|never|always) )*"
-    rf"(?:{'|'.join(_VERBS.split())})\b(?! (?:is|was|looks)\b)"
-    r"|\b(?:should(?:n't)?|must|ought to|(?:has|have) to|needs?|we want|(?:fix|solution|plan|task|goal) (?:is|would))\b"
-    r"|^(?:to ?do|expected)\b",
+_LEADS_UP = (
+    r"(?:please|pls|just|also|then|so|now|first|simply|(?:can|could|would) (?:you|we)|let'?s|don'?t|do not|never|always"
+    r"|(?:i|we)(?:'d| would)(?: like to)?) "
+)
+_ORDER = re.compile(rf"^(?:{_LEADS_UP})*(?:{'|'.join(_VERBS.split())})\b(?! (?:is|was|looks)\b)", re.I)
+_WISH = re.compile(
+    r"\b(?:should(?:n't)?|must|ought to|(?:has|have) to|needs?|we want|(?:fix|solution|plan|task|goal) (?:is|would))\b"
+    r"|^(?:to ?do|expected|please)\b",
     re.I,
 )
-_CODE = re.compile(r"`[^`]+`|\w\([^()]*\)|\b[a-z]+_[a-z_]+\b|\b[a-z]+[A-Z]\w+|\b\w+Error\b|\b[a-z]\w+[./][a-z]\w+")
+_CODE = re.compile(r"`[^`]+`|\w\([^()]*\)|\b[a-z]+_[a-z_]+\b|\b[A-Z]?[a-z]+[A-Z][a-z]\w+|\b[a-z]\w+[./][a-z]\w+")
 _CONFIRMS = re.compile(r"\b(?:repro\w*|confirm\w*|same|duplicate|thanks?|too)\b", re.I)
 # These point at a report, or say what is to become of it, and tell nothing of what is in it.
 _TRIAGE = content_terms(
@@ -60,7 +63,8 @@ _TRIAGE = content_terms(
     above below request feature thing one someone somebody soon asap next release sprint week today priority high
     urgent important definitely probably really think agree agreed sure good easy simple quick quickly enough right
     way properly accordingly regression test more info information details steps example version logs stack trace
-    traceback screenshot minimal reproduction reproduce happen before after first time us pr patch byheart bot agent"""
+    traceback screenshot minimal reproduction reproduce happen before after first time us pr patch byheart bot agent
+    share provide attach post send full output triage attention"""
 )
 
 
@@ -71,7 +75,7 @@ def is_friendly(text: str) -> bool:
     said = set(terms(text))
     if not said & _PRAISE or not said <= _SMALL_TALK or "?" in text:
         return False
-    return not any(_ORDER.search(clause) for clause in _clauses(text))
+    return not any(_ORDER.search(clause) or _WISH.search(clause) for clause in _clauses(text))
 
 
 def mentions(text: str, names: Collection[str]) -> bool:
@@ -94,9 +98,10 @@ def states_a_task(text: str) -> bool:
         if is_question(sentence):
             continue
         parts = _clauses(sentence)
-        order = next((i for i, clause in enumerate(parts) if _ORDER.search(clause)), len(parts))
-        if content_terms(" ".join(parts[order:])) - _TRIAGE:
-            return True
+        for i, clause in enumerate(parts):
+            named = len(content_terms(" ".join(parts[i:])) - _TRIAGE)
+            if (_ORDER.search(clause) and named) or (_WISH.search(clause) and named > 1):
+                return True
         if _CODE.search(sentence) and not _CONFIRMS.search(sentence) and len(content_terms(sentence) - _TRIAGE) > 2:
             return True
     return False

@@ -27,7 +27,7 @@ _ISSUE = f"""issue(number: $number) {{
 }}"""
 _PULL = f"""{_COMMENT} number state headRefName headRefOid isCrossRepository mergeable
   ... @include(if: $whole) {{ mergeStateStatus reviewDecision isDraft isMergeQueueEnabled isInMergeQueue }}
-  comments(last: 50) {{ nodes {{ {_COMMENT} }} }}
+  comments(last: 100) {{ nodes {{ {_COMMENT} }} }}
   reviews(last: 20) {{ nodes {{ {_COMMENT} state comments(first: 50) {{ nodes {{
     {_COMMENT} path line originalLine diffHunk
   }} }} }} }}

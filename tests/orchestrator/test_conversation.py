@@ -153,6 +153,8 @@ def test_only_praise_with_nothing_else_is_friendly(text, friendly):
         ("Confirmed. The total should ignore missing prices.", True),
         ("total([None]) raises a TypeError in shop.py", True),
         ("Can you add a --quiet flag?", True),
+        ("I would replace the loop with sum.", True),
+        ("Should be straightforward.", False),
         ("Good catch, we should fix this.", False),
         ("Please fix this as described above.", False),
         ("Confirmed on macOS with `pip install shop`.", False),

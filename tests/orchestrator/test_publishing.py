@@ -112,3 +112,10 @@ def test_a_refusal_is_told_in_githubs_words_however_much_data_comes_first(github
     reply = {"data": {"x": "y" * 900}, "errors": [{"type": "FORBIDDEN", "path": ["x"], "message": "SAML is enforced."}]}
     github.fault = lambda query: (200, reply, {}, False)
     assert "GitHub refused: SAML is enforced." in github.tick(status=1)
+
+
+def test_an_odd_reply_about_access_does_not_make_a_maintainer_an_outsider(github):
+    github.file_issue("Add a price")
+    github.fault = lambda query: (200, {}, {}, False) if "permission" in query else None
+    assert "did not say whether maintainer has write access" in github.tick(status=1)
+    assert github.column(1) == READY
