@@ -25,7 +25,7 @@ _LOOPS = 3
 _AT_ONCE = 14
 _ISSUES_FOR_A_KILL = 8
 _RATE_LIMITED = {"errors": [{"type": "RATE_LIMITED", "message": "API rate limit exceeded"}]}
-# A status, a body, headers, and whether the request takes effect regardless.
+# A status, a body, headers, and whether the request takes effect regardless. Only GraphQL gives the last.
 _OUTAGES = (
     (502, {}, {}, True),
     (502, {}, {}, False),
@@ -66,7 +66,7 @@ class Soak:
         if self.random.random() >= (0.1 if "mutation" in query else 0.02):
             return None
         self.counts["outages"] += 1
-        return self.random.choice(_OUTAGES)
+        return self.random.choice(_OUTAGES[:-1] if query.startswith("/") else _OUTAGES)
 
     def play(self, waiting, at_once):
         """Each story goes on whenever what it waits for has come about."""

@@ -216,8 +216,8 @@ def agent_quotes_a_memory(scene):
 @story
 def usage_limit(scene):
     event = r'{"type":"rate_limit_event","rate_limit_info":{"status":"rejected","resetsAt":%s}}\n'
-    limited = f"""printf '{event}' $(($(date +%s) + 8)); ERROR=true; SAY="You've hit your session limit\""""
-    yield from in_review(scene, f'if [ $(ls "$OWN" | grep -c prompt) -le 4 ]; then {limited}; else work; fi')
+    limited = f"""printf '{event}' $(($(date +%s) + 6)); ERROR=true; SAY="You've hit your session limit\""""
+    yield from in_review(scene, f'if [ $(ls "$OWN" | grep -c prompt) -le 3 ]; then {limited}; else work; fi')
 
 
 @story
