@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from orchestrator.changes import Change
-from orchestrator.litter import is_a_lock_file
+from orchestrator.litter import BUILT, is_a_lock_file
 
 _MOST_NAMED = 12
 _TEST_FILE = re.compile(
@@ -81,7 +81,9 @@ def flags_of(changes: Sequence[Change]) -> Iterator[str]:
 
 
 def left_out(reasons: Mapping[str, str]) -> Iterator[str]:
-    return naming("Left out of the commit", (f"{name} ({reason})" for name, reason in reasons.items()))
+    return naming(
+        "Left out of the commit", (f"{name} ({reason})" for name, reason in reasons.items() if reason != BUILT)
+    )
 
 
 def naming(opening: str, things: Iterable[str]) -> Iterator[str]:

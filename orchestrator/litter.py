@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 from orchestrator.repo_settings import SETTINGS_FILE
 
 AGENT_SETTINGS = (".claude", ".codex", ".gemini", ".mcp.json")
+BUILT = "built or cached"
 _NOT_THE_AGENTS = (*AGENT_SETTINGS, SETTINGS_FILE, ".gitmodules")
 _CREDENTIALS = re.compile(
     r"\.env(\.(?!.*(example|sample|template|dist|defaults)$).+)?|\.netrc|\.pypirc|\.git-credentials"
@@ -63,7 +64,7 @@ class Litter:
         if _CACHES.intersection(path.parts[:-1]) or any(
             os.path.exists(self._folder / parent / sign) for parent in path.parents[:-1] for sign in _SIGNS_OF_A_BUILD
         ):
-            return "built or cached"
+            return BUILT
         if _TEST_DATA.intersection(path.parts[:-1]) or (path.suffix and (path.parent, path.suffix) in self._usual):
             return ""
         if _CREDENTIALS.fullmatch(path.name):

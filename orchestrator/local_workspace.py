@@ -5,7 +5,7 @@ from pathlib import Path
 
 from curator.config import Config, OrchestratorConfig
 from curator.index.indexes import Indexes
-from curator.model import Memory, Project
+from curator.model import Project
 from curator.repository import find_repository
 from curator.store import projects
 from curator.store.store import Store
@@ -14,6 +14,7 @@ from orchestrator.confinement import signs_in_by_a_helper
 from orchestrator.endings import Unfit
 from orchestrator.gate import Gate, find_gate
 from orchestrator.git import BareClone, names, without_token
+from orchestrator.privacy import personal_memories
 from orchestrator.repo_settings import SETTINGS_FILE, with_settings
 from orchestrator.sandbox import Sandbox
 from orchestrator.workers import worker_for
@@ -126,5 +127,5 @@ class LocalWorkspace:
 
     def private_values(self) -> set[str]:
         """What no commit may hold: the token, and the user's personal memories."""
-        personal = (m.text.rstrip(".") for m in self.store.read()[Memory].values() if m.project is None)
+        personal = (m.text.rstrip(".") for m in personal_memories(self.store.read(), str(self.project_folder)))
         return {*filter(None, [self._token]), *(text for text in personal if len(text) >= _SHORTEST_PRIVATE_MEMORY)}

@@ -1,4 +1,4 @@
-"""What a task or an agent's last words mean for the run. All pure."""
+"""What a task, a gate's output or an agent's last words mean for the run. All pure."""
 
 import re
 
@@ -18,6 +18,14 @@ _MENDING = re.compile(
 )
 _FAILED_TEST = re.compile(r"\b(test_\w+|Test[A-Z]\w+|[\w-]+(?:_test|\.test|\.spec)\.\w+)")
 _FAILURE_LINE = re.compile(r"(?i)fail|error|panic|not ok|File \"")
+_NO_NETWORK = re.compile(
+    r"(?i)failure in name resolution|network is unreachable|could(?: not|n't) resolve|EAI_AGAIN|ENETUNREACH|ENOTFOUND"
+    r"|dns error|no such host|UnknownHostException|dial (?:tcp|udp)|ECONNREFUSED|connection refused"
+)
+
+
+def wants_network(output: str) -> bool:
+    return bool(_NO_NETWORK.search(output))
 
 
 def marked_question(reply: str) -> str:

@@ -132,7 +132,7 @@ class Work:
         """Make the worktree ready, and give what the agent has to know of it."""
         tree, record = self._tree, self._record
         red = gating.of_base()
-        notes = [self._on_a_red_base(wanted, gating, red)] if red else []
+        notes = [self._on_a_red_base(wanted, config, gating, red)] if red else []
         # An open pull request is not made red by a base that it does not need.
         with_base = not red or wanted.conflicting or not wanted.pull_head
         tree.open(self._workspace.origin, afresh=wanted.afresh, with_base=with_base)
@@ -147,12 +147,19 @@ class Work:
             notes.append(f"With the work so far, {failure.what}.\n{head_and_tail(failure.log, _LONGEST_FAILURE)}")
         return [*filter(None, notes), *self._state_of_the_work()]
 
-    def _on_a_red_base(self, wanted: Round, gating: Gating, red: Failure) -> str:
+    def _on_a_red_base(self, wanted: Round, config: OrchestratorConfig, gating: Gating, red: Failure) -> str:
         """A note for the agent, or Unfit if no work could pass."""
         workspace, tree = self._workspace, self._tree
         if wanted.pull_head and not wanted.conflicting and not gating.of_commit(tree.published):
             return ""
         base = f"The base branch `{workspace.base_branch}` ({tree.base[:8]})"
+        is_cut_off = workspace.sandbox.is_on and not (config.gate_network or red.in_setup)
+        if is_cut_off and wording.wants_network(red.log):
+            raise Unfit(
+                f"{base} already fails, so no agent was run: {red.what}. It seems to need the network, which the"
+                " sandbox denies a gate. Set `gate_network = true`, or move its downloads into `setup`.",
+                red.log,
+            )
         if wording.is_about_mending(f"{wanted.task.title}.\n{wanted.task.text}", red.log):
             return f"{base} is red before any change: {red.what}.\n{head_and_tail(red.log, _LONGEST_FAILURE)}"
         if red.in_setup:

@@ -99,3 +99,12 @@ def test_a_missing_sandbox_is_told_at_the_start_or_refused(box):
     assert (done.exit_code, "There is no sandbox" in done.stderr.splitlines()[0]) == (0, True)
     script_agent(box, "touch new", sandbox="bubblewrap")
     assert "No permissions" in box.fails("agent-run", "--task", "Add a feature")
+
+
+@needs_bubblewrap
+def test_a_gate_that_needs_the_network_is_not_called_red(box):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        connect = f"import socket; socket.create_connection({listener.getsockname()})"
+        commit(box, SHOP | {"check.sh": f'{sys.executable} -S -c "{connect}"'})
+        script_agent(box, "touch new")
+        assert "seems to need the network" in run_task(box, status=1)["reason"]

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import agents
+from tests.support.github_server import GitHubServer
 from tests.support.model_server import Reply, in_order
 from tests.support.sandbox import eventually
 from tests.support.tasks import SHOP, commit, configure, files_on, run_task, script_agent, told
@@ -184,3 +185,12 @@ def test_each_real_agent_does_a_task_and_its_log_is_plain(box, model, agent, too
     assert (shown in log, log.count("Wrote it."), json.dumps("type") in log) == (True, 1, False)
     assert 0 < outcome["cost_usd"] < 1
     assert any("Wrote it." in path.read_text() for path in box.root.glob(".[cg]*/**/*.json*"))
+
+
+def test_a_trusted_repository_names_the_base_of_its_pull_requests(box):
+    script_agent(box, WORKS)
+    with GitHubServer(box, SHOP | {".byheart/orchestrator.toml": 'base = "develop"'}) as github:
+        github.push("develop", {".byheart/orchestrator.toml": 'gate = "test -e next.txt"', "next.txt": ""})
+        box.json("project", "trust", cwd=github.checkout)
+        box.json("agent-run", "--repo", "acme/widget", "--issue", github.file_issue("Add a feature"))
+        assert (github.pulls[0]["baseRefName"], "test -e next.txt" in told(box)[0]) == ("develop", True)
