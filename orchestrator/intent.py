@@ -33,8 +33,8 @@ _SMALL_TALK = _PRAISE | frozenset(
         again lot many quite pretty super indeed yes yep wow sounds seems looks looking reads makes done job stuff
         catch fix change update patch pr code diff tests tested approach solution implementation refactor cleanup
         addressing handling taking care quick fast turnaround clean clear simple tidy readable wanted expected asked
-        had in mind go merge ready locally machine end side later today tomorrow soon shortly after once when ci lunch green
-        passes see have has got how idea help helpful explanation explaining"""
+        had in mind go merge ready locally machine end side later today tomorrow soon shortly after once when
+        ci green passes see have has got how idea help helpful explanation explaining"""
     )
 )
 _VERBS = """accept add adjust allow apply avoid bump cache call cap catch change check clamp clean convert correct
