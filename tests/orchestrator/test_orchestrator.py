@@ -98,7 +98,8 @@ def test_a_failed_gate_goes_back_to_the_agent_who_cannot_rewrite_it_or_see_the_t
     ("script", "said"),
     [
         ("true", "changed nothing"),
-        (f"echo BROKEN ghp_{'a1B2' * 9} > a.txt", "BROKEN [REDACTED]"),
+        ("echo BROKEN > a.txt", "a.txt:BROKEN"),
+        (f"echo denied ghp_{'a1B2' * 9}; exit 1", "denied [REDACTED]"),
         ("sleep 100 & echo $! > ~/child; wait", "silent"),
         ("sleep 100 & echo $! > ~/child; while :; do echo .; sleep 0.1; done", "ran for more than"),
         (
@@ -112,7 +113,7 @@ def test_an_issue_that_keeps_failing_is_parked_with_the_reason(box, github, scri
     github.file_issue("Do it")
     tick(box)
     tick(box)
-    [comment] = github.issues[1]["comments"]
+    _progress, comment = github.issues[1]["comments"]
     assert said in comment["body"]
     assert (github.column(1), github.pulls, leftovers(box, github)) == ("Parked", [], [])
     assert not ("child" in script and is_alive((box.root / "child").read_text().strip()))
@@ -239,7 +240,8 @@ def test_three_loops_with_kills_and_faults_open_exactly_thirty_pull_requests(box
             loop.terminate()
             loop.wait()
     assert sorted(pull["headRefName"] for pull in github.pulls) == sorted(f"byheart/issue-{n}" for n in github.issues)
-    assert not any(subject["comments"] for subject in (*github.pulls, *github.issues.values()))
+    assert not any(pull["comments"] for pull in github.pulls)
+    assert {len(issue["comments"]) for issue in github.issues.values()} == {1}  # The progress comment.
     assert str(tmp_path) not in subprocess.run(["ps", "-eo", "args"], capture_output=True, text=True).stdout
 
 
