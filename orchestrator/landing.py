@@ -1,5 +1,6 @@
 """Merging an approved pull request, and clearing up after it."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -9,7 +10,7 @@ from curator.store.locks import Busy, locked
 from orchestrator import messages, runs, trust
 from orchestrator.claims import PushRefused
 from orchestrator.git import GitFailed
-from orchestrator.github import Refused
+from orchestrator.github import Refused, Stopped
 from orchestrator.model import Column, Issue, PullRequest
 from orchestrator.progress import Progress
 from orchestrator.rounds import CLOSED
@@ -96,7 +97,7 @@ def _land(workspace: Workspace, number: int, pull: PullRequest, approved_at: dat
             return Obstacle(_UNKNOWN, passes=True, needs_people=False)
         return Obstacle(error.cause)
     text = messages.marked("byheart added this to the merge queue.", _enqueued(approved_at))
-    tracker.comment(number, text, on_pull=True)
+    _alone(workspace, number, lambda: tracker.comment(number, text, on_pull=True))
     return Obstacle("It is in the merge queue.", passes=True, needs_people=False)
 
 
@@ -115,9 +116,14 @@ def _hold(workspace: Workspace, issue: Issue, pull: PullRequest, *, obstacle: Ob
         again = f"Move it to {workspace.names.of[Column.APPROVED]} again when it is ready."
         text = f"byheart did not merge this. {obstacle.reason} {again}"
         keys = [f"held:{approved_at.timestamp()}", f"head:{pull.head}"]
-    workspace.tracker.comment(issue.number, messages.marked(text, *keys), on_pull=True)
-    if not obstacle.passes:
-        _move(workspace, issue.number, Column.REVIEW, only_from=(Column.APPROVED,))
+
+    def tell() -> None:
+        workspace.tracker.comment(issue.number, messages.marked(text, *keys), on_pull=True)
+        if not obstacle.passes:
+            _move(workspace, issue.number, Column.REVIEW, only_from=(Column.APPROVED,))
+
+    if not (obstacle.passes and keys[0] in messages.marks(pull.comments)):
+        _alone(workspace, issue.number, tell)
 
 
 def finish(workspace: Workspace, number: int, pull: PullRequest) -> None:
@@ -131,6 +137,10 @@ def finish(workspace: Workspace, number: int, pull: PullRequest) -> None:
 
 def decline(workspace: Workspace, number: int, pull: PullRequest) -> None:
     """People closed the pull request. Its branch is theirs to keep or delete."""
+    _alone(workspace, number, lambda: _decline(workspace, number, pull))
+
+
+def _decline(workspace: Workspace, number: int, pull: PullRequest) -> None:
     issue, now = workspace.tracker.issue(number), workspace.tracker.pull(number)
     waiting = (Column.REVIEW, Column.APPROVED)
     if workspace.board.column(issue) not in waiting or not now or now.state != "CLOSED":
@@ -161,13 +171,42 @@ def _record(workspace: Workspace, issue: Issue, pull: PullRequest, *, state: str
 
 def restore(workspace: Workspace, number: int) -> None:
     """A board's own workflow moves a card to In Progress when a pull request is linked. A person's move stands."""
-    issue = workspace.tracker.issue(number)
-    arrival = workspace.board.arrival(issue)
-    if workspace.board.column(issue) is not Column.IN_PROGRESS or arrival is None:
-        return
-    if (arrival.automated or not workspace.github.can_write(arrival.actor)) and number not in workspace.claims.read():
-        workspace.board.move(issue, Column.REVIEW)
-        workspace.notify(f"#{number} is back in review, from where the board's workflow had moved it")
+
+    def stranded() -> Issue | None:
+        issue = workspace.tracker.issue(number)
+        arrival = workspace.board.arrival(issue)
+        if workspace.board.column(issue) is not Column.IN_PROGRESS or arrival is None:
+            return None
+        return issue if arrival.automated or not workspace.github.can_write(arrival.actor) else None
+
+    def move_back() -> None:
+        if issue := stranded():
+            workspace.board.move(issue, Column.REVIEW)
+            workspace.notify(f"#{number} is back in review, from where the board's workflow had moved it")
+
+    if stranded():
+        _alone(workspace, number, move_back)
+
+
+def _alone(workspace: Workspace, number: int, step: Callable[[], None]) -> None:
+    """Under the issue's claim, or not at all: every loop sees the same board, and would take the same step."""
+    with suppress(Busy), locked(runs.lock_of(workspace.store.home, workspace.name, number), 0):
+        try:
+            held = workspace.claims.take(number)
+        except PushRefused:  # Then no loop can claim it.
+            step()
+            return
+        if not held:
+            return
+        try:
+            if not held.resumed:  # Otherwise a run has been cut off, and is seen to first.
+                step()
+        finally:
+            with suppress(PushRefused, Stopped):
+                if held.resumed:
+                    held.update(expires=0)
+                else:
+                    held.release()
 
 
 def drop_claim(workspace: Workspace, number: int) -> None:

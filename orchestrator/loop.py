@@ -118,7 +118,8 @@ class Loop:
         """A fault here, even a bug of ours, is told and costs only this step. The next tick tries it again."""
         try:
             yield
-        except Stopped:
-            raise
+        except Stopped:  # Unless the loop is ending, another one has taken a claim from under this step.
+            if self._workspace.stopping.is_set():
+                raise
         except Exception as error:
             self._dispatcher.tell_of(error, where)

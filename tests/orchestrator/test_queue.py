@@ -15,7 +15,7 @@ from orchestrator.endings import UsageLimit
 from orchestrator.model import Card, Column
 from orchestrator.plan import Action, plan
 from tests.orchestrator.test_orchestrator import REPO, WORKS, github, leftovers, prompts, scripted, tick
-from tests.support.sandbox import eventually
+from tests.support.sandbox import Sandbox, eventually
 
 __all__ = ["github"]
 
@@ -175,3 +175,24 @@ def test_cleaning_removes_old_logs_but_none_in_use(box):
     with locked(runs.lock_of(home, "a/b", 2), 0):
         assert box.json("agent-clean", "--logs-before", "0d")["logs"] == ["a/b#1"]
     assert [path.name for path in box.home.glob("**/runs/*.log")] == ["2.log"]
+
+
+def test_loops_that_see_one_closed_pull_request_at_the_same_moment_say_so_once(box, github, tmp_path):
+    github.file_issue("Do it")
+    tick(box)
+    github.close(github.pulls[0])
+    other = Sandbox(tmp_path / "other")
+    other.env |= {name: box.env[name] for name in ("GITHUB_API_URL", "GITHUB_TOKEN")}
+    handle, others = github.handle, []
+
+    def with_a_tick_before_the_comment(method, path, headers, body):
+        if "addComment" in body.get("query", "") and not others:
+            others.append(other.start("agent-loop", *REPO, "--once"))
+            others[0].communicate(timeout=60)
+        return handle(method, path, headers, body)
+
+    github.handle = with_a_tick_before_the_comment
+    tick(box)
+    assert [process.returncode for process in others] == [0]
+    assert sum("was closed" in comment["body"] for comment in github.issues[1]["comments"]) == 1
+    assert (github.column(1), leftovers(box, github)) == ("Parked", [])
