@@ -30,6 +30,8 @@ from pipelines.curate.report import Options
 from pipelines.readers.discovery import discover
 
 _LOOK_SECONDS = 0.5
+# A wait that is not worth a word.
+_QUIET_SECONDS = 5
 _FIRST_RETRY, _LONGEST_RETRY = 30, 3600
 
 
@@ -108,7 +110,8 @@ class Learner:
         self._closed = False
         self._passes = 0
         self._pass_began = time.monotonic()
-        threading.Thread(target=self._work, daemon=True).start()
+        self._thread = threading.Thread(target=self._work, daemon=True)
+        self._thread.start()
 
     def catch_up(self, seconds: float, stop: threading.Event) -> bool:
         """Wait until all that is noted has been tried, but not once the learner has been at it for that long."""
@@ -121,7 +124,10 @@ class Learner:
         return True
 
     def close(self) -> None:
+        """A lesson that takes longer is cut off with the process, and waits for the next one."""
         self._closed = True
+        self._wake.set()
+        self._thread.join(_QUIET_SECONDS)
 
     def _work(self) -> None:
         while not self._closed:
@@ -183,7 +189,7 @@ def learning(
     learner = Learner(store, indexes, config, notify)
     try:
         yield learner
-        if not learner.catch_up(5, stopping) and not stopping.is_set():
+        if not learner.catch_up(_QUIET_SECONDS, stopping) and not stopping.is_set():
             notify("Learning from this work. Ctrl-C leaves that to the next run.")
             learner.catch_up(config.judge.timeout_seconds, stopping)
         if left := _waiting(store.home):

@@ -197,6 +197,8 @@ class IssueRun:
         self._report(state, reason)
         with suppress(ByheartError, PushRefused, Stopped):
             held.update(expires=0)
+        with suppress(ByheartError, OSError):  # No tick may follow, and the work is kept without it.
+            self._work.clear()
 
     def _report(self, state: str, reason: str = "") -> None:
         record, store = self.record, self._workspace.store

@@ -195,6 +195,7 @@ def test_a_stopped_run_leaves_no_process_and_its_work_is_resumed(box, github, ho
     loop.terminate()
     assert "Traceback" not in loop.communicate()[1]
     assert box.json("agent-status")[0]["state"] in ("stopped", "interrupted")
+    assert how == signal.SIGKILL or not list(box.home.glob("**/worktrees/issue-1"))
     scripted(box, WORKS)
     github.issues[1]["state"] = "OPEN"
     if how == "taken back":
