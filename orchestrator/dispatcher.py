@@ -108,7 +108,7 @@ class Dispatcher:
     def _work(self, number: int, run: IssueRun) -> None:
         workspace = self._workspace
         try:
-            self._learner.catch_up(_LEARNING_SECONDS, run.stop)
+            self._learner.catch_up(_LEARNING_SECONDS, run.stop, f"#{number} waits a moment for what is being learned")
             if run.stop.is_set() or not run.go():
                 return
         except Stopped:

@@ -113,15 +113,16 @@ class Learner:
         self._thread = threading.Thread(target=self._work, daemon=True)
         self._thread.start()
 
-    def catch_up(self, seconds: float, stop: threading.Event) -> bool:
+    def catch_up(self, seconds: float, stop: threading.Event, notice: str) -> None:
         """Wait until all that is noted has been tried, but not once the learner has been at it for that long."""
         wanted = self._passes + 2  # The pass under way may have begun before the last lesson was noted.
-        while self._passes < wanted:
-            if stop.is_set() or time.monotonic() - self._pass_began > seconds:
-                return False
+        began = time.monotonic()
+        while self._passes < wanted and time.monotonic() - self._pass_began < seconds and not stop.is_set():
+            if notice and time.monotonic() - began > _QUIET_SECONDS:
+                self._notify(notice)
+                notice = ""
             self._wake.set()
             stop.wait(0.01)
-        return True
 
     def close(self) -> None:
         """A lesson that takes longer is cut off with the process, and waits for the next one."""
@@ -189,10 +190,8 @@ def learning(
     learner = Learner(store, indexes, config, notify)
     try:
         yield learner
-        if not learner.catch_up(_QUIET_SECONDS, stopping) and not stopping.is_set():
-            notify("Learning from this work. Ctrl-C leaves that to the next run.")
-            learner.catch_up(config.judge.timeout_seconds, stopping)
-        if left := _waiting(store.home):
-            notify(f"{plural(len(left), 'lesson')} will be learned by the next run.")
+        learner.catch_up(config.judge.timeout_seconds, stopping, "Still learning. Ctrl-C leaves it to the next run.")
     finally:
         learner.close()
+    if left := _waiting(store.home):
+        notify(f"{plural(len(left), 'lesson')} will be learned by the next run.")

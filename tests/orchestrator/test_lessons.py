@@ -77,6 +77,7 @@ def test_a_rule_keeps_its_subject_and_a_request_is_not_learned(box, github, pull
         ("The header is missing", "it's required in every file", "The header is required in every file"),
         ("Update the docs too", "we do that whenever a flag changes", "we update the docs whenever a flag changes"),
         ("Add a test", "the parser needs one", ""),
+        ("Drop the old client", "always use the new one", ""),
         ("Add a test", "every module has tests", ""),
     ],
 )

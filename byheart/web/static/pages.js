@@ -136,7 +136,7 @@ function recall() {
 
 const runs = () => paged("runs", {}, ({ run, log }) => h("article.card",
   h("p", `${run.repo}#${run.issue} ${run.title}`), run.reason && h("blockquote", run.reason),
-  h("div.row", h(["parked", "failed", "interrupted"].includes(run.state) ? "span.tag.warn" : "span.tag.good", run.state),
+  h("div.row", h(["parked", "failed", "interrupted", "waiting"].includes(run.state) ? "span.tag.warn" : "span.tag.good", run.state),
     h("span.meta", `${count(run.attempts, "attempt")} · $${run.cost_usd.toFixed(2)} · ${moment(run.updated_at)}`),
     /^https?:/.test(run.pull_request) && h("a.push", { href: run.pull_request, target: "_blank", rel: "noreferrer" }, "Pull request")),
   log && h("details", h("summary.meta", "Log"), h("pre", log))),
