@@ -14,6 +14,8 @@ from orchestrator.git import BareClone, GitFailed
 from orchestrator.github import Stopped
 from orchestrator.model import branch_of
 
+# Another loop had the claim, if only for a moment.
+_OUTRUN = re.compile(r"\(stale info\)|reference already exists|but expected [0-9a-f]+")
 _REFUSED = re.compile(r"\[remote rejected\]|permission to \S+ denied|not granted|returned error: 40[13]", re.I)
 # GitHub rejects a push in the same form when the fault is its own.
 _PASSING = re.compile(
@@ -85,6 +87,10 @@ class Claims:
         try:
             held.update()
         except Stopped:
+            return None
+        except GitFailed as error:
+            if not _OUTRUN.search(error.said):
+                raise
             return None
         return held
 

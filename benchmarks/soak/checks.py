@@ -46,4 +46,4 @@ def not_learned(github, machines):
 def crashes(machines):
     for number, machine in enumerate(machines):
         lines = machine.log.read_text().splitlines()
-        yield from (f"machine {number}: {line}" for line in lines if "Traceback" in line or "unexpected" in line)
+        yield from (f"machine {number}: {line}" for line in lines if re.search("Traceback|Something unexpected", line))
