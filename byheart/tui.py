@@ -216,7 +216,7 @@ class Dashboard(App[None]):
         if pane == "Sessions":
             return sessions_of(state, project)
         if pane == "Review":
-            return review.queue(state, Visibility.of(state, scope))
+            return review.queue(self._parts.home, state, Visibility.of(state, scope))
         if (found := listing(state, scope, None, Status.ACTIVE, query)) or not query:
             return found
         return [

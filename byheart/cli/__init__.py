@@ -49,7 +49,7 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
         "handoff": ("sessions", "Read and write the note for the next session."),
     },
     "Tend": {
-        "status": ("tend", "Show what is stored, pending and failing."),
+        "status": ("tend", "Show what is stored, given and failing."),
         "doctor": ("connect", "Check the whole chain, and name each fix."),
         "consolidate": ("review", "Run evolve if it is due."),
         "evolve": ("review", "Merge, supersede and forget memories."),

@@ -33,7 +33,7 @@ def review_command(ctx: click.Context, project: str | None, all_projects: bool) 
     if ctx.invoked_subcommand is None:
         parts = options.open_in_step()
         state = parts.store.read()
-        show(review.queue(state, Visibility.of(state, options.here(project, all_projects))), _queue_lines)
+        show(review.queue(parts.home, state, Visibility.of(state, options.here(project, all_projects))), _queue_lines)
 
 
 @review_command.command()

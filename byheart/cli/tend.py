@@ -10,17 +10,22 @@ from byheart.cli.command import Command
 from byheart.cli.output import dim, fields, line, show, styled
 from byheart.setup.broken_hooks import BrokenHooks, broken_hooks
 from curator.clock import ago, now
-from curator.language.text import one_line, plural
+from curator.language.text import one_line, plural, shorten
+from curator.lifecycle import review
+from curator.recall.effect import Effect, effect
+from curator.recall.scope import Visibility
+from curator.store.store import Store
 from curator.store.usage import Spend, Usage, usage
 from pipelines.status import Overview, overview, profile
 
+_REPEATS_SHOWN = 5
 _REJUDGE = "It kept {}. `byheart curate --auto --rejudge` shows what today's judge would keep."
 
 
 @click.command("status", cls=Command)
 @click.option("--profile", "of_user", is_flag=True, help="Sum up your preferences instead.")
 def status_command(of_user: bool) -> None:
-    """Show what is stored, when curation last worked, and what is pending or failing."""
+    """Show what is stored, what agents were given, what you still had to repeat, and what is pending or failing."""
     if of_user:
         found = profile(options.open_store())
         rows = [line(dim(f"{m.project or 'everywhere'}:"), one_line(m.text), gap=" ") for m in found]
@@ -28,11 +33,15 @@ def status_command(of_user: bool) -> None:
     else:
         parts = options.open_parts()
         status, broken = overview(parts.store, parts.config), broken_hooks()
-        show(asdict(status) | {"broken_hooks": broken}, lambda _: [*_status_lines(status), *_broken_lines(broken)])
+        given = effect(parts.store)
+        show(
+            asdict(status) | {"broken_hooks": broken, "given": given},
+            lambda _: [*_status_lines(status, given), *_repeat_lines(parts.store, given), *_broken_lines(broken)],
+        )
         options.hint_at_a_move(parts.store, options.here(None, False))
 
 
-def _status_lines(status: Overview) -> Iterator[str]:
+def _status_lines(status: Overview, given: Effect) -> Iterator[str]:
     def counts(of: dict[str, int]) -> str:
         return ", ".join(f"{count:,} {name}" for name, count in of.items() if count)
 
@@ -49,6 +58,11 @@ def _status_lines(status: Overview) -> Iterator[str]:
             "health",
             counts({name.replace("_", " "): n for name, n in asdict(status.health).items()}) or "good",
         ),
+        ("given", _given(given)),
+        (
+            "said again",
+            (f"{len(given.repeated) or 'none'} of those, as far as the judge noticed") if given.memories else None,
+        ),
         ("encrypted", "yes" if status.encrypted else None),
         ("projects", status.projects),
         ("judge", status.judge),
@@ -64,6 +78,30 @@ def _status_lines(status: Overview) -> Iterator[str]:
         ("older judge", _REJUDGE.format(plural(older, "memory")) if (older := status.worth_rejudging) else None),
         ("set aside", "\n".join(set_aside + retry)),
     )
+
+
+def _given(given: Effect) -> str:
+    if not given.sessions:
+        return f"nothing in {given.days} days. `byheart doctor` checks that an agent is connected."
+    return (
+        f"{plural(given.memories, 'memory')} to {plural(given.sessions, 'session')} in {given.days} days, "
+        f"at about {given.tokens // given.sessions:,} tokens a session"
+    )
+
+
+def _repeat_lines(store: Store, given: Effect) -> Iterator[str]:
+    if not given.repeated:
+        return
+    waiting = review.queue(store.home, store.read(), Visibility(None, everything=True))
+    offered = {item.id for item in waiting if item.kind == "rule"}
+    shown = given.repeated[:_REPEATS_SHOWN]
+    yield ""
+    yield styled("You had to say these again after your agent was given them:", bold=True)
+    for repeat in shown:
+        notes = plural(repeat.sessions, "session") + (", a rule already" if repeat.memory.rule else "")
+        yield line(f"  {repeat.memory.id[:8]}", shorten(one_line(repeat.memory.text), 120), dim(notes))
+    if ids := [repeat.memory.id[:8] for repeat in shown if repeat.memory.id in offered]:
+        yield f"A rule comes first in every brief: `byheart review accept --kind rule {' '.join(ids)}`"
 
 
 def _broken_lines(broken: list[BrokenHooks]) -> Iterator[str]:

@@ -154,7 +154,7 @@ def dashboard(parts: Parts, given: shapes.InProject) -> shapes.Dashboard:
         overview(parts.store, parts.config),
         activity(parts.store, 30),
         recent,
-        len(review.queue(state, Visibility.of(state, given.where))),
+        len(review.queue(parts.home, state, Visibility.of(state, given.where))),
     )
 
 
@@ -173,7 +173,7 @@ def list_projects(parts: Parts, given: shapes.Paged) -> Page[lookup.ProjectView]
 def review_queue(parts: Parts, given: shapes.Paged) -> Page[review.Item]:
     """What waits for a person's word."""
     state = parts.store.read()
-    return _page(review.queue(state, Visibility.of(state, given.where)), given, _same)
+    return _page(review.queue(parts.home, state, Visibility.of(state, given.where)), given, _same)
 
 
 @route("GET", "/memory/sessions")

@@ -1,7 +1,7 @@
 """What waits for a person's word: candidates, conflicts, stale memories, and offers."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import Literal
 
@@ -9,12 +9,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from curator.errors import NotFound
+from curator.home import Home
 from curator.language.forbidding import forbidden_by
 from curator.language.parsing import claim
 from curator.model import BY_HAND, Action, Category, Change, Entry, Link, Memory, Relation, Run, Setting, Status
 from curator.model.making import merged, retired
 from curator.model.setting import DECLINED
 from curator.model.views import MemoryView
+from curator.recall.effect import repeats_after_giving
 from curator.recall.scope import Visibility
 from curator.store.finding import find, with_free_slug
 from curator.store.state import State
@@ -44,21 +46,24 @@ class Item(Struct, frozen=True):
     command: str = ""
 
 
-def queue(state: State, visible: Visibility) -> list[Item]:
+def queue(home: Home, state: State, visible: Visibility) -> list[Item]:
+    unheeded = repeats_after_giving(home, visible.memories(state)).keys()
     return [
-        _item(kind, memory, others)
-        for kind, (memory, *others) in _waiting(state, visible)
+        _item(kind, memory, others, is_unheeded=memory.id in unheeded)
+        for kind, (memory, *others) in _waiting(state, visible, unheeded)
         if f"{DECLINED}{kind}:{memory.id}" not in state[Setting]
     ]
 
 
-def _item(kind: Kind, memory: Memory, others: list[Memory]) -> Item:
+def _item(kind: Kind, memory: Memory, others: list[Memory], *, is_unheeded: bool) -> Item:
     command = forbidden_by(memory.text) if kind == "rule" else ""
     reason = f"This forbids a command. Accept makes your agent ask before `{command}`." if command else MEANING[kind]
+    if kind == "rule" and is_unheeded and not command:
+        reason = "You had to say this again after your agent was given it. Accept makes it a rule."
     return Item(kind, memory.id, reason, MemoryView.of(memory), list(map(MemoryView.of, others)), command)
 
 
-def _waiting(state: State, visible: Visibility) -> Iterator[tuple[Kind, list[Memory]]]:
+def _waiting(state: State, visible: Visibility, unheeded: Collection[str]) -> Iterator[tuple[Kind, list[Memory]]]:
     live = {memory.id: memory for memory in visible.memories(state) if memory.live}
     for link in state[Link].values():
         if link.relation is Relation.CONTRADICTS and link.source in live and link.target in live:
@@ -67,7 +72,7 @@ def _waiting(state: State, visible: Visibility) -> Iterator[tuple[Kind, list[Mem
     for memory in guesses if visible.everything else guesses[:MOST_GUESSES]:
         yield "candidate", [memory]
     for memory in (memory for memory in live.values() if memory.status is Status.ACTIVE):
-        is_repeated = memory.category is Category.PREFERENCE and memory.times_said > 1
+        is_repeated = memory.id in unheeded or (memory.category is Category.PREFERENCE and memory.times_said > 1)
         if memory.stale:
             yield "stale", [memory]
         elif not (memory.rule or memory.shared_file or memory.secondhand) and (
@@ -104,7 +109,7 @@ def settle(store: Store, refs: Sequence[str], *, accept: bool, kind: str | None 
         changes: list[Change] = []
         for key in ids:
             memory = find(state, key)
-            item = _item_of(memory, state, kind)
+            item = _item_of(store.home, memory, state, kind)
             others = [state[Memory][view.id] for view in (item.memory, *item.others) if view.id != key]
             step = _accepted(item, memory, others, state, now) if accept else _rejected(item, memory, state, now)
             state = state.apply([Entry(state.seq + 1, now, run, tuple(step))])
@@ -115,10 +120,10 @@ def settle(store: Store, refs: Sequence[str], *, accept: bool, kind: str | None 
     return [find(store.read(), key) for key in ids]
 
 
-def _item_of(memory: Memory, state: State, kind: str | None) -> Item:
+def _item_of(home: Home, memory: Memory, state: State, kind: str | None) -> Item:
     if memory.status is Status.CANDIDATE and kind in (None, "candidate"):
         return Item("candidate", memory.id, "", MemoryView.of(memory))
-    for item in queue(state, Visibility(None, everything=True)):
+    for item in queue(home, state, Visibility(None, everything=True)):
         if memory.id in (item.id, *(other.id for other in item.others)) and kind in (None, item.kind):
             return item
     raise NotFound(f"{memory.id[:8]} is not waiting for review.", "`byheart review` lists what is.")

@@ -50,8 +50,13 @@ def of_session(home: Home, session: str) -> list[Injection]:
     return _read(_file(home, session))
 
 
+def by_session(home: Home) -> list[list[Injection]]:
+    """A subagent counts as a session."""
+    return [_read(file) for file in (home.run / "injections").glob("*")]
+
+
 def everything(home: Home) -> list[Injection]:
-    return [injection for file in (home.run / "injections").glob("*") for injection in _read(file)]
+    return [injection for given in by_session(home) for injection in given]
 
 
 def given(home: Home, session: str) -> set[str]:

@@ -3,6 +3,7 @@
 import json
 import shlex
 import subprocess
+from datetime import UTC, datetime, timedelta
 
 from tests.support import agents
 from tests.support.model_server import ModelServer, judging, operation
@@ -86,3 +87,24 @@ def test_claude_code_shows_the_notice_and_does_not_send_it_to_the_model(box, mod
     printed = agents.ask(box, "claude", "hello", "--output-format", "stream-json", "--verbose")
     assert "To take it back: byheart forget" in printed
     assert "To take it back" not in json.dumps(model.requests)
+
+
+def test_status_tells_what_was_given_and_offers_as_a_rule_what_had_to_be_said_again(box):
+    assert "nothing in 30 days" in box.text("status")
+    port = PORT.format(5432)
+    ids = [box.json("save", text, "--category", "entity")["id"] for text in (port, UTILS)]
+    box.serve()
+    box.injected("SessionStart", session_id="briefed")
+    assert UTILS in box.injected("UserPromptSubmit", session_id="prompted", prompt=UTILS)
+    prompted_at = datetime.now(UTC)
+    box.settle()
+    box.talk(name="briefed", start=datetime.now(UTC)).user(port)
+    box.talk(name="prompted", start=prompted_at - timedelta(seconds=5)).user(UTILS)
+    box.learn(port, UTILS)
+    given = box.json("status")["given"]
+    assert (given["sessions"], given["memories"]) == (2, 2)
+    assert [(repeat["memory"]["id"], repeat["sessions"]) for repeat in given["repeated"]] == [(ids[0], 1)]
+    assert "after your agent was given it" in box.text("review")
+    box.json(*box.text("status").rpartition("`byheart ")[2].strip("`\n").split())
+    assert [rule["text"] for rule in box.json("rule", "list")] == [port]
+    assert "a rule already" in box.text("status")
