@@ -23,7 +23,9 @@ def test_the_manuals_examples_run(box):
     (memory := box.root / ".claude/projects/-app/memory").mkdir(parents=True)
     (memory / "a.md").write_text("---\nname: A\ntype: user\n---\nLikes tabs.")
     box.json("curate", "--sample")
-    pages = "".join((DOCS / f"{name}.md").read_text() for name in ("curation", "agents", "recall", "upkeep", "data"))
+    pages = "".join(
+        (DOCS / f"{name}.md").read_text() for name in ("curation", "agents", "recall", "giving", "upkeep", "data")
+    )
     commands = re.findall(r"^byheart ([^>#\n]*)", "".join(re.findall(r"```sh\n(.*?)```", pages, re.S)), re.M)
     assert len(commands) > 20
     for command in commands:
