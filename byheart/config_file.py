@@ -3,7 +3,7 @@
 import difflib
 import os
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +16,10 @@ from curator.files import read_text, write_atomically
 LIMIT = 1 << 20
 
 
-def load(path: Path) -> Config:
+def load(path: Path, environment: Mapping[str, str] = os.environ) -> Config:
     """The file's settings over the defaults, and `BYHEART_JUDGE` over both."""
     config = _parse(_read(path), str(path))
-    if name := os.environ.get("BYHEART_JUDGE"):
+    if name := environment.get("BYHEART_JUDGE"):
         return with_judge(config, name)
     return config
 

@@ -2,10 +2,10 @@
 
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -32,52 +32,113 @@ from pipelines.upkeep import follow
 
 # A paid judge waits for a session to pause this long, so that it is called once and not after every reply.
 SETTLE_SECONDS = 600
+# The agent's last reply reaches its transcript a little after Stop, and events come in bursts.
+QUIET_SECONDS = 1.5
+_LONGEST_DELAY = 20
+
+Variables = tuple[tuple[str, str], ...]
 
 
 class Milestone(msgspec.Struct, frozen=True):
+    """`variables` are those of the hook's that say where transcripts are and who judges them."""
+
     event: str
     agent: str
     session: str
     cwd: str = ""
     transcript: str = ""
     at: datetime | None = None
+    variables: Variables | None = None
+
+
+@dataclass(frozen=True)
+class Group:
+    """The files of the milestones that have the same variables, oldest first."""
+
+    variables: Variables | None
+    files: Sequence[Path]
+
+    def dismiss(self) -> None:
+        for file in self.files:
+            file.unlink(missing_ok=True)
+
+
+@dataclass(frozen=True)
+class News:
+    """The transcripts that an environment leads to. A paid judge is still waiting for the `unsettled`."""
+
+    environment: Mapping[str, str]
+    ready: Sequence[discovery.Transcript]
+    unsettled: Sequence[discovery.Transcript]
+    look_again: Callable[[], Sequence[discovery.Transcript]]
+    only_replies: bool
 
 
 def waiting(home: Home) -> list[Path]:
     return sorted((home.run / "milestones").glob("*.json"))
 
 
-def catch_up(store: Store, indexes: Indexes, config: Config, *, files: Sequence[Path]) -> None:
-    """Track the sessions, then curate all that is new, whichever session it came from, and the agents' notes."""
+def once_quiet(home: Home, sleep: Callable[[float], object]) -> list[Path]:
+    """Those that wait, when no more have come for a moment."""
+    give_up = time.monotonic() + _LONGEST_DELAY
+    while True:
+        before = waiting(home)
+        sleep(QUIET_SECONDS)
+        if (now := waiting(home)) == before or time.monotonic() > give_up:
+            return now
+
+
+def grouped(files: Sequence[Path]) -> list[Group]:
+    groups: dict[Variables | None, list[Path]] = {}
+    for file in files:
+        milestone = _read(file)
+        groups.setdefault(milestone.variables if milestone else None, []).append(file)
+    return [Group(variables, own) for variables, own in groups.items()]
+
+
+def notice(store: Store, config: Config, files: Sequence[Path], environment: Mapping[str, str]) -> News:
+    """Track the sessions, follow their repositories, and find the transcripts, whichever session they are of."""
     milestones = track(store, config, files)
-    ready = partial(_ready, milestones, paid=is_paid(config.judge.name))
     for folder in {milestone.cwd for milestone in milestones if milestone.cwd}:
         follow(store, config, folder)
-    curate(store, indexes, config, transcripts=ready(), options=Options(look_again=ready))
-    notes = agent_notes.take_in(store, indexes, config)
+
+    def look() -> tuple[list[discovery.Transcript], list[discovery.Transcript]]:
+        paths = {milestone.transcript for milestone in milestones if os.path.isfile(milestone.transcript)}
+        found = [*discovery.discover(environment), *discovery.named(map(Path, sorted(paths)))]
+        unsettled = _unsettled(milestones, found) if is_paid(config.judge.name) else []
+        held = {transcript.path for transcript in unsettled}
+        return [transcript for transcript in found if transcript.path not in held], unsettled
+
+    return News(environment, *look(), lambda: look()[0], all(milestone.event == "Stop" for milestone in milestones))
+
+
+def catch_up(store: Store, indexes: Indexes, config: Config, *, news: News) -> None:
+    """Curate all that is ready, and the agents' notes. Consolidating is left to the caller."""
+    options = Options(look_again=news.look_again, consolidates=False)
+    curate(store, indexes, config, transcripts=news.ready, options=options)
+    notes = agent_notes.take_in(store, indexes, config, news.environment)
     for warning in notes.warnings if notes else ():
         Log(store.home).warning("reading the agents' notes", cause=warning)
     injections.expire(store.home)
 
 
-def _ready(milestones: Sequence[Milestone], *, paid: bool) -> list[discovery.Transcript]:
-    paths = {milestone.transcript for milestone in milestones if os.path.isfile(milestone.transcript)}
-    transcripts = [*discovery.discover(), *discovery.named(map(Path, sorted(paths)))]
-    if not paid:
-        return transcripts
+def _unsettled(milestones: Sequence[Milestone], found: Sequence[discovery.Transcript]) -> list[discovery.Transcript]:
     closed = {m.session for m in milestones if m.event in ("SessionEnd", "PreCompact") and m.session}
     done = {os.path.realpath(m.transcript) for m in milestones if m.session in closed}
     settled = (time.time() - SETTLE_SECONDS) * 1e9
-    return [t for t in transcripts if t.modified < settled or t.path in done or any(s in t.path for s in closed)]
+    return [t for t in found if not (t.modified < settled or t.path in done or any(s in t.path for s in closed))]
+
+
+def _read(file: Path) -> Milestone | None:
+    with suppress(OSError, ValueError, msgspec.DecodeError):
+        at = datetime.fromtimestamp(int(file.name.partition("-")[0]) / 1e9, UTC)
+        return replace(msgspec.json.decode(file.read_bytes(), type=Milestone), at=at)
+    return None
 
 
 def track(store: Store, config: Config, files: Sequence[Path]) -> list[Milestone]:
     """Bring the sessions up to date. Doing it twice for the same files changes nothing."""
-    milestones = []
-    for file in files:
-        with suppress(OSError, ValueError, msgspec.DecodeError):
-            at = datetime.fromtimestamp(int(file.name.partition("-")[0]) / 1e9, UTC)
-            milestones.append(replace(msgspec.json.decode(file.read_bytes(), type=Milestone), at=at))
+    milestones = [milestone for file in files if (milestone := _read(file))]
     kept = [
         milestone
         for milestone in milestones

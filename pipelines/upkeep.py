@@ -29,13 +29,18 @@ class _Mark(msgspec.Struct, frozen=True):
     seq: int = 0
 
 
-def after_curating(store: Store, indexes: Indexes, config: Config) -> None:
-    """None of this may fail the run that it follows."""
-    from pipelines.consolidate.evolve import evolve, is_due
+def is_consolidation_due(store: Store, config: Config) -> bool:
+    from pipelines.consolidate.evolve import is_due
 
-    follow_all(store, config, with_news=True)
+    return is_due(store, config.consolidation)
+
+
+def consolidate(store: Store, indexes: Indexes, config: Config) -> None:
+    """If it is due. It must not fail the run that it follows."""
+    from pipelines.consolidate.evolve import evolve
+
     with _logging_failure(store):
-        if is_due(store, config.consolidation):
+        if is_consolidation_due(store, config):
             evolve(store, indexes, config, projects=None)
 
 

@@ -69,18 +69,25 @@ def _respond_in_dialect(event: str, agent: str, payload: bytes) -> bytes:
 
 
 def _act(event: str, agent: str, payload: bytes) -> bytes:
-    root = wire.home()
+    root, is_noted = wire.home(), False
     if event in MILESTONES or wire.enabled("BYHEART_OTR"):
         from byheart.hooks import milestones
 
         try:
-            milestones.note(root, event, agent, payload, is_milestone=event in MILESTONES)
+            is_noted = milestones.note(root, event, agent, payload, is_milestone=event in MILESTONES)
         except OSError as error:  # A full disk should not cost the agent its brief.
             _log(event, error)
-    return _ask(root, event, agent, payload) if event in QUESTIONS else b""
+    try:
+        return _ask(root, event, agent, payload, starts_server=not is_noted) if event in QUESTIONS else b""
+    finally:
+        if is_noted:  # Last, so that nothing that it starts competes with the answer.
+            try:
+                milestones.announce(root)
+            except OSError as error:
+                _log(event, error)
 
 
-def _ask(root: str, event: str, agent: str, payload: bytes) -> bytes:
+def _ask(root: str, event: str, agent: str, payload: bytes, *, starts_server: bool) -> bytes:
     if wire.enabled("BYHEART_NO_SERVER"):
         _signal.setitimer(_signal.ITIMER_REAL, DEADLINE_WITHOUT_SERVER)
         return _ask_a_child(event, agent, payload, "full")
@@ -96,7 +103,8 @@ def _ask(root: str, event: str, agent: str, payload: bytes) -> bytes:
         try:
             return _ask_a_child(event, agent, payload, "snapshot")
         finally:
-            wire.start_server(root)
+            if starts_server:
+                wire.start_server(root)
     else:
         if status == wire.OK:
             return reply

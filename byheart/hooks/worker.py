@@ -1,10 +1,16 @@
-"""The one background process that curates for the hooks. It is started holding the worker's lock."""
+"""The process that curates what the server does not: `LOCK [MILESTONE]`. It is started holding the worker's lock.
+
+The server names the last milestone that it hands over. Started by a hook, it goes on until none is left.
+"""
 
 import os
+import signal
 import sys
 import time
 from pathlib import Path
 
+from byheart import config_file
+from byheart.hooks.milestones import environment_with
 from byheart.opening import open_unattended
 from byheart.server import wire
 from curator.errors import as_byheart_error
@@ -12,47 +18,42 @@ from curator.home import Home
 from curator.log import Log
 from pipelines import milestones
 from pipelines.curate.outcome import record_failure
-
-# The agent's last reply reaches its transcript a little after Stop, and events come in bursts.
-QUIET_SECONDS = 1.5
-_LONGEST_DELAY = 20
+from pipelines.upkeep import consolidate
 
 
 def main() -> None:
     home = Home.from_environment()
     lock: int | None = int(sys.argv[1])
+    os.set_inheritable(int(sys.argv[1]), False)
     os.nice(10)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # So that a judge's CLI is ended too.
+    if handed := [Path(name) for name in sys.argv[2:]]:
+        for group in milestones.grouped([file for file in milestones.waiting(home) if file <= handed[0]]):
+            if handed[0] in group.files:
+                _catch_up(home, group)
+        return
     while lock is not None:
-        os.set_inheritable(lock, False)
-        waiting = _wait_for_quiet(home)
-        succeeded = _catch_up(home, waiting)
-        for path in waiting if succeeded else ():
-            path.unlink(missing_ok=True)
+        waiting = milestones.once_quiet(home, time.sleep)
+        for group in milestones.grouped(waiting):
+            _catch_up(home, group)
         os.close(lock)
         # A hook that came just before the lock was released started no worker of its own. What failed waits for one.
         is_more = bool(set(milestones.waiting(home)).difference(waiting))
         lock = wire.claim(str(home.root), "worker") if is_more else None
 
 
-def _catch_up(home: Home, waiting: list[Path]) -> bool:
+def _catch_up(home: Home, group: milestones.Group) -> None:
     try:
-        parts = open_unattended(home)
-        milestones.catch_up(parts.store, parts.indexes, parts.config, files=waiting)
+        parts, environment = open_unattended(home), environment_with(group.variables)
+        config = config_file.load(home.config, environment)
+        news = milestones.notice(parts.store, config, group.files, environment)
+        milestones.catch_up(parts.store, parts.indexes, config, news=news)
+        consolidate(parts.store, parts.indexes, config)
         parts.close()
+        group.dismiss()
     except Exception as error:  # Nobody watches this process, so even a bug has to reach the user.
         Log(home).fault("background curation failed")
         record_failure(home, str(as_byheart_error(error)))
-        return False
-    return True
-
-
-def _wait_for_quiet(home: Home) -> list[Path]:
-    give_up = time.monotonic() + _LONGEST_DELAY
-    while True:
-        before = milestones.waiting(home)
-        time.sleep(QUIET_SECONDS)
-        if (now := milestones.waiting(home)) == before or time.monotonic() > give_up:
-            return now
 
 
 if __name__ == "__main__":

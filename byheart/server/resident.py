@@ -56,12 +56,14 @@ def main() -> None:
     server = _Server(str(path), responder)
     for work in (server.serve_forever, responder.keep_fresh):
         threading.Thread(target=work, daemon=True).start()
+    responder.capture.start()
     while not server.leaving.wait(_TICK_SECONDS) and path.exists() and home.run.exists() and not responder.is_idle():
         pass
     with suppress(OSError):
         path.unlink()
     time.sleep(0.05)  # For the reply to whoever asked us to stop.
     with suppress(Exception):
+        responder.capture.finish()
         responder.close()
     os._exit(0)  # A thread may be waiting for another process's lock.
 

@@ -1,5 +1,6 @@
 """What the resident server does with a request, and between requests."""
 
+import json
 import math
 import os
 import sys
@@ -14,6 +15,7 @@ from byheart import __version__
 from byheart.hooks.answer import Hook, answer
 from byheart.opening import Parts, open_unattended
 from byheart.server import wire
+from byheart.server.capture import Capture
 from byheart.server.questions import Request, ServerStatus, answer_here
 from curator.config import Config
 from curator.errors import ByheartError, as_byheart_error
@@ -39,6 +41,8 @@ class Responder:
         self._heard = threading.local()
         self._filled: object = None
         self._web: Any = None
+        self._stale = threading.Event()
+        self.capture = Capture(home, lambda: self.parts, self._stale.set)
 
     @property
     def parts(self) -> Parts:
@@ -63,6 +67,9 @@ class Responder:
                 return wire.OK, answer(
                     parts.store, parts.indexes, parts.config, hook=Hook(event, agent, body, float(deadline))
                 )
+            if kind == "milestone":
+                self.capture.hear(json.loads(body))  # msgspec refuses a value that is not UTF-8.
+                return wire.OK, b""
             if kind == "web":
                 return wire.OK, msgspec.json.encode(self._start_web(int(detail)))
             result = answer_here(self.parts, msgspec.json.decode(body, type=Request))
@@ -78,7 +85,7 @@ class Responder:
 
     def is_idle(self) -> bool:
         config = self._opened[1].config if self._opened else Config()
-        return time.monotonic() - self._last_used > config.server.idle_seconds
+        return time.monotonic() - self._last_used > config.server.idle_seconds and not self.capture.is_busy
 
     def warm_up(self) -> None:
         lance.preload()
@@ -99,7 +106,8 @@ class Responder:
                 if repr(error) != last_fault:
                     self._log.fault("refreshing failed")
                 last_fault = repr(error)
-            time.sleep(0.05 if busy else self._pause())
+            self._stale.wait(0.05 if busy else self._pause())
+            self._stale.clear()
 
     def close(self) -> None:
         if self._opened and self.home.run.exists():

@@ -9,7 +9,13 @@ import sys
 
 from byheart import __version__
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from subprocess import Popen
+
 OK, FAILED, OTHER_VERSION = b"0", b"1", b"2"
+WORKER = "byheart.hooks.worker"
 # sun_path holds 104 bytes on macOS.
 _LONGEST_SOCKET_PATH = 100
 
@@ -83,26 +89,31 @@ def start_once(root: str, name: str, module: str) -> bool:
     """Start the module, detached, unless one runs. The child inherits the lock, so racers start no second one."""
     if (lock := claim(root, name)) is None:
         return False
-    import subprocess
     import warnings
 
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ResourceWarning)  # It is meant to outlive us.
-            subprocess.Popen(
-                [sys.executable, "-P", "-m", module, str(lock)],
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                cwd="/",
-                env=os.environ
-                | {"BYHEART_HOME": root, "BYHEART_OFF": "1", "OPENBLAS_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "2"},
-                pass_fds=[lock],
-                start_new_session=True,
-            )
+            start(root, module, lock, os.environ)
     finally:
         os.close(lock)
     return True
+
+
+def start(root: str, module: str, lock: int, environment: "Mapping[str, str]", *arguments: str) -> "Popen[bytes]":
+    import subprocess
+
+    own = {"BYHEART_HOME": root, "BYHEART_OFF": "1", "OPENBLAS_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "2"}
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", module, str(lock), *arguments],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        cwd="/",
+        env={**environment, **own},
+        pass_fds=[lock],
+        start_new_session=True,
+    )
 
 
 def start_server(root: str) -> bool:

@@ -66,6 +66,7 @@ class Archive:
         return self.query(lambda table: int(table.count_rows()), 0)
 
     def sync(self) -> None:
+        self._written.clear()  # The table is about to have them, and a server outlives a restore.
         self._tables.attempt(TABLE, self._sync)
 
     def expire(self, now: datetime) -> None:

@@ -18,7 +18,7 @@ from pipelines.curate.backlog import backlog
 from pipelines.curate.outcome import record_outcome
 from pipelines.curate.report import Options, Report
 from pipelines.readers.discovery import Transcript
-from pipelines.upkeep import after_curating, follow_all
+from pipelines.upkeep import consolidate, follow_all
 
 if TYPE_CHECKING:
     from pipelines.curate.stages import Stages
@@ -64,7 +64,9 @@ def curating(store: Store, indexes: Indexes, config: Config, *, run: Run, option
         stages = Stages.lasting(store, indexes, config, run=run, options=options)
         yield stages
         prepare_search(store, indexes, stages.report)
-        after_curating(store, indexes, config)
+        follow_all(store, config, with_news=True)
+        if options.consolidates:
+            consolidate(store, indexes, config)
         stages.report.sum_up(store.read())
         store.checkpoint()
     report = stages.report

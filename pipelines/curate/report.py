@@ -37,6 +37,8 @@ class Options:
     only: str | None = None
     # Lists the transcripts anew, so that what is said during a long run does not wait for its end.
     look_again: Callable[[], Sequence[Transcript]] = tuple
+    # Whether consolidation follows, if it is due.
+    consolidates: bool = True
 
 
 class Report(Struct):

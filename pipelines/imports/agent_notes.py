@@ -1,7 +1,8 @@
 """The notes that Claude Code and Codex keep for themselves, read so that they reach the other agents."""
 
+import os
 import socket
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -20,23 +21,24 @@ from pipelines.readers.discovery import CLAUDE, CODEX, agent_home
 _READ = "notes:"
 
 
-def take_in(store: Store, indexes: Indexes | None, config: Config) -> Imported | None:
+def take_in(store: Store, indexes: Indexes | None, config: Config, environment: Mapping[str, str] = os.environ) -> Imported | None:
     """None if nothing has changed. A failure is a warning: it must not fail the curation that it follows."""
     if not config.imports.agent_notes:
         return None
     # A bare `undo` passes over upkeep.
     run = Run.new("upkeep")
     try:
-        changed = list(_changed(store, config))
+        changed = list(_changed(store, config, environment))
         return _import(store, indexes, config, run=run, changed=changed) if changed else None
     except (ByheartError, OSError) as error:
         return Imported(run.id, "", warnings=[f"The agents' notes were not read: {as_byheart_error(error)}"])
 
 
-def _changed(store: Store, config: Config) -> Iterator[tuple[str, Path, Setting]]:
-    folders = [(CLAUDE, path / "memory") for path in sorted((agent_home(CLAUDE) / "projects").glob("*/"))]
-    if agent_home(CODEX).is_dir():
-        folders.append((CODEX, agent_home(CODEX) / "memories"))
+def _changed(store: Store, config: Config, environment: Mapping[str, str]) -> Iterator[tuple[str, Path, Setting]]:
+    claude, codex = agent_home(CLAUDE, environment), agent_home(CODEX, environment)
+    folders = [(CLAUDE, path / "memory") for path in sorted((claude / "projects").glob("*/"))]
+    if codex.is_dir():
+        folders.append((CODEX, codex / "memories"))
     settings = store.read()[Setting]
     for agent, folder in folders:
         with suppress(FileNotFoundError):  # The agent is at work on it, and the next run will see the result.

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from functools import cache
@@ -58,20 +58,21 @@ class Transcript:
         return cls(path, agent, status.st_size, status.st_mtime_ns)
 
 
-def agent_home(agent: str) -> Path:
+def agent_home(agent: str, environment: Mapping[str, str] = os.environ) -> Path:
     """Where it keeps its settings."""
     variable, default, below = _HOMES[agent]
-    return Path(os.environ.get(variable) or default).expanduser() / below
+    return _expanded(environment.get(variable) or default, environment) / below
 
 
-def folders() -> list[tuple[str, str]]:
+def folders(environment: Mapping[str, str] = os.environ) -> list[tuple[str, str]]:
     """Each agent, with a folder in which it keeps transcripts."""
-    places = [(agent, agent_home(agent) / name) for agent, name in _FOLDERS] + [(OPENCODE, _opencode_data())]
-    return [(agent, os.path.realpath(folder)) for agent, folder in places]
+    places = [(agent, agent_home(agent, environment) / name) for agent, name in _FOLDERS]
+    data = _expanded(environment.get("XDG_DATA_HOME") or "~/.local/share", environment)
+    return [(agent, os.path.realpath(folder)) for agent, folder in (*places, (OPENCODE, data / "opencode"))]
 
 
-def discover() -> list[Transcript]:
-    return [transcript for agent, folder in folders() for transcript in _of_agent(agent, folder)]
+def discover(environment: Mapping[str, str] = os.environ) -> list[Transcript]:
+    return [found for agent, folder in folders(environment) for found in _of_agent(agent, folder, environment)]
 
 
 def named(paths: Iterable[Path | str]) -> Iterator[Transcript]:
@@ -103,16 +104,17 @@ def is_gone(path: str) -> bool:
     return not (path.startswith(remote.PREFIX) or os.path.exists(path) or opencode_database.database_of(path))
 
 
-def _opencode_data() -> Path:
-    return Path(os.environ.get("XDG_DATA_HOME") or "~/.local/share").expanduser() / "opencode"
+def _expanded(path: str, environment: Mapping[str, str]) -> Path:
+    first, _, rest = path.partition("/")
+    return Path(environment["HOME"], rest) if first == "~" and environment.get("HOME") else Path(path).expanduser()
 
 
-def _of_agent(agent: str, folder: str) -> list[Transcript]:
+def _of_agent(agent: str, folder: str, environment: Mapping[str, str]) -> list[Transcript]:
     """Cursor and OpenCode keep much else beside their transcripts, such as whole repositories."""
     if agent == CURSOR:
         return [found for below in Path(folder).glob(f"*/{TRANSCRIPTS}") for found in _under(str(below), agent)]
     if agent == OPENCODE:
-        paths = [*Path(folder).glob("opencode*.db"), Path(folder, os.environ.get("OPENCODE_DB", ""))]
+        paths = [*Path(folder).glob("opencode*.db"), Path(folder, environment.get("OPENCODE_DB", ""))]
         databases = dict.fromkeys(os.path.realpath(path) for path in paths if path.is_file())
         return [session for database in databases for session in _sessions(database)]
     return list(_under(folder, agent))

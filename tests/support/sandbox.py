@@ -131,7 +131,7 @@ class Sandbox:
         self.json("context", "--query", "warm up the model")
 
     def settle(self):
-        """Wait for the background worker to finish."""
+        """Wait until what the hooks have noted is curated, by the server or by a worker."""
 
         def is_idle():
             if (lock := wire.claim(str(self.home), "worker")) is not None:
@@ -142,7 +142,7 @@ class Sandbox:
         eventually(is_idle)
 
     def close(self):
-        if (self.home / "run/worker.lock").exists():
+        if (self.home / "run/milestones").exists():
             self.settle()
         self.invoke("server", "stop")
 
