@@ -18,6 +18,7 @@ from tests.support.workload import ERRANDS
 
 REPLAYED = 12
 REPLIES = 40
+COMMIT_EVERY = 5
 OTHER_TRANSCRIPTS = 2000
 IDLE_SECONDS = 20
 
@@ -79,6 +80,8 @@ def replay(box, family, sessions, most=REPLIES):
         for prompt, exchange in exchanges(records)[: most - len(replies)]:
             prompts.append(spent_on(box, family, "UserPromptSubmit", session_id=name, prompt=prompt))
             path = append(box, name, exchange)
+            if len(replies) % COMMIT_EVERY == COMMIT_EVERY - 1:
+                box.git("commit", "--allow-empty", "-m", "Go on")
             replies.append(spent_on(box, family, "Stop", session_id=name, transcript_path=str(path)))
     for label, costs in (("session starts", starts), ("prompts", prompts), ("replies", replies)):
         figures = f"mean {mean(costs):.2f}, median {median(costs):.2f}, first {costs[0]:.2f}, most {max(costs):.2f}"

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 
 import msgspec
@@ -19,6 +20,8 @@ from curator.store import projects
 from curator.store.store import Store
 
 _GIT_FILES = ("logs/HEAD", "HEAD", "FETCH_HEAD", "packed-refs", "refs/heads")
+# Entries that did not concern a repository, before its mark is moved past them anyway.
+_MOST_BEHIND = 32
 
 
 class _Mark(msgspec.Struct, frozen=True):
@@ -71,18 +74,33 @@ def follow(store: Store, config: Config, folder: str, *, with_news: bool = False
 
     if is_excluded(config.privacy, folder):
         return
-    project = projects.locate(store.read()[Project], folder)
-    take_in(store, project, repository.root)
     state = store.read()
-    if (mark.signature, mark.history) == (signature, state.history):
+    project, is_as_it_was = (
+        projects.locate(state[Project], folder),
+        (mark.signature, mark.history) == (signature, state.history),
+    )
+    if not is_as_it_was or (repository.root / SHARED).is_dir():
+        take_in(store, project, repository.root)
+        state = store.read()
+    if is_as_it_was:
         changed = (state[Memory].get(key) for key in sorted(state.memories_changed(mark.seq)))
         memories = [memory for memory in changed if memory and memory.project == project.name]
+        if not memories and state.seq - mark.seq < _MOST_BEHIND:
+            return
     else:
         memories = state.memories_of(project.name)
-    check_anchors(store, memories, repository.root)
+    check_anchors(store, (memory for memory in memories if memory.anchors or _names_code(memory.text)), repository.root)
     if state.history and store.home.cache.exists():
         with suppress(OSError):
             write_atomically(path, msgspec.json.encode(_Mark(signature, state.history, state.seq)), durable=False)
+
+
+@lru_cache(maxsize=1 << 15)
+def _names_code(text: str) -> bool:
+    """Most memories do not, and the server would find that out again after every git commit."""
+    from curator.code import names_in
+
+    return bool(names_in(text))
 
 
 @contextmanager
@@ -94,6 +112,10 @@ def _logging_failure(store: Store) -> Iterator[None]:
 
 
 def _signature(root: Path) -> str:
-    shared = (*(root / SHARED).glob("*.md"), *(root / SHARED).glob("memory/*.md"))
-    paths = (*(root / ".git" / name for name in _GIT_FILES), *shared)
-    return digest(*(f"{path.name}:{path.lstat().st_mtime_ns}" for path in paths if path.exists()))
+    has_shared = (root / SHARED).is_dir()
+    shared = (*(root / SHARED).glob("*.md"), *(root / SHARED).glob("memory/*.md")) if has_shared else ()
+    stamps = []
+    for path in (*(f"{root}/.git/{name}" for name in _GIT_FILES), *shared):
+        with suppress(OSError):
+            stamps.append(f"{os.path.basename(path)}:{os.lstat(path).st_mtime_ns}")
+    return digest(*stamps)

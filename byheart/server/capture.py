@@ -165,9 +165,7 @@ class Capture:
         is_small = len(due) <= _MOST_FILES and sum(unread_bytes(state, t) for t in due) <= _MOST_BYTES
         if due and not (is_free and is_small):
             return behind
-        if len(due) < len(behind):
-            news = replace(news, ready=due)
-        milestones.catch_up(store, parts.indexes, config, news=replace(news, look_again=tuple))
+        milestones.catch_up(store, parts.indexes, config, news=replace(news, ready=due, look_again=tuple))
         return [] if due and is_consolidation_due(store, config) else None
 
     def _hand_over(self, group: Group, environment: Mapping[str, str], lock: int) -> None:

@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from byheart import __version__
@@ -13,7 +14,9 @@ from byheart.server import wire
 from byheart.server.responder import Responder
 from curator.home import Home
 
-_TICK_SECONDS = 0.5
+_TICK_SECONDS = 2
+# A hook gives the interpreter's lock up at every system call, and waits this long to have it back from a busy thread.
+_SWITCH_SECONDS = 0.0002
 _LARGEST_REQUEST = 32 << 20
 
 
@@ -54,7 +57,8 @@ def main() -> None:
     path = Path(wire.socket_path(str(home.root)))
     path.unlink(missing_ok=True)  # We hold the lock, so it is a dead server's.
     server = _Server(str(path), responder)
-    for work in (server.serve_forever, responder.keep_fresh):
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    for work in (partial(server.serve_forever, poll_interval=3600), responder.keep_fresh):
         threading.Thread(target=work, daemon=True).start()
     responder.capture.start()
     while not server.leaving.wait(_TICK_SECONDS) and path.exists() and home.run.exists() and not responder.is_idle():

@@ -1,5 +1,6 @@
 """What the resident server does with a request, and between requests."""
 
+import gc
 import json
 import math
 import os
@@ -26,8 +27,10 @@ from curator.model import Memory
 from curator.recall.relevance import relevance
 from curator.recall.scope import Visibility
 from curator.store import lance
+from curator.store.state import State
 
-_REFRESH_SECONDS = 1.0
+# A hook looks at the store itself, and a round of capture wakes the thread, so this is only for other writers.
+_REFRESH_SECONDS = 3.0
 _FILL = 256
 
 
@@ -39,7 +42,8 @@ class Responder:
         self._opened: tuple[bytes, Parts] | None = None
         self._opening = threading.Lock()
         self._heard = threading.local()
-        self._filled: object = None
+        self._seen: object = None
+        self._filled: tuple[Parts, str, int] | None = None
         self._web: Any = None
         self._stale = threading.Event()
         self.capture = Capture(home, lambda: self.parts, self._stale.set)
@@ -91,6 +95,7 @@ class Responder:
         lance.preload()
         with suppress(ByheartError, OSError):  # The first request reports it.
             self.parts.store.read()
+        gc.freeze()  # A full collection over all that is loaded would stop a hook for longer than it takes.
         self.touch()
 
     def keep_fresh(self) -> None:
@@ -135,15 +140,25 @@ class Responder:
         parts = self.parts
         parts.store.pull()
         state = parts.store.read()
-        if (seen := (state, parts.indexes.archive.stamps())) != self._filled:
-            done = index(parts.store, parts.indexes, _FILL)
-            if done.pending and done.embedded:
-                return True
-            self._filled = seen
-            for latest in list(state[Memory].values())[-1:]:
-                relevance(parts.indexes, state, Visibility(latest.project), prompt="load the model and the index")
-            parts.close()
+        if (seen := (parts, state, parts.indexes.archive.stamps())) == self._seen:
+            return False
+        changed = self._changed_memories(parts, state)
+        done = index(parts.store, parts.indexes, _FILL, among=changed)
+        if done.pending and done.embedded:
+            return True
+        self._seen = seen
+        if not done.pending:
+            self._filled = (parts, state.history, state.seq)
+        for latest in changed[-1:]:
+            relevance(parts.indexes, state, Visibility(latest.project), prompt="load the model and the index")
+        parts.close()
         return False
+
+    def _changed_memories(self, parts: Parts, state: State) -> list[Memory]:
+        """Since they all had their vectors."""
+        if self._filled is None or self._filled[:2] != (parts, state.history):
+            return list(state[Memory].values())
+        return [state[Memory][key] for key in state.memories_changed(self._filled[2]) if key in state[Memory]]
 
     def _notice(self, text: str) -> None:
         getattr(self._heard, "notices", []).append(text)

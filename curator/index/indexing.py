@@ -1,6 +1,6 @@
 """Bringing the search indexes and the vectors up to date."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from msgspec import Struct
 
@@ -23,21 +23,26 @@ def index(
     most: int = 10**9,
     *,
     progress: Callable[[int, int], None] = lambda done, total: None,
+    among: Sequence[Memory] | None = None,
 ) -> Indexed:
-    """Embed up to `most` texts. Each model has tables of its own, and the last model's go once the new are whole."""
+    """Embed up to `most` texts. Each model has tables of its own, and the last model's go once the new are whole.
+
+    `among` are the memories that may lack a vector, where the caller knows.
+    """
     state = store.read()
-    memories, embedder, done = list(state[Memory].values()), indexes.embedder, 0
+    count, embedder, done = len(state[Memory]), indexes.embedder, 0
+    memories = list(state[Memory].values()) if among is None else among
     if not state.history:
         return Indexed(embedder.name if embedder else None, 0, 0, 0, 0)
     indexes.texts.sync(state)
     passages = indexes.archive.count()
     if embedder is None:
-        return Indexed(None, len(memories), passages, 0, 0)
+        return Indexed(None, count, passages, 0, 0)
     total = len(indexes.vectors.missing(memories)) + len(indexes.passage_vectors.missing())
 
-    def advance(count: int) -> None:
+    def advance(more: int) -> None:
         nonlocal done
-        progress(done := done + count, total)
+        progress(done := done + more, total)
 
     indexes.vectors.fill(memories, most, advance)
     indexes.vectors.save()
@@ -47,4 +52,4 @@ def index(
         for name in indexes.tables.names():
             if name.startswith(("vectors-", "passages-")) and name not in own:
                 indexes.tables.drop(name)
-    return Indexed(embedder.name, len(memories), passages, done, max(0, total - done))
+    return Indexed(embedder.name, count, passages, done, max(0, total - done))

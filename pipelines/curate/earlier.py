@@ -1,6 +1,7 @@
 """What was said in a project before: read back from the archive and from the memories' receipts."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import groupby
 
 from msgspec.structs import replace
@@ -111,5 +112,7 @@ def turn_of(receipt: Receipt) -> Turn:
     return Turn(receipt.turn, receipt.speaker, receipt.quote, receipt.said_at, undated=receipt.undated)
 
 
-def _as_remarks(turn: Turn, kept: Passage | Receipt, project: str | None) -> list[Remark]:
-    return [replace(remark, origin=kept.origin) for remark in gather(Excerpt((turn,), 0, project, kept.source))]
+@lru_cache(maxsize=2 * _LATEST)  # The server goes through the same ones for every reply.
+def _as_remarks(turn: Turn, kept: Passage | Receipt, project: str | None) -> tuple[Remark, ...]:
+    excerpt = Excerpt((turn,), 0, project, kept.source)
+    return tuple(replace(remark, origin=kept.origin) for remark in gather(excerpt))

@@ -21,7 +21,9 @@ from pipelines.readers.discovery import CLAUDE, CODEX, agent_home
 _READ = "notes:"
 
 
-def take_in(store: Store, indexes: Indexes | None, config: Config, environment: Mapping[str, str] = os.environ) -> Imported | None:
+def take_in(
+    store: Store, indexes: Indexes | None, config: Config, environment: Mapping[str, str] = os.environ
+) -> Imported | None:
     """None if nothing has changed. A failure is a warning: it must not fail the curation that it follows."""
     if not config.imports.agent_notes:
         return None

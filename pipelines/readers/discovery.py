@@ -97,11 +97,16 @@ def named(paths: Iterable[Path | str]) -> Iterator[Transcript]:
 
 
 def is_transcript(name: str, agent: str = "") -> bool:
-    return bool(re.fullmatch(_PATTERNS.get(agent) or "|".join(_PATTERNS.values()), name, re.I))
+    return bool(_pattern(agent).fullmatch(name))
 
 
 def is_gone(path: str) -> bool:
     return not (path.startswith(remote.PREFIX) or os.path.exists(path) or opencode_database.database_of(path))
+
+
+@cache
+def _pattern(agent: str) -> re.Pattern[str]:
+    return re.compile(_PATTERNS.get(agent) or "|".join(_PATTERNS.values()), re.I)
 
 
 def _expanded(path: str, environment: Mapping[str, str]) -> Path:
@@ -121,15 +126,23 @@ def _of_agent(agent: str, folder: str, environment: Mapping[str, str]) -> list[T
 
 
 def _under(folder: str, agent: str) -> Iterator[Transcript]:
-    for parent, _, names in os.walk(folder):
-        for name in names:
-            try:
-                if is_transcript(name, agent):
-                    yield Transcript.at(os.path.join(parent, name), agent)
-                elif not agent and fnmatch(name, "opencode*.db"):
-                    yield from _sessions(os.path.join(parent, name))
-            except FileNotFoundError:
-                continue  # The agent has just deleted it.
+    """Every reply walks these folders, so it does without the extra calls of `os.walk`."""
+    pattern = _pattern(agent)
+    try:
+        entries = list(os.scandir(folder))
+    except OSError:
+        return
+    for entry in entries:
+        try:
+            if entry.is_dir():
+                yield from () if entry.is_symlink() else _under(entry.path, agent)
+            elif pattern.fullmatch(entry.name):
+                status = entry.stat()
+                yield Transcript(entry.path, agent, status.st_size, status.st_mtime_ns)
+            elif not agent and fnmatch(entry.name, "opencode*.db"):
+                yield from _sessions(entry.path)
+        except FileNotFoundError:
+            continue  # The agent has just deleted it.
 
 
 def _sessions(database: str) -> list[Transcript]:

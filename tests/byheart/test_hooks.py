@@ -121,7 +121,7 @@ def test_the_server_gives_way_to_a_newer_version(box):
     eventually(lambda: not box.json("server", "status")["running"])
 
 
-def test_a_burst_of_stops_is_curated_by_one_worker(box):
+def test_a_burst_of_stops_is_curated_in_one_run(box):
     box.talk().user("Never commit directly to main.")
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda _: box.hook("Stop"), range(200)))

@@ -5,6 +5,7 @@ is sure of.
 import math
 from collections.abc import Sequence
 from datetime import datetime
+from functools import lru_cache
 
 from msgspec.structs import replace
 
@@ -38,6 +39,8 @@ _REASONS = {
     Form.CAUSE: "the cause of a fault",
 }
 _CATEGORIES = {Form.CHOICE: Category.DECISION, Form.TRAP: Category.CASE, Form.CAUSE: Category.CASE}
+# Every batch of a project is held against the same earlier messages.
+_sentences = lru_cache(maxsize=8192)(sentences)
 
 
 class LocalJudge:
@@ -73,7 +76,8 @@ class LocalJudge:
         strong = [saying for saying in new if not saying.is_weak]
         if any(kind_of(saying.kinds) is not None for saying in strong):  # One habit is asked for in many words.
             memories |= _habits(gathered.memories)
-        said = [(sentence, remark) for remark in gathered.earlier for sentence in sentences(remark.turn.text)]
+        before = gathered.earlier if strong else ()
+        said = [(sentence, remark) for remark in before for sentence in _sentences(remark.turn.text)]
         like = {said[i][1].id: said[i][1] for i in sorted(_like(strong, [sentence for sentence, _ in said], _EARLIER))}
         earlier = [saying for remark in like.values() for saying in sayings_in(remark, self._encoder)]
         earlier = [saying for saying in earlier if not saying.is_weak]
