@@ -115,7 +115,7 @@ def _signature(root: Path) -> str:
     has_shared = (root / SHARED).is_dir()
     shared = (*(root / SHARED).glob("*.md"), *(root / SHARED).glob("memory/*.md")) if has_shared else ()
     stamps = []
-    for path in (*(f"{root}/.git/{name}" for name in _GIT_FILES), *shared):
+    for path in (*(f"{root}/.git/{name}" for name in _GIT_FILES), *map(str, shared)):
         with suppress(OSError):
             stamps.append(f"{os.path.basename(path)}:{os.lstat(path).st_mtime_ns}")
     return digest(*stamps)

@@ -1,5 +1,6 @@
 """What the resident server does with a request, and between requests."""
 
+import ctypes
 import gc
 import json
 import math
@@ -31,6 +32,7 @@ from curator.store.state import State
 
 # A hook looks at the store itself, and a round of capture wakes the thread, so this is only for other writers.
 _REFRESH_SECONDS = 3.0
+_BACKLOG_SECONDS = 0.25
 _FILL = 256
 
 
@@ -133,25 +135,30 @@ class Responder:
             return {"url": self._web.url, "token": self._web.token}
 
     def _pause(self) -> float:
-        return max(_REFRESH_SECONDS, self._opened[1].store.journal.pause if self._opened else 0)
+        usual = _BACKLOG_SECONDS if self.capture.has_a_worker else _REFRESH_SECONDS
+        return max(usual, self._opened[1].store.journal.pause if self._opened else 0)
 
     def _refresh(self) -> bool:
         """Says whether more is left to do."""
         parts = self.parts
         parts.store.pull()
         state = parts.store.read()
-        if (seen := (parts, state, parts.indexes.archive.stamps())) == self._seen:
+        is_backlog = self.capture.has_a_worker
+        if (seen := (parts, state, is_backlog or parts.indexes.archive.stamps())) == self._seen:
             return False
         changed = self._changed_memories(parts, state)
-        done = index(parts.store, parts.indexes, _FILL, among=changed)
-        if done.pending and done.embedded:
-            return True
+        # Indexing a backlog's passages takes the lock that a prompt needs, so it waits for the worker's end.
+        if not is_backlog:
+            done = index(parts.store, parts.indexes, _FILL, among=changed)
+            if done.pending and done.embedded:
+                return True
+            if not done.pending:
+                self._filled = (parts, state.history, state.seq)
         self._seen = seen
-        if not done.pending:
-            self._filled = (parts, state.history, state.seq)
         for latest in changed[-1:]:
             relevance(parts.indexes, state, Visibility(latest.project), prompt="load the model and the index")
         parts.close()
+        _release_freed_memory()
         return False
 
     def _changed_memories(self, parts: Parts, state: State) -> list[Memory]:
@@ -162,3 +169,9 @@ class Responder:
 
     def _notice(self, text: str) -> None:
         getattr(self._heard, "notices", []).append(text)
+
+
+def _release_freed_memory() -> None:
+    """glibc would keep tens of megabytes from loading a model or compacting a table."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)

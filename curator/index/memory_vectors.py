@@ -26,7 +26,7 @@ class MemoryVectors:
         self._known: dict[str, NDArray[np.floating]] = {}
         self._unsaved: set[str] = set()
         self._stamp = ""
-        self._matrices: dict[int, tuple[Sequence[Memory], int, Vectors]] = {}
+        self._matrices: dict[str, tuple[Sequence[Memory], int, Vectors]] = {}
         self._lock = threading.RLock()
 
     def embed(self, texts: Sequence[str]) -> Vectors | None:
@@ -69,14 +69,19 @@ class MemoryVectors:
         Pass the state's own lists: the result is kept for them.
         """
         self._load()
-        kept = self._matrices.get(id(memories))
-        if kept is None or kept[1] != len(self._known) or (most and not kept[2].any(axis=1).all()):
+        kept = self._matrices.get(first := memories[0].id if memories else "")  # A list's new version replaces the old.
+        if (
+            kept is None
+            or kept[0] is not memories
+            or kept[1] != len(self._known)
+            or (most and not kept[2].any(axis=1).all())
+        ):
             self.fill(memories, most)
             zero = np.zeros(width, np.float32)
             rows = [self._known.get(digest(memory.text), zero) for memory in memories]
             kept = (memories, len(self._known), np.array(rows, np.float32).reshape(-1, width))
             with self._lock:
-                self._matrices = dict([*list(self._matrices.items())[-7:], (id(memories), kept)])
+                self._matrices = dict([*list(self._matrices.items())[-7:], (first, kept)])
         return kept[2]
 
     def complete_matrix(self, memories: Sequence[Memory]) -> Vectors | None:
