@@ -112,14 +112,15 @@ def notice(store: Store, config: Config, files: Sequence[Path], environment: Map
     return News(environment, *look(), lambda: look()[0], all(milestone.event == "Stop" for milestone in milestones))
 
 
-def catch_up(store: Store, indexes: Indexes, config: Config, *, news: News) -> None:
-    """Curate all that is ready, and the agents' notes. Consolidating is left to the caller."""
+def catch_up(store: Store, indexes: Indexes, config: Config, *, news: News) -> bool:
+    """Curate all that is ready, and the agents' notes. Says whether it read a transcript. It does not consolidate."""
     options = Options(look_again=news.look_again, consolidates=False)
-    curate(store, indexes, config, transcripts=news.ready, options=options)
+    report = curate(store, indexes, config, transcripts=news.ready, options=options)
     notes = agent_notes.take_in(store, indexes, config, news.environment)
     for warning in notes.warnings if notes else ():
         Log(store.home).warning("reading the agents' notes", cause=warning)
     injections.expire(store.home)
+    return report.files > 0
 
 
 def _unsettled(milestones: Sequence[Milestone], found: Sequence[discovery.Transcript]) -> list[discovery.Transcript]:

@@ -17,7 +17,9 @@ from curator.errors import as_byheart_error
 from curator.home import Home
 from curator.log import Log
 from pipelines import milestones
+from pipelines.curate.curate import leased
 from pipelines.curate.outcome import record_failure
+from pipelines.curate.report import Options
 from pipelines.upkeep import consolidate
 
 
@@ -30,25 +32,26 @@ def main() -> None:
     if handed := [Path(name) for name in sys.argv[2:]]:
         for group in milestones.grouped([file for file in milestones.waiting(home) if file <= handed[0]]):
             if handed[0] in group.files:
-                _catch_up(home, group)
+                _catch_up(home, group, is_handed=True)
         return
     while lock is not None:
         waiting = milestones.once_quiet(home, time.sleep)
         for group in milestones.grouped(waiting):
-            _catch_up(home, group)
+            _catch_up(home, group, is_handed=False)
         os.close(lock)
         # A hook that came just before the lock was released started no worker of its own. What failed waits for one.
         is_more = bool(set(milestones.waiting(home)).difference(waiting))
         lock = wire.claim(str(home.root), "worker") if is_more else None
 
 
-def _catch_up(home: Home, group: milestones.Group) -> None:
+def _catch_up(home: Home, group: milestones.Group, *, is_handed: bool) -> None:
     try:
         parts, environment = open_unattended(home), environment_with(group.variables)
         config = config_file.load(home.config, environment)
         news = milestones.notice(parts.store, config, group.files, environment)
-        milestones.catch_up(parts.store, parts.indexes, config, news=news)
-        consolidate(parts.store, parts.indexes, config)
+        if milestones.catch_up(parts.store, parts.indexes, config, news=news) or is_handed:
+            with leased(parts.store, Options()):
+                consolidate(parts.store, parts.indexes, config)
         parts.close()
         group.dismiss()
     except Exception as error:  # Nobody watches this process, so even a bug has to reach the user.

@@ -217,3 +217,12 @@ def test_a_change_of_the_config_holds_for_the_next_reply(box, served):
     reply(box, box.talk().user(RULE))
     box.settle()
     assert box.texts() == [FACT]
+
+
+def test_consolidation_that_falls_due_goes_to_a_worker(box, served):
+    box.configure("[consolidation]\nhours = 0\nnew_memories = 2")
+    workers = watch_for_workers(box)
+    reply(box, box.talk().user(RULE))
+    box.settle()
+    assert len(workers()) == 1
+    assert box.json("consolidate", "--check-only")["new_memories"] == 0
