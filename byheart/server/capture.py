@@ -67,10 +67,6 @@ class Capture:
     def is_busy(self) -> bool:
         return self._is_at_work or self._woken.is_set() or bool(self._pauses)
 
-    @property
-    def has_a_worker(self) -> bool:
-        return self._worker is not None
-
     def start(self) -> None:
         self._thread.start()
 

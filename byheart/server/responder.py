@@ -32,7 +32,6 @@ from curator.store.state import State
 
 # A hook looks at the store itself, and a round of capture wakes the thread, so this is only for other writers.
 _REFRESH_SECONDS = 3.0
-_BACKLOG_SECONDS = 0.25
 _FILL = 256
 
 
@@ -135,26 +134,22 @@ class Responder:
             return {"url": self._web.url, "token": self._web.token}
 
     def _pause(self) -> float:
-        usual = _BACKLOG_SECONDS if self.capture.has_a_worker else _REFRESH_SECONDS
-        return max(usual, self._opened[1].store.journal.pause if self._opened else 0)
+        return max(_REFRESH_SECONDS, self._opened[1].store.journal.pause if self._opened else 0)
 
     def _refresh(self) -> bool:
         """Says whether more is left to do."""
         parts = self.parts
         parts.store.pull()
         state = parts.store.read()
-        is_backlog = self.capture.has_a_worker
-        if (seen := (parts, state, is_backlog or parts.indexes.archive.stamps())) == self._seen:
+        if (seen := (parts, state, parts.indexes.archive.stamps())) == self._seen:
             return False
         changed = self._changed_memories(parts, state)
-        # Indexing a backlog's passages takes the lock that a prompt needs, so it waits for the worker's end.
-        if not is_backlog:
-            done = index(parts.store, parts.indexes, _FILL, among=changed)
-            if done.pending and done.embedded:
-                return True
-            if not done.pending:
-                self._filled = (parts, state.history, state.seq)
+        done = index(parts.store, parts.indexes, _FILL, among=changed)
+        if done.pending and done.embedded:
+            return True
         self._seen = seen
+        if not done.pending:
+            self._filled = (parts, state.history, state.seq)
         for latest in changed[-1:]:
             relevance(parts.indexes, state, Visibility(latest.project), prompt="load the model and the index")
         parts.close()
