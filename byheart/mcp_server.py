@@ -23,6 +23,7 @@ from curator.model import Category, Source
 from curator.model.memory import NOTE_KEEPERS
 from curator.model.requests import Scope, SearchRequest
 from curator.model.views import MemoryView
+from curator.recall.archive_hint import archive_has_more
 from curator.recall.fence import attribution, fenced
 from curator.recall.resuming import resumption
 from curator.recall.workplaces import Here
@@ -44,8 +45,13 @@ def build(parts: Parts) -> MCPServer:
     def search(context: Context, query: str, limit: int = 8, archive: bool = False) -> str:
         """Search what earlier sessions learned. Gives short results with ids. archive: also what was said verbatim."""
         asked = replace(scope, reader=_reader(context))
-        hits = ask(parts, SearchRequest(query, asked, max(1, min(limit, 50)), within="all" if archive else "memories"))
-        return fenced(f"- [{hit.id[:8]}] {shorten(hit.text, 200)}{_whose(hit)}" for hit in hits) or "Nothing found."
+        request = SearchRequest(query, asked, max(1, min(limit, 50)), within="all" if archive else "memories")
+        hits = ask(parts, request)
+        cut = {hit.id: " (cut short: get has the rest)" for hit in hits if len(hit.text) > 400}
+        found = fenced(f"- [{hit.id[:8]}] {shorten(hit.text, 400)}{cut.get(hit.id, '')}{_whose(hit)}" for hit in hits)
+        if archive_has_more(functools.partial(ask, parts), request, hits):
+            return f"{found or 'Nothing found in the memories.'}\nThe archive has a match: search with archive=true."
+        return found or "Nothing found."
 
     @tool
     def get(ids: list[str]) -> str:

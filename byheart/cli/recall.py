@@ -1,8 +1,10 @@
 """search, context and timeline."""
 
+import shlex
 import sys
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Any
 
 import click
@@ -10,7 +12,7 @@ import click
 from byheart.cli import options
 from byheart.cli.command import Command
 from byheart.cli.memory_lines import heading, in_full, passage_heading
-from byheart.cli.output import Styled, dim, line, show, styled
+from byheart.cli.output import Styled, dim, line, show, styled, wants_json
 from byheart.server.client import ask
 from curator.clock import now, parse_moment
 from curator.errors import BadUsage, NotFound
@@ -19,6 +21,7 @@ from curator.language.text import one_line, shorten, well_formed
 from curator.model import Memory
 from curator.model.requests import ContextRequest, SearchRequest
 from curator.model.views import Context, Hit, MemoryHit
+from curator.recall.archive_hint import archive_has_more
 
 _SNIPPET = 240
 
@@ -55,15 +58,40 @@ def search_command(
     given["agent"] = {"claude": "claude-code"}.get(given["agent"], given["agent"])
     parts = options.open_in_step()
     for text in (decode(row).strip() for row in sys.stdin.buffer) if batch else [well_formed(" ".join(query))]:
-        hits = ask(parts, SearchRequest(text, options.here(project, all_projects), **given))
+        request = SearchRequest(text, options.here(project, all_projects), **given)
+        hits = ask(parts, request)
         if not hits:
-            options.hint_at_a_move(parts.store, options.here(project, all_projects))
-        show(hits, lambda hits, text=text: _hit_lines(hits, text, form == "full"))  # type: ignore[misc]
+            options.hint_at_a_move(parts.store, request.scope)
+        has_more = archive_has_more(partial(ask, parts), request, hits)
+        if hits or wants_json():
+            show(hits, partial(_hit_lines, query=text, full=form == "full"))
+        else:
+            click.echo("Nothing found in the memories." if has_more else _nothing(request))
+        if has_more:
+            pointer = line(f"The archive has a match: {_in_the_archive(request)}")
+            click.echo(pointer, err=wants_json())
+
+
+def _nothing(request: SearchRequest) -> str:
+    return "Nothing found." if request.scope.all_projects else "Nothing found. Try other words, or --all-projects."
+
+
+def _in_the_archive(request: SearchRequest) -> str:
+    """The same search there, as a command."""
+    words = ["byheart", "search", "--in", "archive"]
+    if request.scope.all_projects:
+        words.append("--all-projects")
+    flags = {"--project": request.scope.project, "--agent": request.agent}
+    flags["--mode"] = None if request.mode == "hybrid" else request.mode
+    for flag, moment in (("--since", request.since), ("--until", request.until), ("--as-of", request.as_of)):
+        flags[flag] = moment.isoformat(timespec="seconds") if moment else None
+    words += [word for flag, value in flags.items() if value for word in (flag, value)]
+    if request.query.startswith("-"):
+        words.append("--")
+    return shlex.join([*words, one_line(request.query)])
 
 
 def _hit_lines(hits: list[Hit], query: str, full: bool) -> Iterator[str]:
-    if not hits:
-        yield "Nothing found. Try --in all, or --all-projects."
     for hit in hits:
         if isinstance(hit, MemoryHit) and full:
             yield from in_full(hit, _highlighted(hit.text, query, None))

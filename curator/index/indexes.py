@@ -71,8 +71,10 @@ class Indexes:
     @cached_property
     def passage_vectors(self) -> PassageVectors:
         from curator.index.passage_vectors import PassageVectors
+        from curator.index.word_signs import WordEmbedder
 
-        return PassageVectors(self.archive, self.tables, self.vectors.space, self.vectors.embed)
+        words = self.embedder if isinstance(self.embedder, WordEmbedder) else None
+        return PassageVectors(self.archive, self.tables, self.vectors.space, self.vectors.embed, words=words)
 
     def save(self) -> None:
         """Keep the vectors that were made."""

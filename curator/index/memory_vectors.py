@@ -14,6 +14,18 @@ from curator.language.text import digest
 from curator.model import Memory
 
 _BATCH = 64
+# No query here has to do with any of the statements.
+_QUERIES = ("yaml parser", "how is the disk encrypted", "meeting notes", "thread deadlock", "what does the banner say")
+_STATEMENTS = (
+    "Bump the copyright year.",
+    "The cache expires hourly.",
+    "Never push to main.",
+    "Rename the helper and update its callers.",
+    "The build takes four minutes on a laptop.",
+    "Add a column for the customer's country.",
+    "The request times out behind the proxy.",
+    "Keep functions short and well named.",
+)
 
 
 class MemoryVectors:
@@ -28,6 +40,7 @@ class MemoryVectors:
         self._stamp = ""
         self._matrices: dict[int, tuple[Sequence[Memory], int, Vectors]] = {}
         self._lock = threading.RLock()
+        self._floor: float | None = None
 
     def embed(self, texts: Sequence[str]) -> Vectors | None:
         """None, with a notice, while there is no model."""
@@ -38,6 +51,12 @@ class MemoryVectors:
         except ModelUnavailable as error:
             self._notify(f"{error.cause} Only text search works for now; vectors are filled in later. {error.hint}")
             return None
+
+    def floor(self) -> float:
+        """The cosine of a query to a text that has nothing to do with it: about 0.05 for MiniLM, and 0.75 for E5."""
+        if self._floor is None and (vectors := self.embed(_QUERIES + _STATEMENTS)) is not None:
+            self._floor = min(0.95, float((vectors[: len(_QUERIES)] @ vectors[len(_QUERIES) :].T).mean()))
+        return self._floor or 0.0
 
     def missing(self, memories: Sequence[Memory]) -> list[str]:
         self._load()

@@ -13,10 +13,13 @@ from curator.errors import ModelUnavailable
 from curator.index.embedder import Vectors, normalised
 from curator.index.model_files import RETRY_SECONDS, model_file
 from curator.index.onnx_model import open_model
+from curator.index.word_signs import packed
+from curator.language.terms import content_terms
 
 MINILM = "Xenova/all-MiniLM-L6-v2"
 # MiniLM was trained on texts of this length.
 MAX_TOKENS = 128
+_MOST_CHARACTERS = 12 * MAX_TOKENS
 
 
 class OnnxEmbedder:
@@ -30,14 +33,18 @@ class OnnxEmbedder:
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         # One at a time: an int8 model scales by the whole batch, so a vector would depend on its neighbours.
-        return np.stack([self._one(text[: MAX_TOKENS * 12]) for text in texts])
+        return np.stack([self._one(text[:_MOST_CHARACTERS])[0] for text in texts])
 
-    def _run(self, text: str) -> Vectors:
+    def word_signs(self, text: str) -> bytes:
+        return self._one(text[:_MOST_CHARACTERS])[1]
+
+    def _run(self, text: str) -> tuple[Vectors, bytes]:
         tokenizer, session = self._load()
         ids = np.array([tokenizer.encode(text).ids], dtype=np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         hidden = session.run(None, {given.name: inputs[given.name] for given in session.get_inputs()})[0]
-        return normalised(hidden[0].mean(axis=0))
+        telling = [_is_telling(tokenizer.id_to_token(token)) for token in ids[0, 1:-1].tolist()]
+        return normalised(hidden[0].mean(axis=0)), packed(hidden[0, 1:-1][telling])
 
     def _load(self) -> tuple[Any, Any]:
         with self._loading:
@@ -52,3 +59,9 @@ class OnnxEmbedder:
                     self._failure = (time.monotonic(), error)
                     raise
             return self._loaded
+
+
+@lru_cache(maxsize=1 << 14)
+def _is_telling(token: str) -> bool:
+    """Not punctuation, nor a word such as "the". ## marks the rest of a word."""
+    return token.startswith("##") or bool(content_terms(token))

@@ -1,11 +1,13 @@
 """The passages' vectors: a LanceDB table for each model, filled in order, so that it can stop and go on anywhere."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from curator.index.archive import TABLE, Archive, filter_columns
 from curator.index.embedder import Vectors
 from curator.index.tables import IndexTables, highest
+from curator.index.word_signs import WordEmbedder
 from curator.model import Passage
 
 _BATCH = 256
@@ -18,9 +20,17 @@ _ROWS_PER_PARTITION = 1024
 
 class PassageVectors:
     def __init__(
-        self, archive: Archive, tables: IndexTables, space: str, embed: Callable[[list[str]], Vectors | None]
+        self,
+        archive: Archive,
+        tables: IndexTables,
+        space: str,
+        embed: Callable[[list[str]], Vectors | None],
+        *,
+        words: WordEmbedder | None,
     ) -> None:
-        self.table = f"{TABLE}-{space}"
+        """With `words`, each row also has the signs of its words' vectors."""
+        self.table = f"{TABLE}-{space}-words" if words else f"{TABLE}-{space}"
+        self._words = words
         self._archive = archive
         self._tables = tables
         self._embed = embed
@@ -48,19 +58,22 @@ class PassageVectors:
             passages = self._archive.where(lambda col, _, start=start: col("n").isin(numbers[start : start + _BATCH]))  # type: ignore[misc]
             if (vectors := self._embed([passage.text for passage in passages])) is None:
                 break
-            self._tables.attempt(self.table, lambda passages=passages, vectors=vectors: self.add(passages, vectors))  # type: ignore[misc]
+            signs = [self.signs_of(passage.text) for passage in passages]
+            self._tables.attempt(self.table, partial(self.add, passages, vectors, signs))
             done += len(passages)
             advance(len(passages))
         if done:
             self._tables.attempt(self.table, lambda: self.tidy(now=done > 8 * _BATCH))
         return done
 
-    def add(self, passages: list[Passage], vectors: Vectors) -> None:
+    def add(self, passages: list[Passage], vectors: Vectors, signs: list[bytes]) -> None:
         import pyarrow as pa
 
         rows = pa.table(
             filter_columns(passages) | {"vector": pa.FixedSizeListArray.from_arrays(vectors.ravel(), vectors.shape[1])}
         )
+        if self._words:
+            rows = rows.append_column("signs", pa.array(signs, pa.binary()))
         with self._tables.writing():
             done = highest(self._tables.open(self.table), "n")  # Another process may have been at the same ones.
             if skipped := sum(passage.n <= done for passage in passages):
@@ -70,7 +83,7 @@ class PassageVectors:
 
     def tidy(self, *, now: bool) -> None:
         """Build the approximate index once the table is large, and again each time that it has grown fourfold."""
-        from lancedb.index import Bitmap, IvfSq
+        from lancedb.index import Bitmap, BTree, IvfSq
 
         with self._tables.writing():
             self._tables.tidy(self.table, now=now)
@@ -80,9 +93,25 @@ class PassageVectors:
                     for old in held:
                         table.drop_index(old)
                     table.create_index("project", config=Bitmap())
+                    table.create_index("n", config=BTree())
                     partitions = max(rows // _ROWS_PER_PARTITION, int(rows**0.5))
                     config = IvfSq(distance_type="dot", num_partitions=partitions, max_iterations=15, sample_rate=64)
                     table.create_index("vector", config=config, name=name)
+
+    def signs_of(self, text: str) -> bytes:
+        """For a text that has just been embedded."""
+        return self._words.word_signs(text) if self._words else b""
+
+    def signs(self, numbers: list[int]) -> dict[int, bytes]:
+        def look() -> dict[int, bytes]:
+            if not (self._words and numbers and (table := self._tables.open(self.table))):
+                return {}
+            from lancedb.expr import col
+
+            found = table.search().where(col("n").isin(numbers)).select(["n", "signs"]).limit(None).to_arrow()
+            return dict(zip(found["n"].to_pylist(), found["signs"].to_pylist(), strict=True))
+
+        return self._tables.attempt(self.table, look)
 
     def near(self, vector: Vectors, condition: Any, limit: int, *, exact: bool = False) -> dict[int, float]:
         """Cosines by passage number, best first."""

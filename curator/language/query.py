@@ -66,6 +66,11 @@ class Query:
         ]
 
 
+def is_keywords(text: str) -> bool:
+    """Rather than a question."""
+    return len(text.split()) < 4
+
+
 def parse(text: str) -> Query:
     text = text[:LONGEST]
     parser = _Parser(text)

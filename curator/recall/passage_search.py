@@ -1,9 +1,5 @@
-"""Searching the archive.
+"""Searching the archive: words and vectors make a shortlist, which is then read and scored."""
 
-A conversation answers over several turns, so a match lends its neighbours some of its score.
-"""
-
-import re
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import reduce
@@ -13,32 +9,31 @@ from typing import Any
 from curator.index import text_index
 from curator.index.embedder import Vectors
 from curator.index.indexes import Indexes
-from curator.language.query import Query
+from curator.language.query import LONGEST, Query, is_keywords
+from curator.language.redaction import redact
 from curator.model import Passage, Project, Speaker
 from curator.model.requests import SearchRequest
-from curator.recall.dates import nearness
+from curator.recall.bearing import Bearing
+from curator.recall.passage_ranking import (
+    KEYWORDS,
+    QUESTION,
+    REACH,
+    Matches,
+    Weights,
+    own_score,
+    plain_parts,
+    question_parts,
+    thread,
+)
 from curator.store.store import Store
 
 _DEPTH = 100
-_UNRELATED = 0.15
 _FILL = 256
-_LABEL = re.compile(r"([^\W\d][\w.-]{1,20}): ")
-_WHO = {
-    Speaker.PERSON: r"\b(?:did i|i (?:said|told|asked|wrote))\b",
-    Speaker.ASSISTANT: r"\b(?:did you|you (?:said|told|suggested))\b",
-    Speaker.TOOL: r"\b(?:error|command)\b",
-}
-
-
-@dataclass(frozen=True)
-class Weights:
-    """Rounded from a search on LoCoMo; benchmarks/locomo.py shows what each is worth."""
-
-    text: float = 1.0
-    vector: float = 0.6
-    neighbours: tuple[float, ...] = (0.5, 0.45)
-    date: float = 0.8
-    speaker: float = 0.6
+# Fetching rows is the dearest step.
+_SHORTLIST = 150
+_BEST_BY_WORDS = 10
+# More than all the other parts together.
+_EXACT = 20.0
 
 
 @dataclass(frozen=True)
@@ -56,78 +51,67 @@ def search_passages(
     project: str | None,
     query: Query,
     vector: Vectors | None,
-    weights: Weights = Weights(),
+    bearing: Bearing | None = None,
+    weights: Weights = QUESTION,
 ) -> list[Found]:
-    if request.category or request.tags or not indexes.archive.query(bool, False):
+    """With no `bearing`, the caller judges what is found. The `weights` are for a question."""
+    if request.category or request.tags or not (among := indexes.archive.count()):
         return []
     depth, condition = max(_DEPTH, request.limit), _condition(store, indexes, request, project=project)
-    texts: dict[int, float] = {}
-    cosines: dict[int, float] = {}
-    if vector is None or request.mode != "vector":
-        texts = _by_words(indexes, query, condition, depth)
-    if vector is not None:
-        if len(indexes.passage_vectors.missing()) <= _FILL:
-            indexes.passage_vectors.fill(_FILL)
-        cosines = {
-            n: cosine
-            for n, cosine in indexes.passage_vectors.near(vector, condition, depth).items()
-            if cosine >= _UNRELATED
-        }
-    by_text, by_vector = _scaled(texts, depth, 0.0), _scaled(cosines, depth, _UNRELATED)
-    matched = texts.keys() if query.is_strict and request.mode != "vector" else texts.keys() | cosines.keys()
-    own = {n: weights.text * by_text.get(n, 0) + weights.vector * by_vector.get(n, 0) for n in matched}
-
+    texts = _by_words(indexes, query, condition, depth) if vector is None or request.mode != "vector" else {}
+    cosines = {} if vector is None else _by_vector(indexes, vector, condition, depth)
     # Only a question is answered by the turns around its words. A keyword or an operator wants the words themselves.
-    spread = () if query.is_strict or len(request.query.split()) < 4 or request.mode != "hybrid" else weights.neighbours
-    shares = {step * side: share for step, share in enumerate(spread, 1) for side in (-1, 1)}
-    rough: dict[int, float] = defaultdict(float, own)
-    for n, score in own.items():
-        for step, share in shares.items():
-            rough[n + step] += share * score
-    numbers = sorted(rough, key=lambda n: -rough[n])[: 3 * request.limit]  # Fetching rows is the dearest step.
-    passages = (
-        indexes.archive.where(
-            lambda col, _: col("n").isin(numbers) if condition is None else col("n").isin(numbers) & condition
-        )
-        if numbers
-        else []
-    )
-    passages = [passage for passage in passages if query.matches(passage.text)]
-    return _rescored(store, request, passages, own, shares, (by_text, by_vector), weights)
-
-
-def _rescored(
-    store: Store,
-    request: SearchRequest,
-    passages: list[Passage],
-    own: dict[int, float],
-    shares: dict[int, float],
-    scaled: tuple[dict[int, float], dict[int, float]],
-    weights: Weights,
-) -> list[Found]:
-    thread = {passage.n: passage.source.session or passage.origin for passage in passages}
-    asked = set(re.findall(r"[\w.-]*\w", request.query.lower()))
-    meant = {speaker for speaker, words in _WHO.items() if re.search(words, request.query, re.I)}
+    is_question = request.mode == "hybrid" and not (query.is_strict or is_keywords(request.query))
+    floor = indexes.vectors.floor() if cosines else 0.0
+    matches = Matches(_scaled(texts, depth, 0.0), _scaled(cosines, depth, floor))
+    matched = list(texts if query.is_strict and request.mode != "vector" else texts | cosines)
+    numbers = _shortlist(matches, matched, request.limit, is_question=is_question)
+    if len(texts) == depth and bearing and (whole := bearing.whole):
+        numbers += _by_words(indexes, whole, condition, depth)
+    passages = [p for p in _fetched(indexes, numbers, condition) if query.matches(p.text)]
+    shown = {p.n for p in passages if bearing is None or bearing.holds(p.text, cosines.get(p.n), among=among)}
+    if not shown:
+        return []
+    parts = plain_parts(request.query[:LONGEST], passages, matches, store.clock())
+    if is_question:
+        asked = b"" if vector is None else indexes.passage_vectors.signs_of(redact(request.query[:LONGEST]))
+        signs = indexes.passage_vectors.signs(numbers) if asked else {}
+        parts |= question_parts(query, passages, matches, asked_signs=asked, signs=signs)
+        threads = {thread(p) for p in passages if p.n in shown}
+        shown = {p.n for p in passages if thread(p) in threads}
+    weighted = {
+        name: (getattr(weights if is_question else KEYWORDS, name) * part).tolist() for name, part in parts.items()
+    }
     found = []
-    for passage, near in zip(
-        passages, nearness(request.query, [p.said_at for p in passages], store.clock()), strict=True
-    ):
-        n, label = passage.n, _LABEL.match(passage.text)
-        parts = {
-            "text": weights.text * scaled[0].get(n, 0),
-            "vector": weights.vector * scaled[1].get(n, 0),
-            "neighbours": sum(
-                share * own.get(n + step, 0)
-                for step, share in shares.items()
-                if thread.get(n + step, thread[n]) == thread[n]
-            ),
-        }
-        if n in own or parts["neighbours"]:
-            parts["date"] = weights.date * near
-            spoke = passage.speaker in meant or bool(label and label[1].lower() in asked)
-            parts["speaker"] = weights.speaker * spoke * sum(parts.values())
-            found.append(Found(passage, sum(parts.values()), parts))
+    for i, passage in enumerate(passages):
+        if passage.n in shown:
+            own = {name: part[i] for name, part in weighted.items()}
+            own["exact"] = _EXACT if bearing and bearing.is_exact(passage.text) else 0.0
+            found.append(Found(passage, sum(own.values()), own))
     return sorted(found, key=lambda item: (-item.score, item.passage.n))[: request.limit]
+
+
+def _shortlist(matches: Matches, matched: list[int], limit: int, *, is_question: bool) -> list[int]:
+    rough: dict[int, float] = defaultdict(float)
+    for n in matched:
+        score = own_score(matches, n)
+        for step, share in REACH.items() if is_question else [(0, 1.0)]:
+            rough[n - step] += share * score
+    size = max(_SHORTLIST, limit) if is_question else 3 * limit
+    return sorted(rough, key=lambda n: -rough[n])[:size] + list(matches.by_text)[:_BEST_BY_WORDS]
+
+
+def _fetched(indexes: Indexes, numbers: list[int], condition: Any) -> list[Passage]:
+    def wanted(col: Any, _: Any) -> Any:
+        return col("n").isin(numbers) if condition is None else col("n").isin(numbers) & condition
+
+    return indexes.archive.where(wanted) if numbers else []
+
+
+def _by_vector(indexes: Indexes, vector: Vectors, condition: Any, depth: int) -> dict[int, float]:
+    if len(indexes.passage_vectors.missing()) <= _FILL:
+        indexes.passage_vectors.fill(_FILL)
+    return indexes.passage_vectors.near(vector, condition, depth)
 
 
 def _by_words(indexes: Indexes, query: Query, condition: Any, depth: int) -> dict[int, float]:
@@ -143,9 +127,9 @@ def _by_words(indexes: Indexes, query: Query, condition: Any, depth: int) -> dic
 
 def _scaled(scores: dict[int, float], depth: int, floor: float) -> dict[int, float]:
     """From 1 for the best to 0 for one that was not found, so that BM25 and cosines can be added."""
-    floor = 0.99 * min(scores.values()) if len(scores) >= depth else floor
+    floor = max(floor, 0.99 * min(scores.values())) if len(scores) >= depth else floor
     reach = max(max(scores.values(), default=0) - floor, 1e-9)
-    return {n: (score - floor) / reach for n, score in scores.items()}
+    return {n: max(0.0, score - floor) / reach for n, score in scores.items()}
 
 
 def _condition(store: Store, indexes: Indexes, request: SearchRequest, *, project: str | None) -> Any:

@@ -1,4 +1,7 @@
-"""Search. Memories are ranked by BM25 and by vectors, fused by reciprocal rank; so are memories and passages."""
+"""Search. Memories are ranked by BM25 and by vectors, fused by reciprocal rank; so are memories and passages.
+
+An exact match comes first, and what does not bear on the query is left out.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -9,11 +12,13 @@ from msgspec.structs import replace
 from curator.index.embedder import Vectors
 from curator.index.indexes import Indexes
 from curator.index.memory_texts import searchable
+from curator.language.matching import is_exact
 from curator.language.query import LONGEST, Query, parse
 from curator.language.redaction import redact
 from curator.model import Memory, Status
 from curator.model.requests import SearchRequest
 from curator.model.views import Hit, MemoryHit, PassageHit, memory_fields, passage_fields
+from curator.recall.bearing import Bearing
 from curator.recall.nearby import Cosines
 from curator.recall.passage_search import search_passages
 from curator.recall.scope import Admits, Visibility, project_of
@@ -21,8 +26,8 @@ from curator.store.state import State
 from curator.store.store import Store
 
 RANK_OFFSET = 60
-# Below this MiniLM pairs texts that have nothing to do with each other.
-_UNRELATED = 0.15
+# More than any fused rank.
+_EXACT = 1.0
 # Another tool's record comes before the person's own words only where it matches clearly better.
 _SECONDHAND = 0.7
 _FILL = 500
@@ -40,7 +45,10 @@ def search(store: Store, indexes: Indexes, request: SearchRequest) -> list[Hit]:
         return _reranked(indexes, request, hits)[: request.limit]
     visible = Visibility.of(state, request.scope)
     vectors = indexes.vectors.embed([redact(request.query[:LONGEST])]) if request.mode != "text" else None
-    memories = _memories(indexes, state, request, visible, query, vectors) if request.within != "archive" else []
+    bearing = Bearing(indexes, request, query, has_vector=vectors is not None)
+    memories: list[Hit] = []
+    if request.within != "archive":
+        memories = _memories(indexes, state, request, visible=visible, query=query, vectors=vectors, bearing=bearing)
     if request.within == "memories":
         return memories
     found = search_passages(
@@ -50,6 +58,7 @@ def search(store: Store, indexes: Indexes, request: SearchRequest) -> list[Hit]:
         project=project_of(state, request.scope),
         query=query,
         vector=None if vectors is None else vectors[0],
+        bearing=bearing,
     )
     passages: list[Hit] = [
         PassageHit(**passage_fields(f.passage), score=round(f.score, 4), explain=_parts(request, f.parts))
@@ -58,7 +67,7 @@ def search(store: Store, indexes: Indexes, request: SearchRequest) -> list[Hit]:
     if request.within == "archive":
         return passages
     both = [
-        replace(hit, score=round(1 / (RANK_OFFSET + rank), 6))
+        replace(hit, score=round(1 / (RANK_OFFSET + rank) + _EXACT * bearing.is_exact(hit.text), 6))
         for hits in (memories, passages)
         for rank, hit in enumerate(hits, 1)
     ]
@@ -66,29 +75,48 @@ def search(store: Store, indexes: Indexes, request: SearchRequest) -> list[Hit]:
 
 
 def _memories(
-    indexes: Indexes, state: State, request: SearchRequest, visible: Visibility, query: Query, vectors: Vectors | None
+    indexes: Indexes,
+    state: State,
+    request: SearchRequest,
+    *,
+    visible: Visibility,
+    query: Query,
+    vectors: Vectors | None,
+    bearing: Bearing,
 ) -> list[Hit]:
     def admits(memory: Memory) -> bool:
         return visible.sees(memory) and _passes(memory, request) and query.matches(searchable(memory))
 
-    depth, rankings = max(50, request.limit), {}
+    def by_words(words: Query) -> Ranking:
+        return _ranked(partial(indexes.texts.match, state, words, visible.owners), admits, depth)
+
+    depth, lists, rankings = max(50, request.limit), visible.lists(state), {}
     if vectors is None or request.mode == "hybrid":
-        rankings["text"] = _ranked(partial(indexes.texts.match, state, query, visible.owners), admits, depth)
+        rankings["text"] = by_words(query)
+        if len(rankings["text"]) >= depth and bearing.whole:
+            known = {memory.id for memory, _ in rankings["text"]}
+            rankings["text"] += [pair for pair in by_words(bearing.whole) if pair[0].id not in known]
+    cosines = Cosines(indexes.vectors, lists, vectors, fill=_FILL)
     if vectors is not None:
         matched = {memory.id for memory, _ in rankings["text"]} if query.is_strict and rankings else None
-        cosines = Cosines(indexes.vectors, visible.lists(state), vectors, fill=_FILL)
-        near = _ranked(cosines.best, admits if matched is None else lambda memory: memory.id in matched, depth)
-        rankings["vector"] = [pair for pair in near if pair[1] >= _UNRELATED]
+        rankings["vector"] = _ranked(cosines.best, admits if matched is None else lambda m: m.id in matched, depth)
+    found = {memory.id: memory for ranking in rankings.values() for memory, _ in ranking}
+    cosine_of, among = cosines.of(list(found.values())), sum(map(len, lists))
+    kept = {key for key, m in found.items() if bearing.holds(searchable(m), cosine_of.get(key), among=among)}
     scores: dict[str, float] = defaultdict(float)
     parts: dict[str, dict[str, float]] = defaultdict(dict)
     for name, ranking in rankings.items():
-        for rank, (memory, raw) in enumerate(ranking, 1):
+        for rank, (memory, raw) in enumerate((pair for pair in ranking if pair[0].id in kept), 1):
             scores[memory.id] += 1 / (RANK_OFFSET + rank)
             parts[memory.id] |= {
                 name: 1 / (RANK_OFFSET + rank),
                 f"{name}_rank": rank,
                 "bm25" if name == "text" else "cosine": raw,
             }
+    for key in kept:
+        if bearing.is_exact(searchable(found[key])):
+            scores[key] += _EXACT
+            parts[key]["exact"] = _EXACT
     best = sorted(scores, key=lambda key: (-scores[key], state[Memory][key].secondhand))[: request.limit]
     return [
         MemoryHit(**memory_fields(state[Memory][key]), score=round(scores[key], 6), explain=_parts(request, parts[key]))
@@ -126,7 +154,7 @@ def _reranked(indexes: Indexes, request: SearchRequest, hits: list[Hit]) -> list
     fused = [
         replace(
             hit,
-            score=round(1 / (10 + i) + 1 / (10 + place[i]), 6),
+            score=round(1 / (10 + i) + 1 / (10 + place[i]) + _EXACT * is_exact(request.query[:LONGEST], hit.text), 6),
             explain=_parts(request, (hit.explain or {}) | {"rerank": scores[i]}),
         )
         for i, hit in enumerate(hits)
