@@ -13,6 +13,7 @@ from byheart.opening import assemble
 from curator.config import Config
 from curator.home import Home
 from curator.index.embedder import normalised
+from curator.index.word_signs import packed
 from curator.model import Source, Speaker
 from curator.model.requests import Scope, SearchRequest
 from curator.recall.search import search
@@ -55,13 +56,16 @@ def main(count=100_000):
                 [passage(words(50), f"p{i // 50 % 4}", now, Source("x", str(i // 50)), Speaker.PERSON) for i in texts]
             )
         for batch in parts.store.folder.batches():
-            parts.indexes.passage_vectors.add(list(batch.passages), vectors(len(batch.passages)))
+            signs = [packed(rng.standard_normal((50, 192), np.float32)) for _ in batch.passages]
+            parts.indexes.passage_vectors.add(list(batch.passages), vectors(len(batch.passages)), signs)
         parts.indexes.archive.sync()
         parts.indexes.passage_vectors.tidy(now=True)
-        questions = [" ".join(rng.choice(WORDS[20:5000], 5)) for _ in range(200)]
-        hybrid = milliseconds(
-            lambda q: search(parts.store, parts.indexes, SearchRequest(q, Scope("/", "p1"), within="archive")),
-            questions,
+        question, keywords = (
+            milliseconds(
+                lambda q: search(parts.store, parts.indexes, SearchRequest(q, Scope("/", "p1"), within="archive")),
+                [" ".join(rng.choice(WORDS[20:5000], length)) for _ in range(200)],
+            )
+            for length in (5, 2)
         )
         table = parts.indexes.tables.open(parts.indexes.passage_vectors.table)
         bare = milliseconds(
@@ -70,7 +74,8 @@ def main(count=100_000):
         near = parts.indexes.passage_vectors.near
         recall = mean(len(near(v, None, 10).keys() & near(v, None, 10, exact=True).keys()) / 10 for v in vectors(30))
         print(
-            f"{count:,} passages: hybrid {hybrid:.1f} ms, bare vector query {bare:.1f} ms, "
+            f"{count:,} passages: question {question:.1f} ms, keywords {keywords:.1f} ms, "
+            f"bare vector query {bare:.1f} ms, "
             f"recall at 10 against exact {recall:.0%}"
         )
 

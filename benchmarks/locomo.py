@@ -20,13 +20,23 @@ from curator.index.indexing import index
 from curator.language.query import parse
 from curator.model import Source, Speaker
 from curator.model.requests import Scope, SearchRequest
-from curator.recall.passage_search import Weights, search_passages
+from curator.recall.bearing import Bearing
+from curator.recall.passage_ranking import QUESTION
+from curator.recall.passage_search import search_passages
 from curator.recall.search import search
 from pipelines.passages import passage
 
-WHOLE = Weights()
-VARIANTS = {"everything": WHOLE, "no neighbours": replace(WHOLE, neighbours=())}
-VARIANTS |= {f"no {part}": replace(WHOLE, **{part: 0}) for part in ("text", "vector", "date", "speaker")}
+WITHOUT = {
+    "nothing": (),
+    "words": ("text", "neighbours"),
+    "text vectors": ("vector",),
+    "word vectors": ("alike", "alike_nearby"),
+    "sessions": ("session",),
+    "questions": ("answers", "asks"),
+    "dates": ("date",),
+    "speakers": ("speaker",),
+}
+VARIANTS = {f"without {name}": replace(QUESTION, **dict.fromkeys(parts, 0)) for name, parts in WITHOUT.items()}
 
 
 def load(parts, data):
@@ -68,6 +78,7 @@ def main(folder, rerank):
                             project="chat",
                             query=parse(question),
                             vector=parts.indexes.vectors.embed([question])[0],
+                            bearing=Bearing(parts.indexes, request, parse(question), has_vector=True),
                             weights=weights,
                         )
                         count(name, [item.passage.text for item in found], evidence)

@@ -21,7 +21,7 @@ from curator.language.text import shorten
 from curator.lifecycle import correcting, handoff, lookup, privacy, saving
 from curator.model import Category, Source
 from curator.model.memory import NOTE_KEEPERS
-from curator.model.requests import Scope, SearchRequest
+from curator.model.requests import Scope, SearchRequest, Within
 from curator.model.views import MemoryView
 from curator.recall.archive_hint import archive_has_more
 from curator.recall.fence import attribution, fenced
@@ -31,6 +31,7 @@ from curator.store.store import Store
 from pipelines import milestones
 
 Kind = Literal["preference", "entity", "decision", "event", "case", "pattern"]
+_LONGEST_HIT = 400
 
 
 def build(parts: Parts) -> MCPServer:
@@ -45,13 +46,8 @@ def build(parts: Parts) -> MCPServer:
     def search(context: Context, query: str, limit: int = 8, archive: bool = False) -> str:
         """Search what earlier sessions learned. Gives short results with ids. archive: also what was said verbatim."""
         asked = replace(scope, reader=_reader(context))
-        request = SearchRequest(query, asked, max(1, min(limit, 50)), within="all" if archive else "memories")
-        hits = ask(parts, request)
-        cut = {hit.id: " (cut short: get has the rest)" for hit in hits if len(hit.text) > 400}
-        found = fenced(f"- [{hit.id[:8]}] {shorten(hit.text, 400)}{cut.get(hit.id, '')}{_whose(hit)}" for hit in hits)
-        if archive_has_more(functools.partial(ask, parts), request, hits):
-            return f"{found or 'Nothing found in the memories.'}\nThe archive has a match: search with archive=true."
-        return found or "Nothing found."
+        within: Within = "all" if archive else "memories"
+        return _searched(parts, SearchRequest(query, asked, max(1, min(limit, 50)), within=within))
 
     @tool
     def get(ids: list[str]) -> str:
@@ -85,6 +81,17 @@ def build(parts: Parts) -> MCPServer:
     handoff_tool.__name__ = "handoff"
     tool(handoff_tool)
     return server
+
+
+def _searched(parts: Parts, request: SearchRequest) -> str:
+    hits, lines = ask(parts, request), []
+    for hit in hits:
+        cut = " (cut short: get has the rest)" if len(hit.text) > _LONGEST_HIT else ""
+        lines.append(f"- [{hit.id[:8]}] {shorten(hit.text, _LONGEST_HIT)}{cut}{_whose(hit)}")
+    if archive_has_more(functools.partial(ask, parts), request, hits):
+        found = fenced(lines) or "Nothing found in the memories."
+        return f"{found}\nThe archive has a match: search with archive=true."
+    return fenced(lines) or "Nothing found."
 
 
 def _guarded(function: Callable[..., str], store: Store) -> Callable[..., str]:

@@ -52,18 +52,20 @@ def has_term(text: str, term: str) -> bool:
 
 def is_exact(query: str, text: str) -> bool:
     """The query stands in the text as it was typed, but for case and spacing."""
-    pattern = _as_typed(query)
-    return bool(pattern and pattern.search(" ".join(text.casefold().split())))
+    typed, pattern = _as_typed(query)
+    text = " ".join(text.casefold().split())
+    return bool(typed and typed in text and re.search(pattern, text))
 
 
 @lru_cache(maxsize=8)
-def _as_typed(query: str) -> re.Pattern[str] | None:
+def _as_typed(query: str) -> tuple[str, str]:
+    """With a pattern that keeps it from matching inside a longer word or number."""
     typed = " ".join(query.casefold().split()).rstrip("?.").strip('"“”`')
     if not WORD.search(typed):
-        return None
+        return "", ""
     before = "" if CJK.match(typed[0]) else r"(?<!\w)(?<!\d\.)"
     after = "" if CJK.match(typed[-1]) else r"(?!\w|\.\d)"
-    return re.compile(before + re.escape(typed) + after)
+    return typed, before + re.escape(typed) + after
 
 
 def _words(token: str) -> list[Word]:

@@ -32,6 +32,14 @@ def nearness(question: str, said_at: list[datetime], now: datetime) -> list[floa
     return found
 
 
+def named_span(question: str, now: datetime) -> tuple[datetime, datetime] | None:
+    """With the days after it. A month without a year is the latest such month."""
+    span = _span(question, now.year, now)
+    if span and span[0] > now:
+        span = _span(question, now.year - 1, now)
+    return (span[0], min(span[1], now) + _AFTERMATH) if span else None
+
+
 def _span(question: str, usual_year: int, now: datetime) -> tuple[datetime, datetime] | None:
     for words, (start, end) in _RELATIVE.items():
         if words in question.lower():

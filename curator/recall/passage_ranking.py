@@ -125,7 +125,7 @@ def question_parts(
 
 def _word_scores(query: Query, passages: list[Passage]) -> Scores:
     """A row for each word of the query and a column for each passage."""
-    held = np.array([[has_term(p.text, word) for p in passages] for word in query.words], float)
+    held = np.array([[has_term(p.text, word) for word in query.words] for p in passages], float).T
     holders = held.sum(axis=1, keepdims=True)
     lengths = np.array([len(p.text) for p in passages])
     rarity = np.log(1 + (len(passages) - holders + 0.5) / (holders + 0.5))

@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from datetime import datetime
 from functools import reduce
-from operator import and_
+from operator import and_, attrgetter
 from typing import Any
 
 from curator.index import text_index
@@ -14,6 +15,7 @@ from curator.language.redaction import redact
 from curator.model import Passage, Project, Speaker
 from curator.model.requests import SearchRequest
 from curator.recall.bearing import Bearing
+from curator.recall.dates import named_span
 from curator.recall.passage_ranking import (
     KEYWORDS,
     QUESTION,
@@ -32,6 +34,7 @@ _FILL = 256
 # Fetching rows is the dearest step.
 _SHORTLIST = 150
 _BEST_BY_WORDS = 10
+_BEST_THEN = 15
 # More than all the other parts together.
 _EXACT = 20.0
 
@@ -68,8 +71,17 @@ def search_passages(
     numbers = _shortlist(matches, matched, request.limit, is_question=is_question)
     if len(texts) == depth and bearing and (whole := bearing.whole):
         numbers += _by_words(indexes, whole, condition, depth)
+    if is_question and (span := named_span(request.query[:LONGEST], store.clock())):
+        # What was said then may match too weakly to be among the best of all time.
+        then = _by_words(indexes, query, _between(condition, *span), _BEST_THEN)
+        numbers += [n - step for n in then for step in REACH]
     passages = [p for p in _fetched(indexes, numbers, condition) if query.matches(p.text)]
-    shown = {p.n for p in passages if bearing is None or bearing.holds(p.text, cosines.get(p.n), among=among)}
+    # One passage that bears on a question brings its session along, since the answer may share nothing with it.
+    group = thread if is_question else attrgetter("id")
+    shown: set[str] = set()
+    for p in passages:
+        if group(p) not in shown and (bearing is None or bearing.holds(p.text, cosines.get(p.n), among=among)):
+            shown.add(group(p))
     if not shown:
         return []
     parts = plain_parts(request.query[:LONGEST], passages, matches, store.clock())
@@ -77,14 +89,12 @@ def search_passages(
         asked = b"" if vector is None else indexes.passage_vectors.signs_of(redact(request.query[:LONGEST]))
         signs = indexes.passage_vectors.signs(numbers) if asked else {}
         parts |= question_parts(query, passages, matches, asked_signs=asked, signs=signs)
-        threads = {thread(p) for p in passages if p.n in shown}
-        shown = {p.n for p in passages if thread(p) in threads}
     weighted = {
         name: (getattr(weights if is_question else KEYWORDS, name) * part).tolist() for name, part in parts.items()
     }
     found = []
     for i, passage in enumerate(passages):
-        if passage.n in shown:
+        if group(passage) in shown:
             own = {name: part[i] for name, part in weighted.items()}
             own["exact"] = _EXACT if bearing and bearing.is_exact(passage.text) else 0.0
             found.append(Found(passage, sum(own.values()), own))
@@ -130,6 +140,13 @@ def _scaled(scores: dict[int, float], depth: int, floor: float) -> dict[int, flo
     floor = max(floor, 0.99 * min(scores.values())) if len(scores) >= depth else floor
     reach = max(max(scores.values(), default=0) - floor, 1e-9)
     return {n: max(0.0, score - floor) / reach for n, score in scores.items()}
+
+
+def _between(condition: Any, start: datetime, end: datetime) -> Any:
+    from lancedb.expr import col, lit
+
+    span = (col("said_at") >= lit(start.timestamp())) & (col("said_at") < lit(end.timestamp()))
+    return span if condition is None else span & condition
 
 
 def _condition(store: Store, indexes: Indexes, request: SearchRequest, *, project: str | None) -> Any:
