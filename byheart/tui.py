@@ -1,6 +1,7 @@
 """The terminal dashboard. All text is shown as Rich Text objects, so none of it is ever read as markup."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import ClassVar
 
 from rich.text import Text
@@ -19,6 +20,7 @@ from curator.lifecycle.saving import Note
 from curator.model import Memory, Project, Status
 from curator.model.requests import Scope, SearchRequest
 from curator.model.views import MemoryView
+from curator.recall.archive_hint import archive_has_more
 from curator.recall.listing import listing
 from curator.recall.scope import Visibility
 from curator.recall.sessions import SessionView, sessions_of
@@ -219,9 +221,10 @@ class Dashboard(App[None]):
             return review.queue(state, Visibility.of(state, scope))
         if (found := listing(state, scope, None, Status.ACTIVE, query)) or not query:
             return found
-        return [
-            state[Memory][hit.id] for hit in ask(self._parts, SearchRequest(query, scope)) if hit.id in state[Memory]
-        ]
+        hits = ask(self._parts, request := SearchRequest(query, scope))
+        if not hits and archive_has_more(partial(ask, self._parts), request, hits):
+            self.notify("The archive has a match: byheart search --in archive", timeout=3)
+        return [state[Memory][hit.id] for hit in hits if hit.id in state[Memory]]
 
     def _in_background(self, work: Callable[[], object]) -> None:
         def guarded() -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 from msgspec.structs import replace
@@ -14,8 +15,9 @@ from curator.language.text import well_formed
 from curator.lifecycle import correcting, facts, handoff, history, lookup, review, saving, undo
 from curator.model import Category, Handoff, Memory, Project, Source, Status
 from curator.model.requests import ContextRequest, Scope, SearchRequest
-from curator.model.views import Context, Hit, MemoryView, PassageView
+from curator.model.views import Context, MemoryView, PassageView
 from curator.recall import handoffs, injections, timeline
+from curator.recall.archive_hint import archive_has_more
 from curator.recall.context import context
 from curator.recall.evaluation import RecallCheck, recall_check
 from curator.recall.listing import listing
@@ -90,18 +92,14 @@ def list_memories(parts: Parts, given: shapes.Listing) -> Page[MemoryView]:
 
 
 @route("GET", "/memory/search")
-def search_memory(parts: Parts, given: shapes.Searching) -> Page[Hit]:
-    """Search, best first. `total` counts up to one past this page."""
+def search_memory(parts: Parts, given: shapes.Searching) -> shapes.Results:
+    """Search, best first. `total` counts up to one past this page. `in_archive`: `within=archive` has more."""
     limit = min(_MOST_RESULTS, given.offset + given.limit + 1)
-    return _page(
-        search(
-            parts.store,
-            parts.indexes,
-            SearchRequest(given.q, given.where, limit, given.mode, given.category, given.within),
-        ),
-        given,
-        _same,
-    )
+    request = SearchRequest(given.q, given.where, limit, given.mode, given.category, given.within)
+    hits = search(parts.store, parts.indexes, request)
+    page = _page(hits, given, _same)
+    in_archive = archive_has_more(partial(search, parts.store, parts.indexes), request, hits)
+    return shapes.Results(page.items, page.total, page.limit, page.offset, in_archive)
 
 
 @route("GET", "/memory/context")

@@ -8,7 +8,7 @@ from curator.lifecycle.history import Why
 from curator.lifecycle.review import Kind
 from curator.model import Category
 from curator.model.requests import Mode, Scope, Within
-from curator.model.views import MemoryView, PassageView
+from curator.model.views import Hit, MemoryView, PassageView
 from curator.recall.injections import Injection
 from curator.recall.sessions import SessionView
 from orchestrator.runs import RunRecord
@@ -127,6 +127,10 @@ class Page(Struct, Generic[T], frozen=True):
     total: int
     limit: int
     offset: int
+
+
+class Results(Page[Hit], frozen=True):
+    in_archive: bool
 
 
 class MemoryHealth(Struct, frozen=True):

@@ -48,18 +48,19 @@ class Weights:
 
 
 KEYWORDS = Weights(text=1.0, vector=0.6, date=0.8, speaker=0.3)
-# A softmax regression on LoCoMo and three coding histories, rounded. benchmarks/locomo.py shows what each is worth.
+# Between two softmax regressions: on LoCoMo, and with three coding histories.
+# benchmarks/locomo.py shows what each is worth.
 QUESTION = Weights(
-    text=0.3,
-    vector=0.9,
-    date=2.9,
-    speaker=2.0,
-    neighbours=2.0,
-    alike=0.8,
-    alike_nearby=1.6,
+    text=0.4,
+    vector=0.6,
+    date=3.0,
+    speaker=2.1,
+    neighbours=1.7,
+    alike=0.7,
+    alike_nearby=2.4,
     answers=0.9,
-    asks=-0.6,
-    session=1.7,
+    asks=-0.8,
+    session=1.4,
 )
 
 

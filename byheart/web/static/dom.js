@@ -73,10 +73,11 @@ export function openDialog(...content) {
 // A list that loads a page at a time.
 export async function paged(path, fields, render, nothing, offset = 0) {
   const page = await api(path, { ...fields, offset });
-  if (!page.total) return [nothing];
+  const pointer = page.in_archive && !offset && h("p.meta", h("a", { href: "#archive" }, "The archive has a match."));
+  if (!page.total) return present([nothing, pointer]);
   const next = offset + page.items.length;
   const more = h("button", { onclick: async () => more.replaceWith(...await paged(path, fields, render, nothing, next)) }, "Show more");
-  return present([page.items.map(render), next < page.total && more]);
+  return present([page.items.map(render), pointer, next < page.total && more]);
 }
 
 // A form whose results follow what is typed. `values` outlives the page, so a change does not clear it.
