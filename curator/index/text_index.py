@@ -12,6 +12,8 @@ _PREFIX_SAMPLE = 2000
 _MOST_EXPANSIONS = 200
 # A query with operators is checked against each candidate's text, up to this many.
 _MOST_CHECKED = 50_000
+# A run of terms is sought in this many of the rows that have them all.
+_MOST_SCANNED = 2000
 
 
 def prepare(table: Any) -> None:
@@ -27,6 +29,7 @@ def best(
     table: Any, key: str, query: Query, condition: Any, limit: int, admit: Callable[[list[Any]], dict[Any, K]]
 ) -> dict[K, float]:
     """BM25 scores, best first, of what `admit` makes of the keys that it accepts."""
+    import pyarrow as pa
     from lancedb.query import BooleanQuery, FullTextOperator, MatchQuery, Occur
 
     words = [*query.words, *(term for prefix in query.prefixes for term in _expansions(table, prefix))]
@@ -40,13 +43,15 @@ def best(
                 (Occur.SHOULD, match),
             ]
         )
-    wanted = limit
+    wanted = _MOST_SCANNED if query.run else limit
     while True:
-        search = table.search(match).select([key, "_score"]).limit(wanted)
+        search = table.search(match).select([key, "_score", TERMS] if query.run else [key, "_score"]).limit(wanted)
         rows = (search if condition is None else search.where(condition)).to_arrow()
+        if query.run:
+            rows = rows.filter(pa.array([query.run in held for held in rows[TERMS].to_pylist()], pa.bool_()))
         scores = dict(zip(rows[key].to_pylist(), rows["_score"].to_pylist(), strict=True))
         admitted = admit(list(scores))
-        if len(admitted) >= limit or len(scores) < wanted or wanted >= _MOST_CHECKED:
+        if len(admitted) >= limit or len(scores) < wanted or wanted >= _MOST_CHECKED or query.run:
             return {
                 admitted[found]: scores[found]
                 for found in sorted(admitted, key=lambda found: (-scores[found], found))[:limit]

@@ -30,8 +30,7 @@ def likeness(asked: bytes, texts: Sequence[bytes]) -> Vectors:
     """A row for each word asked and a column for each text: the cosine of its closest word. No text may be empty."""
     starts = np.cumsum([0, *(8 * len(text) // _DIMENSIONS for text in texts[:-1])])
     cosines = _unpacked(asked) @ _unpacked(b"".join(texts)).T
-    closest: Vectors = np.maximum.reduceat(cosines, starts, axis=1) / _DIMENSIONS
-    return closest
+    return np.asarray(np.maximum.reduceat(cosines, starts, axis=1) / _DIMENSIONS, np.float32)
 
 
 def _unpacked(signs: bytes) -> Vectors:

@@ -8,8 +8,8 @@ from curator.language.terms import CJK, STOP, WORD, index_terms, spellings, term
 from curator.language.vocabulary import specific
 
 _TOKEN = re.compile(r"[^\s,;()\[\]{}<>=|\"“”`*]+")
-# A version, a hash, an error's number or a path.
-_LITERAL = re.compile(r"\d\.\d|\d\D*\d\D*\d|^[0-9a-f]{7,}$|/[^/]*\.\w|/[^/]+/")
+# A version, a hash, an error's number, a name such as hunter2 (but not k8s), or a path.
+_LITERAL = re.compile(r"\d\.\d|\d\D*\d\D*\d|^(?=\w*\d)\w{5,}$|/[^/]*\.\w|/[^/]+/")
 _PLAIN_WORD = 0.4
 _IDENTIFIER = 2.0
 _MOST_WORDS = 200
@@ -26,9 +26,10 @@ class Word:
     is_literal: bool = False
 
     def is_in(self, text: str) -> bool:
-        if any(has_term(text, form) for form in self.forms):
+        row = _row(text)
+        if any(f" {form} " in row for form in self.forms):
             return True
-        return bool(self.scattered) and all(has_term(text, term) for term in self.scattered)
+        return bool(self.scattered) and all(f" {term} " in row for term in self.scattered)
 
 
 def words_of(query: str) -> tuple[Word, ...]:
@@ -44,10 +45,6 @@ def coverage(words: tuple[Word, ...], text: str) -> float:
 
 def held_weight(words: tuple[Word, ...], text: str) -> float:
     return sum(word.weight for word in words if word.is_in(text))
-
-
-def has_term(text: str, term: str) -> bool:
-    return f" {term} " in _row(text)
 
 
 def is_exact(query: str, text: str) -> bool:

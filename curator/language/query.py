@@ -38,12 +38,13 @@ class _Node:
 
 @dataclass(frozen=True)
 class Query:
-    """`words` and `prefixes` rank. Every match holds the `required` terms."""
+    """`words` and `prefixes` rank. Every match holds the `required` terms, and any `run` of terms in that order."""
 
     words: tuple[str, ...]
     prefixes: tuple[str, ...] = ()
     required: tuple[str, ...] = ()
     root: _Node | None = None
+    run: str = ""
 
     @classmethod
     def of_words(cls, words: Iterable[str]) -> "Query":

@@ -7,8 +7,10 @@ from curator.index.onnx_embedder import MINILM
 from curator.language.cues import is_english
 from curator.language.matching import coverage, held_weight, is_exact, words_of
 from curator.language.query import LONGEST, Query, is_keywords
-from curator.language.terms import terms
+from curator.language.terms import content_terms, terms
+from curator.language.vocabulary import specific
 from curator.model.requests import SearchRequest
+from curator.recall.dates import undated
 
 # Set on two of the real histories; docs/benchmarks.md has the figures. Among more texts, one is closer by chance.
 _BAR = 0.14
@@ -27,14 +29,18 @@ class Bearing:
     def __init__(self, indexes: Indexes, request: SearchRequest, query: Query, *, has_vector: bool) -> None:
         self._typed = request.query[:LONGEST]
         self._words = words_of(self._typed)
+        if not is_keywords(self._typed):  # A question's date says when, and is no word of the answer.
+            self._words = words_of(undated(self._typed)) or self._words
+        # Such as "what did we do yesterday".
+        self.has_no_topic = not specific(content_terms(undated(self._typed)))
         self._is_strict = query.is_strict
         self._needs_a_word = request.mode == "text" or all(word.is_literal for word in self._words)
         self._floor = indexes.vectors.floor() if has_vector else None
         self._is_foreign = bool(indexes.embedder and indexes.embedder.name == MINILM) and not is_english(self._typed)
-        # Where many texts have some of a few keywords, an exact match is sought among those that have every term.
+        # Where many texts have some of a few keywords, an exact match is sought by itself.
         every = Query.of_words(terms(self._typed)).words
         is_needed = len(every) > 1 and is_keywords(self._typed) and not query.is_strict
-        self.whole = Query(every, required=every) if is_needed else None
+        self.whole = Query(every, required=every, run=" ".join(terms(self._typed))) if is_needed else None
 
     def is_exact(self, text: str) -> bool:
         return is_exact(self._typed, text)

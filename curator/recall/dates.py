@@ -40,6 +40,12 @@ def named_span(question: str, now: datetime) -> tuple[datetime, datetime] | None
     return (span[0], min(span[1], now) + _AFTERMATH) if span else None
 
 
+def undated(question: str) -> str:
+    for pattern in (_ISO, _NAMED, "|".join(_RELATIVE)):
+        question = re.sub(pattern, " ", question)
+    return question
+
+
 def _span(question: str, usual_year: int, now: datetime) -> tuple[datetime, datetime] | None:
     for words, (start, end) in _RELATIVE.items():
         if words in question.lower():

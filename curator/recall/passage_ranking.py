@@ -12,8 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from curator.index.word_signs import likeness
-from curator.language.matching import has_term
-from curator.language.query import Query
+from curator.language.matching import words_of
 from curator.model import Passage, Speaker
 from curator.recall.dates import nearness
 
@@ -97,7 +96,7 @@ def plain_parts(typed: str, passages: list[Passage], matches: Matches, now: date
 
 
 def question_parts(
-    query: Query, passages: list[Passage], matches: Matches, *, asked_signs: bytes, signs: dict[int, bytes]
+    typed: str, passages: list[Passage], matches: Matches, *, asked_signs: bytes, signs: dict[int, bytes]
 ) -> dict[str, Scores]:
     beside = _beside(passages)
     own = np.array([own_score(matches, p.n) for p in passages])
@@ -105,7 +104,7 @@ def question_parts(
     for passage, score in zip(passages, own, strict=True):
         best[thread(passage)] = max(best[thread(passage)], score)
     parts = {
-        "neighbours": _nearby(_word_scores(query, passages), beside),
+        "neighbours": _nearby(_word_scores(typed, passages), beside),
         "answers": np.append(own * ["?" in p.text for p in passages], 0)[beside[-1]],
         "asks": np.array([p.text.endswith("?") for p in passages], float),
         "session": np.array([best[thread(p)] for p in passages]),
@@ -124,9 +123,10 @@ def question_parts(
     return parts
 
 
-def _word_scores(query: Query, passages: list[Passage]) -> Scores:
+def _word_scores(typed: str, passages: list[Passage]) -> Scores:
     """A row for each word of the query and a column for each passage."""
-    held = np.array([[has_term(p.text, word) for word in query.words] for p in passages], float).T
+    words = words_of(typed)
+    held = np.array([[word.is_in(p.text) for word in words] for p in passages], float).T
     holders = held.sum(axis=1, keepdims=True)
     lengths = np.array([len(p.text) for p in passages])
     rarity = np.log(1 + (len(passages) - holders + 0.5) / (holders + 0.5))

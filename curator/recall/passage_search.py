@@ -71,14 +71,17 @@ def search_passages(
     numbers = _shortlist(matches, matched, request.limit, is_question=is_question)
     if len(texts) == depth and bearing and (whole := bearing.whole):
         numbers += _by_words(indexes, whole, condition, depth)
+    timely: list[int] = []
     if is_question and (span := named_span(request.query[:LONGEST], store.clock())):
         # What was said then may match too weakly to be among the best of all time.
-        then = _by_words(indexes, query, _between(condition, *span), _BEST_THEN)
-        numbers += [n - step for n in then for step in REACH]
+        then = _between(condition, *span)
+        numbers += [n - step for n in _by_words(indexes, query, then, _BEST_THEN) for step in REACH]
+        if vector is not None and bearing and bearing.has_no_topic:
+            numbers += (timely := list(indexes.passage_vectors.near(vector, then, _BEST_THEN)))
     passages = [p for p in _fetched(indexes, numbers, condition) if query.matches(p.text)]
     # One passage that bears on a question brings its session along, since the answer may share nothing with it.
     group = thread if is_question else attrgetter("id")
-    shown: set[str] = set()
+    shown = {group(p) for p in passages if p.n in timely}
     for p in passages:
         if group(p) not in shown and (bearing is None or bearing.holds(p.text, cosines.get(p.n), among=among)):
             shown.add(group(p))
@@ -88,16 +91,12 @@ def search_passages(
     if is_question:
         asked = b"" if vector is None else indexes.passage_vectors.signs_of(redact(request.query[:LONGEST]))
         signs = indexes.passage_vectors.signs(numbers) if asked else {}
-        parts |= question_parts(query, passages, matches, asked_signs=asked, signs=signs)
-    weighted = {
-        name: (getattr(weights if is_question else KEYWORDS, name) * part).tolist() for name, part in parts.items()
-    }
-    found = []
-    for i, passage in enumerate(passages):
-        if group(passage) in shown:
-            own = {name: part[i] for name, part in weighted.items()}
-            own["exact"] = _EXACT if bearing and bearing.is_exact(passage.text) else 0.0
-            found.append(Found(passage, sum(own.values()), own))
+        parts |= question_parts(request.query[:LONGEST], passages, matches, asked_signs=asked, signs=signs)
+    applied = weights if is_question else KEYWORDS
+    weighted = {name: (getattr(applied, name) * part).tolist() for name, part in parts.items()}
+    weighted["exact"] = [_EXACT if bearing and bearing.is_exact(p.text) else 0.0 for p in passages]
+    each = [dict(zip(weighted, row, strict=True)) for row in zip(*weighted.values(), strict=True)]
+    found = [Found(p, sum(own.values()), own) for p, own in zip(passages, each, strict=True) if group(p) in shown]
     return sorted(found, key=lambda item: (-item.score, item.passage.n))[: request.limit]
 
 

@@ -143,6 +143,12 @@ def test_what_was_said_on_a_named_day_is_found_among_better_matches(box):
     assert found(box, f"what about the cache on {then:%Y-%m-%d}", "--in", "archive")[0] == said
 
 
+def test_a_question_about_a_time_needs_no_topic(box):
+    box.talk(start=datetime.now(UTC) - timedelta(hours=30)).assistant(SAID)
+    box.curate()
+    assert found(box, "what did we do yesterday", "--in", "archive") == [SAID]
+
+
 class HighCosines(Loopback):
     """MiniLM's vectors with a large part in common, as E5's and Gemini's have."""
 
