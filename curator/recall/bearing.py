@@ -45,6 +45,9 @@ class Bearing:
     def is_exact(self, text: str) -> bool:
         return is_exact(self._typed, text)
 
+    def has_every_word(self, text: str) -> bool:
+        return coverage(self._words, text) == 1
+
     def holds(self, text: str, cosine: float | None, *, among: int) -> bool:
         """`among` is how many texts were searched."""
         if self._is_strict or self.is_exact(text):

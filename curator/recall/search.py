@@ -67,7 +67,7 @@ def search(store: Store, indexes: Indexes, request: SearchRequest) -> list[Hit]:
     if request.within == "archive":
         return passages
     both = [
-        replace(hit, score=round(1 / (RANK_OFFSET + rank) + _EXACT * bearing.is_exact(hit.text), 6))
+        replace(hit, score=round(1 / (RANK_OFFSET + rank) + _lead(request, hit), 6))
         for hits in (memories, passages)
         for rank, hit in enumerate(hits, 1)
     ]
@@ -113,8 +113,10 @@ def _memories(
                 f"{name}_rank": rank,
                 "bm25" if name == "text" else "cosine": raw,
             }
+    # The person's own words still come before another tool's, if they have all that was asked for.
+    own_will_do = any(not found[key].secondhand and bearing.has_every_word(searchable(found[key])) for key in kept)
     for key in kept:
-        if bearing.is_exact(searchable(found[key])):
+        if bearing.is_exact(searchable(found[key])) and not (own_will_do and found[key].secondhand):
             scores[key] += _EXACT
             parts[key]["exact"] = _EXACT
     best = sorted(scores, key=lambda key: (-scores[key], state[Memory][key].secondhand))[: request.limit]
@@ -122,6 +124,12 @@ def _memories(
         MemoryHit(**memory_fields(state[Memory][key]), score=round(scores[key], 6), explain=_parts(request, parts[key]))
         for key in best
     ]
+
+
+def _lead(request: SearchRequest, hit: Hit) -> float:
+    """What keeps an exact match in front when hits are ranked again."""
+    leads = hit.score >= _EXACT if isinstance(hit, MemoryHit) else is_exact(request.query[:LONGEST], hit.text)
+    return _EXACT if leads else 0.0
 
 
 def _ranked(best: Callable[[Admits, int], Ranking], admits: Admits, depth: int) -> Ranking:
@@ -154,7 +162,7 @@ def _reranked(indexes: Indexes, request: SearchRequest, hits: list[Hit]) -> list
     fused = [
         replace(
             hit,
-            score=round(1 / (10 + i) + 1 / (10 + place[i]) + _EXACT * is_exact(request.query[:LONGEST], hit.text), 6),
+            score=round(1 / (10 + i) + 1 / (10 + place[i]) + _lead(request, hit), 6),
             explain=_parts(request, (hit.explain or {}) | {"rerank": scores[i]}),
         )
         for i, hit in enumerate(hits)
