@@ -31,8 +31,8 @@ from curator.store.store import Store
 
 _DEPTH = 100
 _FILL = 256
-# Fetching rows is the dearest step.
-_SHORTLIST = 150
+# A question's shortlist. Fetching and reading rows is the dearest step.
+_FEWEST, _MOST = 50, 150
 _BEST_BY_WORDS = 10
 _BEST_THEN = 15
 # More than all the other parts together.
@@ -106,7 +106,7 @@ def _shortlist(matches: Matches, matched: list[int], limit: int, *, is_question:
         score = own_score(matches, n)
         for step, share in REACH.items() if is_question else [(0, 1.0)]:
             rough[n - step] += share * score
-    size = max(_SHORTLIST, limit) if is_question else 3 * limit
+    size = max(_FEWEST, min(_MOST, 3 * limit), limit) if is_question else 3 * limit
     return sorted(rough, key=lambda n: -rough[n])[:size] + list(matches.by_text)[:_BEST_BY_WORDS]
 
 
