@@ -21,7 +21,6 @@ from curator.language.text import one_line, shorten, well_formed
 from curator.model import Memory
 from curator.model.requests import ContextRequest, SearchRequest
 from curator.model.views import Context, Hit, MemoryHit
-from curator.recall.archive_hint import archive_has_more
 
 _SNIPPET = 240
 
@@ -62,7 +61,11 @@ def search_command(
         hits = ask(parts, request)
         if not hits:
             options.hint_at_a_move(parts.store, request.scope)
-        has_more = archive_has_more(partial(ask, parts), request, hits)
+        has_more = False
+        if not (hits and wants_json()):  # A program that has its results is spared the time.
+            from curator.recall.archive_hint import archive_has_more
+
+            has_more = archive_has_more(partial(ask, parts), request, hits)
         if hits or wants_json():
             show(hits, partial(_hit_lines, query=text, full=form == "full"))
         else:

@@ -1,4 +1,4 @@
-"""Whether a search of the memories should point to the archive. This module is light, like the requests."""
+"""Whether a search of the memories should point to the archive."""
 
 from collections.abc import Callable
 
