@@ -34,13 +34,8 @@ _NO_VECTOR = 0.18
 # Next to a good match, a far weaker one is noise.
 _BEHIND_THE_BEST = 0.25
 
-_UNRELATED = (
-    "Bump the copyright year.",
-    "The cache expires hourly.",
-    "Make the button blue.",
-    "Who owns billing?",
-    "Never push to main.",
-)
+# The bar was set for MiniLM. To other models unrelated texts are closer than this.
+_FLOOR_OF_MINILM = 0.05
 _CANDIDATES = 30
 _PROMPT_CHARACTERS = 2000
 _FILL = 16
@@ -102,7 +97,7 @@ def _searching(indexes: Indexes, state: State, visible: Visibility, prompt: str,
 
     parts = [part for part in sentences(prompt) if len(part) > 20][:4]
     queries = indexes.vectors.embed([prompt, *parts] if len(parts) > 1 else [prompt])
-    floor = _floor(indexes)
+    floor = max(0.0, indexes.vectors.floor() - _FLOOR_OF_MINILM)
 
     def look(admits: Admits, few: list[Memory] | None) -> list[tuple[Memory, float | None]]:
         cosines = Cosines(indexes.vectors, visible.lists(state) if few is None else [few], queries, fill=_FILL)
@@ -115,17 +110,6 @@ def _searching(indexes: Indexes, state: State, visible: Visibility, prompt: str,
         return [(memory, closeness.get(memory.id)) for memory in candidates]
 
     return look
-
-
-@lru_cache(maxsize=4)
-def _floor(indexes: Indexes) -> float:
-    """The bar was set for MiniLM, to which unrelated texts score about 0. Other models start higher."""
-    from curator.index.onnx_embedder import MINILM
-
-    vectors = None if indexes.embedder and indexes.embedder.name == MINILM else indexes.vectors.embed(_UNRELATED)
-    if vectors is None:
-        return 0.0
-    return min(0.95, max(0.0, float((vectors[1:] * vectors[:-1]).sum(axis=1).mean()) - 0.05))
 
 
 def _scanned(memories: list[Memory], wanted: list[str], admits: Admits) -> list[Memory]:
