@@ -15,7 +15,7 @@ from curator.files import write_atomically
 from curator.language.text import count_tokens, one_line
 from curator.model import REPOSITORY, Change, Handoff, Link, Made, Memory, Passage, Project, Recap, Session
 from curator.model.views import MemoryView
-from curator.recall.fence import attribution
+from curator.recall.fence import attribution, disputes
 from curator.recall.scope import Visibility
 from curator.recall.standing import standing
 from curator.store.archive import standing as standing_passages
@@ -95,11 +95,12 @@ def as_markdown(memories: Sequence[Memory]) -> str:
 def as_agents_file(store: Store, visible: Visibility, path: Path, budget: int) -> AgentsFile:
     """Only our own block differs. Global memories are the person's, not the repository's."""
     state, used, now = store.read(), uses(store.home), store.clock()
+    disputed = disputes(state)
     own = [
         m
         for m in state.memories_of(visible.project)
         if visible.recalls(m) and not (m.stale or m.branch or m.source.agent == REPOSITORY)
-        if m.by_an_agent or not m.noted_by
+        if (m.by_an_agent and m.id not in disputed) or not m.noted_by
     ]
     own.sort(key=lambda m: (not m.by_an_agent, m.rule, m.pinned, round(standing(m, used, now), 1), m.id), reverse=True)
     lines = [START, "## Project memory", "Written by `byheart export`. Edits inside this block are overwritten.", ""]

@@ -28,7 +28,8 @@ def message(store: Store, config: Config, hook: Hook, given: Payload) -> str | N
         return None
     if trouble := untold_trouble(store.home):
         return trouble
-    learned = news.untold(store, Visibility.of(store.read(), hook.scope(given))) if config.context.announce else []
+    visible = Visibility.of(store.read(), hook.scope(given))
+    learned = news.untold(store, visible, given.session_id or "") if config.context.announce else []
     return _learned(learned) if learned else None
 
 
@@ -63,4 +64,5 @@ def status_line(store: Store, scope: Scope, session: str) -> str:
 
 
 def _quoted(memory: Memory, limit: int) -> str:
-    return f"“{printable(shorten(one_line(memory.text).rstrip('.'), limit))}”"
+    whose = " from your agent" if memory.by_an_agent else ""
+    return f"“{printable(shorten(one_line(memory.text).rstrip('.'), limit))}”{whose}"

@@ -59,7 +59,9 @@ class Hook(NamedTuple):
             raise BadUsage("The hook's input is not the JSON that an agent sends.", "") from None
 
     def scope(self, given: Payload) -> Scope:
-        return Scope(given.cwd or "/", reader=self.agent)
+        return Scope(
+            given.cwd or "/", reader=self.agent, is_a_subagent=self.listener(given) != (given.session_id or "")
+        )
 
     def listener(self, given: Payload) -> str:
         """A subagent has a context of its own, so what it is given is counted apart."""

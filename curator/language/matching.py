@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
+from curator.language.query import HASH, short_forms
 from curator.language.terms import CJK, STOP, WORD, index_terms, spellings, terms
 from curator.language.vocabulary import specific
 
@@ -24,10 +25,11 @@ class Word:
     weight: float = 1.0
     # Nothing else means the same, though to an embedding model one hash is much like another.
     is_literal: bool = False
+    start: str = ""
 
     def is_in(self, text: str) -> bool:
         row = _row(text)
-        if any(f" {form} " in row for form in self.forms):
+        if any(f" {form} " in row for form in self.forms) or (self.start and f" {self.start}" in row):
             return True
         return bool(self.scattered) and all(f" {term} " in row for term in self.scattered)
 
@@ -73,6 +75,8 @@ def _words(token: str) -> list[Word]:
         return [Word((part,), weight=_weight([part])) for part in parts]
     if not parts:
         return []
+    if HASH.fullmatch(hashed := token.lower()):
+        return [Word((" ".join(parts), *short_forms(hashed)), weight=_IDENTIFIER, is_literal=True, start=hashed)]
     forms = [parts, terms(re.sub(r"^v(?=\d)", "", token))]
     if len(WORD.findall(token)) == 1:
         forms.append(spellings(token)[-1:])

@@ -8,6 +8,8 @@ from curator.language.terms import STOP, WORD, folded_words, spellings, terms
 
 LONGEST = 4000
 _TOKEN = re.compile(r'["“]([^"“”]*)["”](?:~(\d{1,3}))?|\bNEAR(?:/(\d{1,3}))?(?=\s)|[()]|[^\s()"“”]+')
+# It stands for any hash that starts with it.
+HASH = re.compile(r"\b(?=\w*\d)(?=\w*[a-f])[0-9a-f]{7,64}\b")
 _NEAR = 10
 _DEEPEST = 20
 _MOST_WORDS = 200
@@ -72,6 +74,12 @@ def is_keywords(text: str) -> bool:
     return len(text.split()) < 4
 
 
+def short_forms(hashed: str) -> list[str]:
+    return [
+        " ".join(terms(hashed[:length])) for length in range(7, min(13, len(hashed))) if HASH.match(hashed[:length])
+    ]
+
+
 def parse(text: str) -> Query:
     text = text[:LONGEST]
     parser = _Parser(text)
@@ -80,7 +88,9 @@ def parse(text: str) -> Query:
     is_prose = text.rstrip().endswith("?") and len(text.split()) > 4
     if root is None or root.loose or is_prose:
         found = spellings(text)
-        return Query.of_words([word for word in found if word not in STOP] or found)
+        hashes = HASH.findall(text.lower())[:8]
+        found += [term for whole in hashes for term in short_forms(whole)]
+        return Query(Query.of_words([word for word in found if word not in STOP] or found).words, tuple(hashes))
     words = [word for word in parser.words if word not in STOP] or parser.words
     return Query(
         Query.of_words(words).words, tuple(parser.prefixes[:8]), tuple(sorted(root.required))[:_MOST_WORDS], root
@@ -156,7 +166,7 @@ class _Parser:
             self._take(")")
             return inner
         if re.fullmatch(r"[^\W_]{2,}\*", token[0]):
-            prefix = "".join(folded_words(token[0][:-1].lower()))
+            prefix = "".join(folded_words(token[0][:-1].lower())[:1])
             if not self._negated:
                 self.prefixes.append(prefix)
             return _Node(lambda text: any(word.startswith(prefix) for word in folded_words(text.raw)), phrase=[prefix])

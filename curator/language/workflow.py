@@ -34,7 +34,8 @@ _WORDS = {
     r"|first (?:write|add|make|create|read)|failing test"
     r"|before (?:you )?(?:start|begin|edit|chang|cod|implement|writ|touch|mak|fix|work)\w*",
     Moment.TESTS: r"(?:add|writ|new|every|each|with|need)\w*(?: \S+){0,3} (?:test|spec)s?|tdd"
-    r"|tests? (?:should|must|have to|has to|go|live|use)",
+    r"|tests? (?:should|must|have to|has to|go|live|use)"
+    r"|(?:in|for|prefer \S+) (?:\w+ )?(?:tests|specs)|mock(?:s|ing)?|fixtures?",
     Moment.COMMIT: rf"(?<!-)commit(?:s|t?ing|t?ed)?\b{_AS_A_THING}|pre-commit|co-authored|sign(?:ed)?-off|{_WHEN_DONE}",
     Moment.PUSH: rf"push(?:es|ing|ed)?\b{_AS_A_THING}",
     Moment.PULL_REQUEST: r"(?:prs?|mrs?|(?:pull|merge)[- ]requests?)\b(?! (?:review )?(?:comment|feedback|thread))",
@@ -46,6 +47,8 @@ _WORDS = {
 _NAMED = {moment: re.compile(rf"\b(?:{words})\b") for moment, words in _WORDS.items()}
 _A_CHANGE = re.compile(
     r"\b(?:fix|add|implement|refactor|update|upgrade|remove|delete|change|rename|rewrite|build|create|(?<!run )make"
+    r"|write|improve|bump|optimi[sz]e|convert|split|introduce|support|wire|set up|enable|disable"
+    r"|drop|tidy|simplify|rework|adjust|tweak|switch|integrate|redo|finish|resolve|speed up|reduce|extend|revert"
     r"|move|replace|extract|address|handle|migrate|port|clean up|work on|go ahead"
     r"|(?:do|try) (?:it|this|that|\d)|let'?s (?:do|go))\b"
     r"(?! (?:a |the )?(?:draft )?(?:pr|pull request|commit|release)\b)|^\W*(?:yes|yep|yeah|sure|proceed|continue)\b"

@@ -17,7 +17,8 @@ r"|yesterday|\d{4})\b|^(?:on \d|yesterday|last week)"
     (Category.PATTERN, r"^to \w+.*[,:] |\bfirst\b.*\bthen\b|\b(?:pattern|recipe|procedure|workflow|steps)\b"),
     (Category.PREFERENCE, (
 r"\b(?:always|never|don't|do not|must|should|avoid|prefer\w*|rather|instead|hate|i like)\b|^(?:use|run|keep"
-r"|write|ask|no)\b"
+r"|write|ask|no|make|update|add|open|tag|commit|push|rebase|squash|bump|check)\b(?! (?:\S+ )?(?:is|are|was)\b)"
+r"|\b(?:before|after|with) (?:every|each|you)\b"
 )),
 )  # fmt: skip
 

@@ -2,15 +2,16 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from curator.model import BY_HAND, Memory
+from curator.model import BY_HAND, Memory, Session, SessionStatus
 from curator.recall.scope import Visibility
 from curator.store.state import COMMITS_BY_RECORD, COMMITS_BY_RUN, Commit, State, address
 from curator.store.store import Store
 
 _LATELY = timedelta(days=14)
+_KEPT_FOR_ITS_SESSION = timedelta(minutes=30)
 
 
 class Learned(NamedTuple):
@@ -22,22 +23,34 @@ class Learned(NamedTuple):
 
 
 def lately(store: Store, visible: Visibility) -> list[Memory]:
-    """What a judge kept, the latest first. A candidate becomes active when it is said again, so that counts too."""
+    """What a judge or an agent kept, the latest first. Saying a candidate again can make it active."""
     state, since = store.read(), store.clock() - _LATELY
 
     def recent(_: Mapping[str, Memory]) -> list[Memory]:
-        judged = (m for m in visible.recalled(state) if m.receipts and m.judge not in ("", BY_HAND) and not m.protected)
+        judged = (m for m in visible.recalled(state) if _was_kept_for_them(m))
         found = (memory for memory in judged if max(memory.created_at, memory.last_said) > since)
         return sorted(found, key=lambda memory: (memory.last_said, memory.id), reverse=True)
 
     return state.derive(Memory, recent, (lately, visible, since.date()))
 
 
-def untold(store: Store, visible: Visibility) -> list[Learned]:
+def _was_kept_for_them(memory: Memory) -> bool:
+    return memory.by_an_agent or bool(memory.receipts and memory.judge not in ("", BY_HAND) and not memory.protected)
+
+
+def _waits_for_another(state: State, memory: Memory, session: str, now: datetime) -> bool:
+    """The session that taught it is the place to hear of it, while that is open."""
+    teacher = state[Session].get(memory.source.session or "")
+    if teacher is None or teacher.id == session or teacher.status is not SessionStatus.ACTIVE:
+        return False
+    return now - memory.last_said < _KEPT_FOR_ITS_SESSION
+
+
+def untold(store: Store, visible: Visibility, session: str) -> list[Learned]:
     """It marks them as told, each by an empty file, so that of two sessions only one gets it."""
     state, folder, found = store.read(), store.home.run / "announced", []
     with suppress(OSError):
-        recent = lately(store, visible)
+        recent = [m for m in lately(store, visible) if not _waits_for_another(state, m, session, store.clock())]
         if recent:
             folder.mkdir(exist_ok=True)
         told = {path.name for path in folder.glob("*")} if recent else set()

@@ -14,13 +14,15 @@ Within = Literal["memories", "archive", "all"]
 class Scope(Struct, frozen=True):
     """The named project, else the folder's. Global memories are in every scope.
 
-    `reader` is the agent that asks, if one does. It has its own notes already.
+    `reader` is the agent that asks, if one does. It has its own notes already, and unless it
+    `is_a_subagent`, some of which load none, its instruction files.
     """
 
     folder: str
     project: str | None = None
     all_projects: bool = False
     reader: str = ""
+    is_a_subagent: bool = False
 
 
 class SearchRequest(Struct, frozen=True, tag=True):

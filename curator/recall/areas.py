@@ -25,6 +25,7 @@ _COMMON_NAMES = frozenset(
     types db data main base site example examples""".split()
 )
 _MOST_PATHS = 8
+_MOST_PACKAGES = 200
 # Past the brief, a session is given no more about one area unless a prompt asks for it.
 MOST_FOR_AN_AREA = 8
 
@@ -45,9 +46,12 @@ class Area:
 
         def about_it(_: Mapping[str, Memory]) -> list[Memory]:
             own = (memory for memory in visible.recalled(state) if memory.project and not memory.stale)
-            return [memory for memory in own if self._is_named(memory.text) or self._was_said_here(memory)]
+            return [memory for memory in own if self.is_the_place_of(memory)]
 
         return state.derive(Memory, about_it, (visible, self))
+
+    def is_the_place_of(self, memory: Memory) -> bool:
+        return self._is_named(memory.text) or self._was_said_here(memory)
 
     def _is_named(self, text: str) -> bool:
         for path in (path.rstrip("/") for path in (_PATH.findall(text) if "/" in text else ())):
@@ -64,7 +68,8 @@ class Area:
             rf"|{word}`? (?:package|service|app|crate|module|library|workspace|folder|directory|project|code)\b"
             rf"|@[\w-]+/{re.escape(name)}(?![\w-])"
         )
-        return bool(re.search(as_a_place if name in _COMMON_NAMES else f"{word}|{as_a_place}", text, re.I))
+        as_a_noun = rf"(?<!always )(?<!never )(?<!n't )(?<!must )(?<!should ){word}(?! (?:for|the|an?|it|all|any)\b)"
+        return bool(re.search(as_a_place if name in _COMMON_NAMES else f"{as_a_noun}|{as_a_place}", text, re.I))
 
     def _was_said_here(self, memory: Memory) -> bool:
         """A habit such as "make a branch first" is about the whole repository wherever it was said."""
@@ -82,6 +87,17 @@ def areas_at(folder: str, paths: Iterable[str] = (".",)) -> list[Area]:
             wanted = list(dict.fromkeys(paths))[:_MOST_PATHS]
             found = [_area(repository.checkout, Path(os.path.realpath(Path(folder, path)))) for path in wanted]
     return list(dict.fromkeys(filter(None, found)))
+
+
+def packages_around(folder: str) -> list[Area]:
+    """Those of the folder's checkout that are in the usual places."""
+    with suppress(OSError, ValueError):
+        if repository := find_repository(Path(os.path.realpath(folder))):
+            top = repository.checkout
+            paths = [path for place in (".", *sorted(_HOLD_PACKAGES)) for path in sorted(top.glob(f"{place}/*/"))]
+            below = (PurePosixPath(path.relative_to(top)) for path in paths[:_MOST_PACKAGES])
+            return [Area(str(path), str(path)) for path in below if _is_a_package(top, path)]
+    return []
 
 
 def paths_in(text: str) -> list[str]:

@@ -8,7 +8,7 @@ from curator.language.cues import is_english
 from curator.language.matching import coverage, held_weight, is_exact, words_of
 from curator.language.query import LONGEST, Query, is_keywords
 from curator.language.terms import content_terms, terms
-from curator.language.vocabulary import specific
+from curator.language.vocabulary import kin_of, specific
 from curator.model.requests import SearchRequest
 from curator.recall.dates import undated
 
@@ -17,6 +17,7 @@ _BAR = 0.14
 _BAR_PER_TENFOLD = 0.05
 _HIGHEST_BAR = 0.31
 _FROM_WORDS = 0.3
+_FROM_KIN = 0.06
 # A text that has no vector is taken to be this far below the bar, so it needs two words in three.
 _UNKNOWN = 0.13
 # With no model, half of the words will do, or this many.
@@ -33,6 +34,7 @@ class Bearing:
             self._words = words_of(undated(self._typed)) or self._words
         # Such as "what did we do yesterday".
         self.has_no_topic = not specific(content_terms(undated(self._typed)))
+        self._kin = {kin for term in content_terms(self._typed) for kin in kin_of(term)}
         self._is_strict = query.is_strict
         self._needs_a_word = request.mode == "text" or all(word.is_literal for word in self._words)
         self._floor = indexes.vectors.floor() if has_vector else None
@@ -61,4 +63,6 @@ class Bearing:
         closeness = bar - _UNKNOWN if cosine is None else (cosine - self._floor) / (1 - self._floor)
         if cosine is not None and self._is_foreign and not is_english(text):
             closeness *= _FOREIGN_DISCOUNT
+        if not self._kin.isdisjoint(terms(text)):
+            closeness += _FROM_KIN
         return share == 1 or closeness + _FROM_WORDS * share**2 >= bar

@@ -60,7 +60,7 @@ class Fence:
 
     def add_memory(self, memory: Memory, heading: str = "", reason: str = "", project: str | None = None) -> bool:
         """`project` is the reader's, so that a memory from another can say whose it is."""
-        if self.room > 0 and (file := self._said_in(memory)):
+        if memory.id not in self._disputes and (file := self._said_in(memory)):
             self.pass_over(memory, f"{file} says it already")
             return False
         text = shorten(memory.text, _LONGEST_IMPORTED if memory.origins else _LONGEST_LINE)

@@ -34,6 +34,7 @@ _IN_ITS_HOME = {
 }
 _FOLLOW_IMPORTS = ("", CLAUDE, GEMINI, COPILOT)
 _IMPORT = re.compile(r"(?<!\S)@([\w~./-]+\.md)\b")
+_CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`", re.S)
 _HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
 # Codex reads no further.
 _CODEX_CHARACTERS = 32 << 10
@@ -44,7 +45,9 @@ _MOST_FILES = 30
 class Instructions:
     def __init__(self, scope: Scope) -> None:
         self._documents: dict[Path, Document] = {}
-        waiting = [] if scope.project or scope.all_projects else _files(scope.folder, scope.reader)
+        waiting = (
+            [] if scope.project or scope.all_projects or scope.is_a_subagent else _files(scope.folder, scope.reader)
+        )
         most = _CODEX_CHARACTERS if scope.reader == CODEX else _LARGEST
         while waiting and len(self._documents) < _MOST_FILES:
             path = waiting.pop(0)
@@ -59,10 +62,12 @@ class Instructions:
 
 
 def _files(folder: str, reader: str) -> list[Path]:
-    """The user's own, and those from the checkout's top down to the folder."""
+    """The user's own, and those from the folder up to the checkout's top, or for Claude Code all the way."""
     found = [agent_home(reader) / _IN_ITS_HOME[reader]] if reader in _IN_ITS_HOME else []
     here = Path(os.path.realpath(folder.replace("\0", "")))
     top = repository.checkout if (repository := find_repository(here)) else here
+    if reader == CLAUDE:
+        top = Path(here.anchor)
     way = [around for around in (here, *here.parents) if around.is_relative_to(top)]
     for names in _IN_A_FOLDER.get(reader, ()):
         if files := [around / name for around in way for name in names if os.path.isfile(around / name)]:
@@ -73,5 +78,5 @@ def _files(folder: str, reader: str) -> list[Path]:
 @lru_cache(maxsize=64)
 def _read(path: Path, _modified: int, most: int) -> tuple[Document, list[Path]]:
     text = _HIDDEN.sub("", read_text(path, _LARGEST)[:most])
-    imports = (os.path.expanduser(name) for name in _IMPORT.findall(text))
+    imports = (os.path.expanduser(name) for name in _IMPORT.findall(_CODE.sub("", text)))
     return Document(text), [Path(os.path.normpath(path.parent / name)) for name in imports]

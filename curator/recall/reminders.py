@@ -11,7 +11,7 @@ from curator.language.text import digest
 from curator.language.workflow import Moment, leads_to_a_pull_request, moments_of_call
 from curator.model import Memory
 from curator.model.requests import Scope
-from curator.recall.areas import MOST_FOR_AN_AREA, areas_at
+from curator.recall.areas import MOST_FOR_AN_AREA, Area, areas_at, packages_around
 from curator.recall.habits import habits_at, habits_for_code
 from curator.recall.instructions import Instructions
 from curator.recall.moments import before_command, forbids_a_flag
@@ -21,6 +21,9 @@ from curator.store.store import Store
 from curator.store.uses import uses
 
 _A_TEST = re.compile(r"(?:^|[/._-])(?:tests?|specs?|__tests__)[/._-]|[a-z]Tests?\.\w+$")
+_CHOOSES_A_PACKAGE = re.compile(
+    r" (?:--filter|--workspace|--package|--scope|workspace|-[FpwC])[ =](?:@[\w-]+/)?([\w-]+)"
+)
 _FIRST_EDIT = "first edit"
 _MOST_CALLS = 12
 
@@ -44,13 +47,15 @@ def reminders(store: Store, visible: Visibility, scope: Scope, *, act: Act, had:
     warnings = before_command(visible.recalled(state), calls, had)
     found = [Reminder(key, memory, "About this command:") for key, memory in warnings.items()]
     others = list(_habits(store, visible, list(_moments(act, calls[:_MOST_CALLS])), most))
-    for area in areas_at(scope.folder, _places(act, calls[:_MOST_CALLS])):
+    for area in _areas(scope.folder, act, calls[:_MOST_CALLS]):
         about = best_first(area.memories(state, visible))[:MOST_FOR_AN_AREA]
         others += [Reminder(memory.id, memory, f"About {area.name}:") for memory in about]
     if act.edited and _FIRST_EDIT not in had:
         conventions = habits_for_code(in_order(state, visible, uses(store.home), store.clock()))
-        unseen = (memory for memory in conventions if memory.id not in had)
-        others += [Reminder(_FIRST_EDIT, memory, "The user's other habits:") for memory in islice(unseen, 2 * most)]
+        unseen = [memory for memory in conventions if memory.id not in had][: 4 * most]
+        packages = packages_around(scope.folder) if unseen else []
+        general = [memory for memory in unseen if not any(package.is_the_place_of(memory) for package in packages)]
+        others += [Reminder(_FIRST_EDIT, memory, "The user's other habits:") for memory in general]
     if others := [reminder for reminder in others if reminder.key not in had]:
         written = Instructions(scope)
         found += islice((reminder for reminder in others if not written.file_saying(reminder.memory)), most)
@@ -81,10 +86,12 @@ def _moments(act: Act, calls: Sequence[Call]) -> Iterator[tuple[Moment, str]]:
             yield Moment.PULL_REQUEST, "first push"
 
 
-def _places(act: Act, calls: Sequence[Call]) -> list[str]:
+def _areas(folder: str, act: Act, calls: Sequence[Call]) -> list[Area]:
     """Looking around is no work there."""
     if not calls or only_looks(act.command):
-        return [path for path in act.edited if path]
+        return areas_at(folder, filter(None, act.edited)) if act.edited else []
     entered = [call.words[-1] for call in calls if call.program in ("cd", "pushd") and len(call.words) > 1]
     named = [word.rpartition("=")[2] for call in calls for word in call.words[1:] if "/" in word and " " not in word]
-    return [*entered, *named, "."]
+    chosen = {name for call in calls for name in _CHOOSES_A_PACKAGE.findall(" ".join(call.words))}
+    by_name = [area for area in (packages_around(folder) if chosen else ()) if area.name.rpartition("/")[2] in chosen]
+    return by_name + areas_at(folder, [*entered, *named, "."])

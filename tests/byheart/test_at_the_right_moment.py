@@ -95,6 +95,11 @@ def test_a_memory_about_a_part_is_given_for_work_there(box, monorepo):
         assert monorepo(box.injected("PreToolUse", session_id=f"c{n}", **bash(f"ls {folder}/"))) == []
         assert monorepo(box.injected("PreToolUse", session_id=f"c{n}", **bash(f"cd {folder} && make"))) == [expected]
         assert expected in box.injected("UserPromptSubmit", session_id=f"d{n}", prompt=f"tidy @{folder}/x.ts")
+    assert monorepo(box.injected("PreToolUse", **bash("pnpm --filter @shop/billing test"))) == [CENTS]
+    save(box, "In billing, log no card numbers.", "Always search for a helper.")
+    given = box.injected("PreToolUse", **edit("services/search/x.ts"))
+    assert "card" not in given
+    assert "helper" in given.partition("other habits")[2]
     for path in ("README.md", "/etc/hosts", "../other/web/x.ts", "a\0b/c", "x" * 5000 + "/y"):
         assert monorepo(box.injected("PreToolUse", **edit(path))) == []
     assert not (box.home / "logs/hook.log").exists()
@@ -106,6 +111,18 @@ def test_a_memory_about_a_part_is_given_for_work_there(box, monorepo):
         ("- Always use **pnpm**, never npm.", "We use pnpm here, never npm.", True),
         ("* Run `make lint` before\n  every commit", LINT, True),
         ("Be brief. Amounts are whole cents. Ask first.", "Amounts are whole cents.", True),
+        ("- **Linting**: before committing, run `make lint`, because CI does.", LINT, True),
+        ("## Avoid\n- Never mock the database.", "Don't mock the database.", True),
+        ("## Avoid\n- Globals\n## Tests\n- Mock the clock.", "Mock the clock.", True),
+        ("## Things to avoid\n- Mock the database.", "Mock the database.", False),
+        ("Never do any of these:\n\n- Commit to main.", "Commit to main.", False),
+        ("- ❌ Use class components\n- ~~Use yarn~~", "Use class components.", False),
+        ("- Never force push to main.", "Never push to main.", False),
+        ("- Never commit secrets.", "Never commit.", False),
+        ("- Use 4 spaces in YAML and 2 in Python.", "Use 2 spaces in YAML and 4 in Python.", False),
+        ("- Turn telemetry off in tests.", "Turn telemetry on in tests.", False),
+        ("- Run the e2e tests - but only if asked.", "Always run the e2e tests.", False),
+        ("- Write it in C++.", "Write it in C.", False),
         ("- Use npm, never pnpm.", "Use pnpm, never npm.", False),
         ("- The staging database is on port 5432.", "The staging database is on port 6432.", False),
         ("- Never squash commits when merging.", "Squash commits when merging.", False),
@@ -134,10 +151,13 @@ def test_an_agent_is_not_given_what_its_own_files_say(box):
         [LINT, DRAFT],
         [LINT, DRAFT, PANIC],
     ]
+    assert LINT in box.injected("SubagentStart", agent_id="a1"), "Explore and Plan do not load the file"
     assert box.injected("UserPromptSubmit", prompt="run make lint and commit") == ""
     assert box.injected("PreToolUse", **bash("git commit -m x")) == ""
     assert "CLAUDE.md says it already" in box.text("context", "--explain")
-    (box.cwd / "CLAUDE.md").write_text("")
+    (box.cwd / "CLAUDE.md").write_text("Import so:\n```\n@docs/more.md\n```")
+    assert brief("claude-code") == [LINT, DRAFT, PANIC]
+    (box.cwd / "CLAUDE.md").rename(box.cwd.parent / "CLAUDE.md")
     assert brief("claude-code") == [LINT, DRAFT, PANIC]
 
 

@@ -108,3 +108,14 @@ def test_status_tells_what_was_given_and_offers_as_a_rule_what_had_to_be_said_ag
     box.json(*box.text("status").rpartition("`byheart ")[2].strip("`\n").split())
     assert [rule["text"] for rule in box.json("rule", "list")] == [port]
     assert "a rule already" in box.text("status")
+
+
+def test_an_open_session_hears_of_what_it_taught_and_any_of_what_an_agent_saved(box):
+    box.serve()
+    box.hook("SessionStart", session_id="teacher")
+    box.settle()
+    box.talk(name="teacher", start=datetime.now(UTC)).user(UTILS)
+    box.learn(UTILS)
+    box.json("save", PORT.format(5432), env={"CLAUDECODE": "1"})
+    assert told(box).startswith(f"byheart: learned “{PORT.format(5432)[:-1]}” from your agent. To take it back")
+    assert "utils" in told(box, session_id="teacher")

@@ -174,3 +174,11 @@ def test_with_no_model_one_word_of_a_long_question_is_not_enough(box):
     box.json("save", MEMORIES[1])
     assert found(box, "which port city ships our bananas to Norway") == []
     assert found(box, "which port does staging use") == [MEMORIES[1]]
+
+
+@pytest.mark.parametrize("query", ["9f3c2ab", "9f3c2ab*", "9F3C2AB1", "9f3c2ab1d4e5f60718293a4b5c6d7e8f90a1b2c3"])
+def test_a_hash_is_found_by_its_start_and_in_full(box, query):
+    box.configure('[embeddings]\nprovider = "none"')
+    for text in (MEMORIES[5], "Commit 9f3d0001 is fine."):
+        box.json("save", text)
+    assert found(box, query) == [MEMORIES[5]]
