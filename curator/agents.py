@@ -1,6 +1,7 @@
 """The coding agents, and where each keeps its settings."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 
 CLAUDE, CODEX, GEMINI = "claude-code", "codex", "gemini"
@@ -16,7 +17,12 @@ _HOMES = {
 }
 
 
-def agent_home(agent: str) -> Path:
+def agent_home(agent: str, environment: Mapping[str, str] = os.environ) -> Path:
     """Where it keeps its settings."""
     variable, default, below = _HOMES[agent]
-    return Path(os.environ.get(variable) or default).expanduser() / below
+    return expanded(environment.get(variable) or default, environment) / below
+
+
+def expanded(path: str, environment: Mapping[str, str]) -> Path:
+    first, _, rest = path.partition("/")
+    return Path(environment["HOME"], rest) if first == "~" and environment.get("HOME") else Path(path).expanduser()

@@ -1,5 +1,8 @@
 """What the resident server does with a request, and between requests."""
 
+import ctypes
+import gc
+import json
 import math
 import os
 import sys
@@ -15,6 +18,7 @@ from byheart.hooks.answer import answer
 from byheart.hooks.payload import Hook
 from byheart.opening import Parts, open_unattended
 from byheart.server import wire
+from byheart.server.capture import Capture
 from byheart.server.questions import Request, ServerStatus, answer_here
 from curator.config import Config
 from curator.errors import ByheartError, as_byheart_error
@@ -25,8 +29,10 @@ from curator.model import Memory
 from curator.recall.relevance import relevance
 from curator.recall.scope import Visibility
 from curator.store import lance
+from curator.store.state import State
 
-_REFRESH_SECONDS = 1.0
+# A hook looks at the store itself, and a round of capture wakes the thread, so this is only for other writers.
+_REFRESH_SECONDS = 3.0
 _FILL = 256
 
 
@@ -38,8 +44,11 @@ class Responder:
         self._opened: tuple[bytes, Parts] | None = None
         self._opening = threading.Lock()
         self._heard = threading.local()
-        self._filled: object = None
+        self._seen: object = None
+        self._filled: tuple[Parts, str, int] | None = None
         self._web: Any = None
+        self._stale = threading.Event()
+        self.capture = Capture(home, lambda: self.parts, self._stale.set)
 
     @property
     def parts(self) -> Parts:
@@ -64,6 +73,9 @@ class Responder:
                 return wire.OK, answer(
                     parts.store, parts.indexes, parts.config, hook=Hook(event, agent, body, float(deadline))
                 )
+            if kind == "milestone":
+                self.capture.hear(json.loads(body))  # msgspec refuses a value that is not UTF-8.
+                return wire.OK, b""
             if kind == "web":
                 return wire.OK, msgspec.json.encode(self._start_web(int(detail)))
             result = answer_here(self.parts, msgspec.json.decode(body, type=Request))
@@ -79,12 +91,13 @@ class Responder:
 
     def is_idle(self) -> bool:
         config = self._opened[1].config if self._opened else Config()
-        return time.monotonic() - self._last_used > config.server.idle_seconds
+        return time.monotonic() - self._last_used > config.server.idle_seconds and not self.capture.is_busy
 
     def warm_up(self) -> None:
         lance.preload()
         with suppress(ByheartError, OSError):  # The first request reports it.
             self.parts.store.read()
+        gc.freeze()  # A full collection over all that is loaded would stop a hook for longer than it takes.
         self.touch()
 
     def keep_fresh(self) -> None:
@@ -100,7 +113,8 @@ class Responder:
                 if repr(error) != last_fault:
                     self._log.fault("refreshing failed")
                 last_fault = repr(error)
-            time.sleep(0.05 if busy else self._pause())
+            self._stale.wait(0.05 if busy else self._pause())
+            self._stale.clear()
 
     def close(self) -> None:
         if self._opened and self.home.run.exists():
@@ -128,15 +142,32 @@ class Responder:
         parts = self.parts
         parts.store.pull()
         state = parts.store.read()
-        if (seen := (state, parts.indexes.archive.stamps())) != self._filled:
-            done = index(parts.store, parts.indexes, _FILL)
-            if done.pending and done.embedded:
-                return True
-            self._filled = seen
-            for latest in list(state[Memory].values())[-1:]:
-                relevance(parts.indexes, state, Visibility(latest.project), prompt="load the model and the index")
-            parts.close()
+        if (seen := (parts, state, parts.indexes.archive.stamps())) == self._seen:
+            return False
+        changed = self._changed_memories(parts, state)
+        done = index(parts.store, parts.indexes, _FILL, among=changed)
+        if done.pending and done.embedded:
+            return True
+        self._seen = seen
+        if not done.pending:
+            self._filled = (parts, state.history, state.seq)
+        for latest in changed[-1:]:
+            relevance(parts.indexes, state, Visibility(latest.project), prompt="load the model and the index")
+        parts.close()
+        _release_freed_memory()
         return False
+
+    def _changed_memories(self, parts: Parts, state: State) -> list[Memory]:
+        """Since they all had their vectors."""
+        if self._filled is None or self._filled[:2] != (parts, state.history):
+            return list(state[Memory].values())
+        return [state[Memory][key] for key in state.memories_changed(self._filled[2]) if key in state[Memory]]
 
     def _notice(self, text: str) -> None:
         getattr(self._heard, "notices", []).append(text)
+
+
+def _release_freed_memory() -> None:
+    """glibc would keep tens of megabytes from loading a model or compacting a table."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)

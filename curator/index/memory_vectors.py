@@ -14,6 +14,18 @@ from curator.language.text import digest
 from curator.model import Memory
 
 _BATCH = 64
+# No query here has to do with any of the statements.
+_QUERIES = ("yaml parser", "how is the disk encrypted", "meeting notes", "thread deadlock", "what does the banner say")
+_STATEMENTS = (
+    "Bump the copyright year.",
+    "The cache expires hourly.",
+    "Never push to main.",
+    "Rename the helper and update its callers.",
+    "The build takes four minutes on a laptop.",
+    "Add a column for the customer's country.",
+    "The request times out behind the proxy.",
+    "Keep functions short and well named.",
+)
 
 
 class MemoryVectors:
@@ -26,8 +38,9 @@ class MemoryVectors:
         self._known: dict[str, NDArray[np.floating]] = {}
         self._unsaved: set[str] = set()
         self._stamp = ""
-        self._matrices: dict[int, tuple[Sequence[Memory], int, Vectors]] = {}
+        self._matrices: dict[str, tuple[Sequence[Memory], int, Vectors]] = {}
         self._lock = threading.RLock()
+        self._floor: float | None = None
 
     def embed(self, texts: Sequence[str]) -> Vectors | None:
         """None, with a notice, while there is no model."""
@@ -38,6 +51,12 @@ class MemoryVectors:
         except ModelUnavailable as error:
             self._notify(f"{error.cause} Only text search works for now; vectors are filled in later. {error.hint}")
             return None
+
+    def floor(self) -> float:
+        """The cosine of a query to a text that has nothing to do with it: about 0.05 for MiniLM, and 0.75 for E5."""
+        if self._floor is None and (vectors := self.embed(_QUERIES + _STATEMENTS)) is not None:
+            self._floor = min(0.95, float((vectors[: len(_QUERIES)] @ vectors[len(_QUERIES) :].T).mean()))
+        return self._floor or 0.0
 
     def missing(self, memories: Sequence[Memory]) -> list[str]:
         self._load()
@@ -69,14 +88,19 @@ class MemoryVectors:
         Pass the state's own lists: the result is kept for them.
         """
         self._load()
-        kept = self._matrices.get(id(memories))
-        if kept is None or kept[1] != len(self._known) or (most and not kept[2].any(axis=1).all()):
+        kept = self._matrices.get(first := memories[0].id if memories else "")  # A list's new version replaces the old.
+        if (
+            kept is None
+            or kept[0] is not memories
+            or kept[1] != len(self._known)
+            or (most and not kept[2].any(axis=1).all())
+        ):
             self.fill(memories, most)
             zero = np.zeros(width, np.float32)
             rows = [self._known.get(digest(memory.text), zero) for memory in memories]
             kept = (memories, len(self._known), np.array(rows, np.float32).reshape(-1, width))
             with self._lock:
-                self._matrices = dict([*list(self._matrices.items())[-7:], (id(memories), kept)])
+                self._matrices = dict([*list(self._matrices.items())[-7:], (first, kept)])
         return kept[2]
 
     def complete_matrix(self, memories: Sequence[Memory]) -> Vectors | None:

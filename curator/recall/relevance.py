@@ -34,20 +34,18 @@ _NO_VECTOR = 0.18
 # Next to a good match, a far weaker one is noise.
 _BEHIND_THE_BEST = 0.25
 
-_UNRELATED = (
-    "Bump the copyright year.",
-    "The cache expires hourly.",
-    "Make the button blue.",
-    "Who owns billing?",
-    "Never push to main.",
-)
+# The bar was set for MiniLM. To other models unrelated texts are closer than this.
+_FLOOR_OF_MINILM = 0.05
 _CANDIDATES = 30
 _PROMPT_CHARACTERS = 2000
 _FILL = 16
 _MOST_SCANNED = 10_000
+# Going through so many is quicker than sifting them out of an index that is full of others.
+_FEW = 1000
 
 # The candidates among the memories that are admitted, each with its cosine if it has a vector.
-Look = Callable[[Admits], list[tuple[Memory, float | None]]]
+# With a list, it looks among those alone.
+Look = Callable[[Admits, list[Memory] | None], list[tuple[Memory, float | None]]]
 
 
 @dataclass(frozen=True)
@@ -68,11 +66,12 @@ def relevance(indexes: Indexes | None, state: State, visible: Visibility, *, pro
     related = {other for term in asked for other in kin_of(term) | rivals_of(term)} - asked
     wanted = sorted(specific(asked) or asked)[:64] + sorted(related)[:32]
     look = _scanning(state, visible, wanted) if indexes is None else _searching(indexes, state, visible, prompt, wanted)
-    groups = [look(visible.recalls)]
+    groups = [look(visible.recalls, None)]
     if any(memory.secondhand for memory, _ in groups[0]):
         # Apart and in second place, so that other tools' records cannot crowd out the person's own words.
+        own = state.derive(Memory, lambda _: [m for m in visible.recalled(state) if not m.secondhand], ("own", visible))
         groups = [
-            look(lambda memory: not memory.secondhand and visible.recalls(memory)),
+            look(lambda memory: not memory.secondhand and visible.recalls(memory), own if len(own) < _FEW else None),
             [(memory, cosine) for memory, cosine in groups[0] if memory.secondhand],
         ]
     found: list[Relevance] = []
@@ -90,7 +89,7 @@ def relevance(indexes: Indexes | None, state: State, visible: Visibility, *, pro
 
 def _scanning(state: State, visible: Visibility, wanted: list[str]) -> Look:
     memories = visible.memories(state)
-    return lambda admits: [(memory, None) for memory in _scanned(memories, wanted, admits)]
+    return lambda admits, few: [(m, None) for m in _scanned(memories if few is None else few, wanted, admits)]
 
 
 def _searching(indexes: Indexes, state: State, visible: Visibility, prompt: str, wanted: list[str]) -> Look:
@@ -98,26 +97,19 @@ def _searching(indexes: Indexes, state: State, visible: Visibility, prompt: str,
 
     parts = [part for part in sentences(prompt) if len(part) > 20][:4]
     queries = indexes.vectors.embed([prompt, *parts] if len(parts) > 1 else [prompt])
-    cosines, floor = Cosines(indexes.vectors, visible.lists(state), queries, fill=_FILL), _floor(indexes)
+    floor = max(0.0, indexes.vectors.floor() - _FLOOR_OF_MINILM)
 
-    def look(admits: Admits) -> list[tuple[Memory, float | None]]:
-        matched = indexes.texts.match(state, Query.of_words(wanted), visible.owners, admits, _CANDIDATES)
-        candidates = list({memory.id: memory for memory, _ in cosines.best(admits, _CANDIDATES) + matched}.values())
+    def look(admits: Admits, few: list[Memory] | None) -> list[tuple[Memory, float | None]]:
+        cosines = Cosines(indexes.vectors, visible.lists(state) if few is None else [few], queries, fill=_FILL)
+        if few is None:
+            found = indexes.texts.match(state, Query.of_words(wanted), visible.owners, admits, _CANDIDATES)
+        else:
+            found = [(memory, 0) for memory in _scanned(few, wanted, admits)]
+        candidates = list({memory.id: memory for memory, _ in cosines.best(admits, _CANDIDATES) + found}.values())
         closeness = {key: (cosine - floor) / (1 - floor) for key, cosine in cosines.of(candidates).items()}
         return [(memory, closeness.get(memory.id)) for memory in candidates]
 
     return look
-
-
-@lru_cache(maxsize=4)
-def _floor(indexes: Indexes) -> float:
-    """The bar was set for MiniLM, to which unrelated texts score about 0. Other models start higher."""
-    from curator.index.onnx_embedder import MINILM
-
-    vectors = None if indexes.embedder and indexes.embedder.name == MINILM else indexes.vectors.embed(_UNRELATED)
-    if vectors is None:
-        return 0.0
-    return min(0.95, max(0.0, float((vectors[1:] * vectors[:-1]).sum(axis=1).mean()) - 0.05))
 
 
 def _scanned(memories: list[Memory], wanted: list[str], admits: Admits) -> list[Memory]:

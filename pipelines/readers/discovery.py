@@ -2,13 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from functools import cache
 from pathlib import Path
 
-from curator.agents import CLAUDE, CODEX, COPILOT, CURSOR, GEMINI, OPENCODE, agent_home
+from curator.agents import CLAUDE, CODEX, COPILOT, CURSOR, GEMINI, OPENCODE, agent_home, expanded
 from curator.errors import ByheartError
 from pipelines.readers import opencode_database, remote
 from pipelines.readers.cursor_workspace import TRANSCRIPTS
@@ -48,14 +48,15 @@ class Transcript:
         return cls(path, agent, status.st_size, status.st_mtime_ns)
 
 
-def folders() -> list[tuple[str, str]]:
+def folders(environment: Mapping[str, str] = os.environ) -> list[tuple[str, str]]:
     """Each agent, with a folder in which it keeps transcripts."""
-    places = [(agent, agent_home(agent) / name) for agent, name in _FOLDERS] + [(OPENCODE, _opencode_data())]
-    return [(agent, os.path.realpath(folder)) for agent, folder in places]
+    places = [(agent, agent_home(agent, environment) / name) for agent, name in _FOLDERS]
+    data = expanded(environment.get("XDG_DATA_HOME") or "~/.local/share", environment)
+    return [(agent, os.path.realpath(folder)) for agent, folder in (*places, (OPENCODE, data / "opencode"))]
 
 
-def discover() -> list[Transcript]:
-    return [transcript for agent, folder in folders() for transcript in _of_agent(agent, folder)]
+def discover(environment: Mapping[str, str] = os.environ) -> list[Transcript]:
+    return [found for agent, folder in folders(environment) for found in _of_agent(agent, folder, environment)]
 
 
 def named(paths: Iterable[Path | str]) -> Iterator[Transcript]:
@@ -80,38 +81,47 @@ def named(paths: Iterable[Path | str]) -> Iterator[Transcript]:
 
 
 def is_transcript(name: str, agent: str = "") -> bool:
-    return bool(re.fullmatch(_PATTERNS.get(agent) or "|".join(_PATTERNS.values()), name, re.I))
+    return bool(_pattern(agent).fullmatch(name))
 
 
 def is_gone(path: str) -> bool:
     return not (path.startswith(remote.PREFIX) or os.path.exists(path) or opencode_database.database_of(path))
 
 
-def _opencode_data() -> Path:
-    return Path(os.environ.get("XDG_DATA_HOME") or "~/.local/share").expanduser() / "opencode"
+@cache
+def _pattern(agent: str) -> re.Pattern[str]:
+    return re.compile(_PATTERNS.get(agent) or "|".join(_PATTERNS.values()), re.I)
 
 
-def _of_agent(agent: str, folder: str) -> list[Transcript]:
+def _of_agent(agent: str, folder: str, environment: Mapping[str, str]) -> list[Transcript]:
     """Cursor and OpenCode keep much else beside their transcripts, such as whole repositories."""
     if agent == CURSOR:
         return [found for below in Path(folder).glob(f"*/{TRANSCRIPTS}") for found in _under(str(below), agent)]
     if agent == OPENCODE:
-        paths = [*Path(folder).glob("opencode*.db"), Path(folder, os.environ.get("OPENCODE_DB", ""))]
+        paths = [*Path(folder).glob("opencode*.db"), Path(folder, environment.get("OPENCODE_DB", ""))]
         databases = dict.fromkeys(os.path.realpath(path) for path in paths if path.is_file())
         return [session for database in databases for session in _sessions(database)]
     return list(_under(folder, agent))
 
 
 def _under(folder: str, agent: str) -> Iterator[Transcript]:
-    for parent, _, names in os.walk(folder):
-        for name in names:
-            try:
-                if is_transcript(name, agent):
-                    yield Transcript.at(os.path.join(parent, name), agent)
-                elif not agent and fnmatch(name, "opencode*.db"):
-                    yield from _sessions(os.path.join(parent, name))
-            except FileNotFoundError:
-                continue  # The agent has just deleted it.
+    """Every reply walks these folders, so it does without the extra calls of `os.walk`."""
+    pattern = _pattern(agent)
+    try:
+        entries = list(os.scandir(folder))
+    except OSError:
+        return
+    for entry in entries:
+        try:
+            if entry.is_dir():
+                yield from () if entry.is_symlink() else _under(entry.path, agent)
+            elif pattern.fullmatch(entry.name):
+                status = entry.stat()
+                yield Transcript(entry.path, agent, status.st_size, status.st_mtime_ns)
+            elif not agent and fnmatch(entry.name, "opencode*.db"):
+                yield from _sessions(entry.path)
+        except FileNotFoundError:
+            continue  # The agent has just deleted it.
 
 
 def _sessions(database: str) -> list[Transcript]:
