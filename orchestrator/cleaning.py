@@ -58,18 +58,19 @@ def clean(home: Home, repo: str | None, *, logs_before: datetime, dry_run: bool)
     for folder in sorted(path.parent for path in home.root.glob("orchestrator/*/*/runs")):
         name = f"{folder.parent.name}/{folder.name}"
         if name == (repo or name).lower():
-            _clean_repository(folder, name, cleaned, logs_before=logs_before, dry_run=dry_run)
+            _clean_repository(home, name, cleaned, logs_before=logs_before, dry_run=dry_run)
     return cleaned
 
 
-def _clean_repository(folder: Path, name: str, cleaned: Cleaned, *, logs_before: datetime, dry_run: bool) -> None:
-    worktrees = worktrees_in(folder)
+def _clean_repository(home: Home, name: str, cleaned: Cleaned, *, logs_before: datetime, dry_run: bool) -> None:
+    worktrees = worktrees_in(folder := runs.folder_of(home, name))
     numbers = {int(path.stem) for path in folder.glob("runs/*") if path.stem.isdecimal()}
     is_idle = True
     for number in sorted(numbers | worktrees.keys()):
+        lock = runs.lock_of(home, name, number)
         with ExitStack() as held:
             try:
-                held.enter_context(locked(folder / "runs" / f"{number}.lock", 0))
+                held.enter_context(locked(lock, 0))
             except Busy:
                 cleaned.in_use.append(f"{name}#{number}")
                 is_idle = False
@@ -79,7 +80,7 @@ def _clean_repository(folder: Path, name: str, cleaned: Cleaned, *, logs_before:
                 cleaned.bytes_freed += sum(map(_size, worktrees[number]))
                 if not dry_run:
                     _worktree(folder, number).remove()
-            log = folder / "runs" / f"{number}.log"
+            log = lock.with_suffix(".log")
             if log.exists() and log.stat().st_mtime < logs_before.timestamp():
                 cleaned.logs.append(f"{name}#{number}")
                 cleaned.bytes_freed += log.stat().st_size

@@ -1,5 +1,6 @@
 """Why no run may start now: a person's pause, the agent's usage limit, or the day's budget. It outlasts a restart."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime, time, timedelta
@@ -53,7 +54,9 @@ def begin(home: Home, pause: Pause) -> Pause:
 
 def for_usage_limit(home: Home, config: OrchestratorConfig, limit: UsageLimit, now: datetime) -> Pause:
     until = limit.resets_at or now + _UNKNOWN_RESET
-    reason = f"The agent's usage limit was reached: {shorten(one_line(redact(limit.said)), 200)}"
+    is_a_limit = limit.resets_at or re.search("limit|quota", limit.said, re.I)  # It may be signed out or overloaded.
+    why = "The agent's usage limit was reached" if is_a_limit else "The agent cannot work for now"
+    reason = f"{why}: {shorten(one_line(redact(limit.said)), 200)}"
     return begin(
         home, Pause(Cause.USAGE_LIMIT, reason, until if until > now else now + _LATE_RESET, agent=config.agent)
     )

@@ -76,13 +76,17 @@ def agent_status_command(repo: str | None, issue: int | None, follow: bool, ever
 
 @click.command("agent-pause", cls=Command)
 @repo_option
-@click.option("--now", "stops_agents", is_flag=True, help="Also stop the agents at work. Their work is kept.")
+@click.option("--now", "stops_agents", is_flag=True, help="Also stop the loops' agents. Their work is kept.")
 def agent_pause_command(repo: str | None, stops_agents: bool) -> None:
     """Let this machine's loops start no more runs, until agent-resume. They still merge what is approved."""
     home = Home.from_environment()
     home.prepare()
     pause = pauses.begin(home, pauses.Pause(pauses.Cause.PERSON, "", repo=repo or "", stops_agents=stops_agents))
-    then = "Agents at work are being stopped." if stops_agents else "Runs under way will finish; --now stops them."
+    then = "The loops' runs under way will finish; --now stops them."
+    if stops_agents:
+        then = "The loops' agents are being stopped. An `agent-run` goes on until Ctrl-C."
+    if repo and not runs.folder_of(home, repo).exists():
+        aside([styled(f"No loop has worked on {repo} on this machine. Check the name.", fg="yellow")])
     show(pause, lambda _: [pause.told(now()), then])
 
 
@@ -112,12 +116,12 @@ def agent_clean_command(repo: str | None, logs_before: str, dry_run: bool) -> No
             ("worktrees", ", ".join(cleaned.worktrees)),
             ("caches", ", ".join(cleaned.caches)),
             ("logs", len(cleaned.logs) or ""),
-            ("in use", ", ".join(cleaned.in_use)),
+            ("in use, so kept", ", ".join(cleaned.in_use)),
         )
         if cleaned.worktrees or cleaned.caches or cleaned.logs:
             yield f"{'It would free' if dry_run else 'Freed'} {decimal(cleaned.bytes_freed)}."
         else:
-            yield "There is nothing to remove."
+            yield f"There is nothing {'else ' if cleaned.in_use else ''}to remove."
 
     show(clean(Home.from_environment(), repo, logs_before=parse_moment(logs_before, now()), dry_run=dry_run), lines)
 

@@ -76,6 +76,7 @@ def test_a_pause_starts_no_run_but_merges_what_is_approved(box, github):
     box.text("agent-resume", "--repo", "acme/other")
     report = tick(box)
     assert (report["merged"], report["runs"], report["paused"]["cause"]) == ([1], [], "person")
+    assert "Check the name" in box.invoke("agent-pause", "--repo", "acme/wigdet").stderr
     assert "is not a repository" in box.fails("agent-pause", "--repo", "../x", status=2)
 
 
