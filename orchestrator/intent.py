@@ -55,6 +55,21 @@ _WISH = re.compile(
     re.I,
 )
 _CODE = re.compile(r"`[^`]+`|\w\([^()]*\)|\b[a-z]+_[a-z_]+\b|\b[A-Z]?[a-z]+[A-Z][a-z]\w+|\b[a-z]\w+[./][a-z]\w+")
+# A decorator or a route that is the subject of a sentence addresses nobody.
+_TO_SOMEONE = re.compile(
+    r"\s*(?:(?:cc|ping|fyi|hey|hi)\W+)?@[\w/-]++(?![.(]\w| (?:(?:would|should|could|might|will|is|was|does|has)(?:n't)?"
+    r" (?!(?:you|we|it|this|that)\b)|(?:needs|here|instead|works|seems|and)\b(?! @)))",
+    re.I,
+)
+_A_COMMAND = re.compile(r"\s*/(?!byheart)[\w-]+(?: +\S+){0,3}\s*$", re.I | re.M)
+_CAN_WAIT = re.compile(
+    r"\b(?:nit|optional|non-blocking|follow-?up|later|next time|in (?:the )?future|separate)\b", re.I
+)
+_POINTS_AT_THE_REPORT = re.compile(
+    r"\bit\b|\b(?:this|that)(?=\W*$| (?:one|issue|bug|problem|in|into|to|for|by|before|after|on|at|with|from|up|out|as"
+    r"|and|when|once|needs?|should|must|has|is|will|would|\w+ed)\b)",
+    re.I,
+)
 _CONFIRMS = re.compile(r"\b(?:repro\w*|confirm\w*|same|duplicate|thanks?|too)\b", re.I)
 # These point at a report, or say what is to become of it, and tell nothing of what is in it.
 _TRIAGE = content_terms(
@@ -84,22 +99,28 @@ def mentions(text: str, names: Collection[str]) -> bool:
 
 def is_for_others(text: str, names: Collection[str]) -> bool:
     """Whether it opens by addressing someone who has none of these names, or is another bot's command."""
-    return bool(re.match(r"\s*(?:(?:cc|ping|fyi|hey|hi)\W+)?@\w|\s*/(?!byheart)[\w-]+(?:\s|$)", text, re.I)) and (
-        not mentions(text, names)
-    )
+    return bool(_TO_SOMEONE.match(text) or _A_COMMAND.match(text)) and not mentions(text, names)
+
+
+def makes_a_request(text: str) -> bool:
+    """Outright, and for this pull request."""
+    is_polite = bool(re.search(r"\b(?:please|pls|before merging|(?:can|could) you)\b", text, re.I))
+    return is_polite and not _CAN_WAIT.search(text) and any(map(_ORDER.search, _clauses(text)))
 
 
 def states_a_task(text: str) -> bool:
     """Whether it says what to do, or what is wrong with which code, to someone who has not read the issue."""
     text = _MENTION.sub("", text)
     if not is_english(text):
-        return len(content_terms(text)) >= 4
+        return bool(_CODE.search(text)) and len(content_terms(text)) >= 4
     for sentence in sentences(text):
         if is_question(sentence):
             continue
         parts = _clauses(sentence)
         for i, clause in enumerate(parts):
             named = len(content_terms(" ".join(parts[i:])) - _TRIAGE)
+            if _POINTS_AT_THE_REPORT.search(clause) and not _CODE.search(sentence):
+                continue
             if (_ORDER.search(clause) and named) or (_WISH.search(clause) and named > 1):
                 return True
         if _CODE.search(sentence) and not _CONFIRMS.search(sentence) and len(content_terms(sentence) - _TRIAGE) > 2:

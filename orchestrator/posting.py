@@ -1,4 +1,7 @@
-"""What a run says on GitHub. All that comes from the agent, the gate or the store passes through `Privacy` here."""
+"""What a run says on GitHub. All that comes from the agent, the gate or the store passes through `Privacy` here.
+
+Flags and reasons are byheart's own sentences, which a memory such as "never delete tests" must not hide.
+"""
 
 from functools import cache
 
@@ -32,7 +35,7 @@ class Posts:
             summary=self._scrub(record.summary),
             gate=result.gate,
             gate_changed=result.gate_changed,
-            flags=[self._scrub(flag) for flag in result.flags],
+            flags=list(result.flags),
             attempts=record.round_attempts,
             cost_usd=record.round_cost_usd,
             memories=listed,
@@ -55,7 +58,7 @@ class Posts:
         self._post(messages.marked(text, f"asked:{digest(one_line(question), *said)}"), pull)
 
     def parked(self, unfit: Unfit, pull: PullRequest | None, *, occasion: str, has_work: bool) -> None:
-        text = f"byheart parked this issue. {messages.inert(self._scrub(unfit.reason))}"
+        text = f"byheart parked this issue. {messages.inert(unfit.reason)}"
         text += " The work so far is on the issue's branch." if has_work else ""
         text += f"\n\n{messages.verbatim(self._scrub(messages.excerpt(unfit.log)))}" if unfit.log.strip() else ""
         text += f"\n\nMove it to {self._workspace.names.of[Column.READY]} to try again."

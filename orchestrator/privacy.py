@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 
 from curator.language.terms import STOP, content_terms, terms
+from curator.language.vocabulary import specific
 from curator.model import Memory
 from curator.model.requests import Scope
 from curator.recall.scope import Visibility
@@ -63,7 +64,7 @@ class Privacy:
             shared = len(said & subject)
             if shared >= _RETOLD and 2 * shared >= min(len(said), len(subject)):
                 return True
-            if shared == len(subject) > 1:
+            if shared == len(subject) and len(specific(subject)) > 1:
                 return True
         return any(
             name in sentence and re.search(rf"\b{re.escape(name)}\b", sentence) and not self._is_public(name)

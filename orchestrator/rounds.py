@@ -1,12 +1,14 @@
 """One round on GitHub: what the agent is to hear, the push of its work, and the pull request or the reply."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 from curator.language.text import digest
 from curator.model.turns import Turn
 from orchestrator import conversation, failed_checks, messages, trust
 from orchestrator.claims import Held
 from orchestrator.endings import Overtaken, Unfit
+from orchestrator.git import GitFailed
 from orchestrator.github import Refused
 from orchestrator.model import Column, Issue, PullRequest, branch_of
 from orchestrator.posting import Posts, title_of
@@ -16,6 +18,14 @@ from orchestrator.work import Round, Work
 from orchestrator.workspace import Workspace
 
 CLOSED = "Its pull request was closed without being merged, so that work is not offered again."
+THEIRS = (
+    "The branch of its closed pull request has a commit that byheart did not make, which starting afresh would "
+    "overwrite. Reopen the pull request to go on from it, or delete or rename the branch."
+)
+THE_SAME_AGAIN = (
+    "The agent made the same change as in the pull request that was closed, so it is not offered again. "
+    "Say in a comment what should differ, or reopen that one."
+)
 NOTHING_NEW = "Nothing new was asked for, so no agent was run. Say in a comment what should change."
 # A branch that people keep pushing to is theirs.
 _MOST_OVERTAKINGS = 3
@@ -97,6 +107,8 @@ class Rounds:
         result = self._work.do(wanted, retries)
         self.lessons = list(result.lessons)
 
+        if latest and latest.state == "CLOSED" and result.head and self._repeats(latest, result.head):
+            raise Declined(THE_SAME_AGAIN)
         self._report("publishing")
         posts = Posts(workspace, self._still_wanted())
         if (now := self.pull()) and now.state == "OPEN" and not pull:
@@ -117,7 +129,18 @@ class Rounds:
             task = conversation.after_closing(task, ended, self._workspace.github.can_write)
         # What was pushed since it ended is a later round's work or a person's, and is built on.
         standing = self._workspace.claims.standing(f"refs/heads/{branch_of(self._number)}")
+        marks = [mark for mark in messages.marks([ended.text, *ended.comments]) if mark.startswith("head:")]
+        if ended.state == "CLOSED" and standing == ended.head and marks and f"head:{ended.head}" not in marks:
+            raise Declined(THEIRS)
         return Round(task, afresh=standing in (ended.head, ""))
+
+    def _repeats(self, closed: PullRequest, head: str) -> bool:
+        """False where the closed branch has been deleted and its commits are not here."""
+        bare = self._workspace.bare
+        with suppress(GitFailed):
+            changes = (bare.git("diff", "--binary", f"refs/base...{commit}") for commit in (closed.head, head))
+            return len({bare.git("patch-id", "--stable", stdin=f"{change}\n")[:40] for change in changes}) == 1
+        return False
 
     def _rework(self, issue: Issue, task: Task, pull: PullRequest, feedback: list[Feedback]) -> Round:
         workspace = self._workspace

@@ -123,7 +123,10 @@ def _asks(pull: PullRequest, comment: Comment) -> bool:
     answers_the_agent = any(c.ours and messages.quoted_in(c.body).endswith("?") for c in before)
     if intent.is_for_others(comment.body, names) or (intent.is_friendly(comment.body) and not answers_the_agent):
         return False
-    return intent.mentions(comment.body, names) or not _approved_since(pull, comment)
+    if intent.mentions(comment.body, names) or not _approved_since(pull, comment):
+        return True
+    comes_with_it = any(r.state == "APPROVED" and comment in (r.summary, *r.remarks) for r in pull.reviews[-1:])
+    return comes_with_it and intent.makes_a_request(comment.body)
 
 
 def _approved_since(pull: PullRequest, comment: Comment) -> bool:

@@ -159,12 +159,39 @@ def test_only_praise_with_nothing_else_is_friendly(text, friendly):
         ("Please fix this as described above.", False),
         ("Confirmed on macOS with `pip install shop`.", False),
         ("Which version are you on?", False),
+        ("Let's fix this before the holidays.", False),
+        ("Confirmed on Windows. This needs a backport to the stable branch.", False),
+        ("Danke, ich kann das Problem bei mir reproduzieren.", False),
         ("Please add a stack trace.", False),
         ("This has been annoying me for ages.", False),
     ],
 )
 def test_a_comment_states_a_task_only_if_it_can_be_understood_alone(text, is_a_task):
     assert intent.states_a_task(text) is is_a_task
+
+
+@pytest.mark.parametrize(
+    ("text", "is_for_others"),
+    [
+        ("@alice would you take a look?", True),
+        ("@dependabot rebase", True),
+        ("/retest", True),
+        ("@property would be cleaner here.", False),
+        ("@pytest.fixture belongs in conftest.", False),
+        ("/checkout should return 400 for an empty basket.", False),
+    ],
+)
+def test_a_decorator_or_a_route_addresses_nobody(text, is_for_others):
+    assert intent.is_for_others(text, ["byheart"]) is is_for_others
+
+
+def test_an_approval_may_carry_a_request():
+    assert intent.makes_a_request("LGTM, but please fix the typo before merging.")
+    assert not intent.makes_a_request("LGTM. Please rename it in a follow-up.")
+
+
+def test_an_everyday_memory_hides_no_everyday_sentence():
+    assert Privacy(["Always run make test."], lambda _: False).scrub("I did run make test.") == "I did run make test."
 
 
 def test_flags_open_the_account_and_stay_text():

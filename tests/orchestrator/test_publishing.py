@@ -37,6 +37,23 @@ def test_a_closed_pull_request_is_not_offered_again_and_a_requeue_starts_afresh(
     assert "Use a table instead." in github.prompts()[-1]
 
 
+@pytest.mark.parametrize(("theirs", "reason"), [({}, "the same change"), ({"mine.py": "1"}, "did not make")])
+def test_a_requeue_neither_repeats_a_closed_change_nor_overwrites_a_persons_commit(github, theirs, reason):
+    github.script("echo same > feature.py")
+    github.file_issue("Add a price")
+    github.tick()
+    [pull] = github.pulls
+    if theirs:
+        github.box.git("pull", "-q", "origin", "byheart/issue-1", cwd=github.checkout)
+        github.push("byheart/issue-1", theirs)
+    head = github.head(pull)
+    github.close(pull)
+    github.move(1, READY)
+    github.tick()
+    assert (github.column(1), len(github.pulls), github.git("rev-parse", "byheart/issue-1")) == ("Parked", 1, head)
+    assert reason in github.posted()
+
+
 @pytest.mark.parametrize(("board", "script"), [(True, "work"), (True, "touch broken.txt"), (False, "work")])
 def test_a_card_that_was_moved_meanwhile_stays_moved(box, board, script):
     with Project(box, board) as github:
