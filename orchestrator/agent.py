@@ -124,8 +124,18 @@ class Agent:
         if ending.limit:
             raise Unfit(f"The agent was stopped: {ending.limit}.")
         if ending.status or progress.error:
-            hint = " It ran in the sandbox: see orchestrator.sandbox_agent." if self._workspace.confines_agent else ""
-            raise Unfit(f"The agent failed with status {ending.status}.{hint}", progress.error or ending.output[-1500:])
+            failed = f"The agent failed with status {ending.status}.{self._sandbox_hint()}"
+            raise Unfit(failed, progress.error or ending.output[-1500:])
+
+    def _sandbox_hint(self) -> str:
+        if self._workspace.confines_agent:
+            return " It ran in the sandbox: see orchestrator.sandbox_agent."
+        if unseen := self._workspace.sandbox.only_inside(self._tree.scratch):
+            return (
+                f" The set-up ran in the sandbox, so the agent lacked what it wrote to {', '.join(unseen[:5])}."
+                ' If it needs that, set `sandbox = "none"`.'
+            )
+        return ""
 
     def _raise_a_usage_limit(self, ending: Ending, progress: Progress, plain_output: str) -> None:
         """Only an error counts: an agent at work on a rate limiter says the same words."""
@@ -133,3 +143,11 @@ class Agent:
         if error and ((said := usage_limits.limit_in(error)) or progress.resets_at):
             resets_at = progress.resets_at or usage_limits.reset_time(error, self._workspace.store.clock())
             raise UsageLimit(redact(said or error)[:300], resets_at)
+        # Earlier lines may be a test's output, or a fault that the agent got over.
+        last_words = progress.error or ("" if ending.limit else "\n".join(error.strip().splitlines()[-3:]))
+        if said := usage_limits.sign_out_in(last_words):
+            where = " in the sandbox (see orchestrator.sandbox_agent)" if self._workspace.confines_agent else ""
+            raise UsageLimit(redact(said)[:300], None, f"The agent is not signed in{where}")
+        if said := usage_limits.outage_in(last_words):
+            again = self._workspace.store.clock() + usage_limits.OUTAGE_WAIT
+            raise UsageLimit(redact(said)[:300], again, "The agent's service is not answering")

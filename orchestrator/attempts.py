@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 
 from curator.config import OrchestratorConfig
-from curator.language.text import head_and_tail
+from curator.language.text import head_and_tail, plural
 from curator.model.turns import Turn
-from orchestrator import wording
+from orchestrator import flags, wording
 from orchestrator.agent import Agent
 from orchestrator.checks import Checks, GateFailed, Passed
 from orchestrator.endings import Asked, Unfit, UsageLimit
@@ -50,8 +50,9 @@ class Attempts:
                     self._work(
                         prompt([f"{earlier.reason}\n{head_and_tail(earlier.log, _LONGEST_FAILURE)}"] if earlier else [])
                     )
-                if may_only_reply and tree.work == tree.start and not tree.conflicts and record.summary.strip():
+                if may_only_reply and self._has_only_replied():
                     record.awaits_gate = False
+                    record.summary = "\n\n".join([record.summary, *flags.left_out(tree.left_out)])
                     return None
                 if tree.work == tree.start and (question := wording.closing_question(record.summary)):
                     record.awaits_gate = False
@@ -68,7 +69,12 @@ class Attempts:
                 self._note_lesson(earlier.log, before)
             return passed
         last = failure or Unfit("")
-        raise Unfit(f"It did not pass in {record.round_attempts} attempts. {last.reason}", last.log)
+        raise Unfit(f"It did not pass in {plural(record.round_attempts, 'attempt')}. {last.reason}", last.log)
+
+    def _has_only_replied(self) -> bool:
+        tree = self._tree
+        has_written = tree.work != tree.start or tree.has_left_out_work
+        return not has_written and not tree.conflicts and bool(self._record.summary.strip())
 
     def _has_room(self, retries: int) -> bool:
         return self._record.round_attempts <= retries and self._record.round_cost_usd < self._config.max_cost_usd

@@ -22,6 +22,9 @@ def check_out(bare: BareClone, env: Mapping[str, str], folder: Path, *, commit: 
     if (bare.folder / "shallow").exists():
         shutil.copy(bare.folder / "shallow", folder / ".git")
     set_origin(folder, env, origin)
+    # Builds take their version from `git describe`.
+    if tags := bare.git("for-each-ref", "--format=create %(refname) %(objectname)", "refs/tags"):
+        git(folder, env, "update-ref", "--stdin", stdin=f"{tags}\n")
     git(folder, env, "checkout", "-q", "-B", branch, commit)
 
 

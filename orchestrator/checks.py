@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from orchestrator import flags
+from orchestrator import flags, merging
 from orchestrator.changes import Change, changes_between
 from orchestrator.endings import Unfit
 from orchestrator.gating import Failure, Gating
@@ -36,7 +36,6 @@ class Checks:
         self._gating = gating
         self._message = message
         self._has_pull = has_pull
-        self._ignored_at_first = tree.ignored()
         self._was_sent_back = False
 
     def run(self, summary: str, *, may_send_back: bool) -> Passed:
@@ -48,10 +47,13 @@ class Checks:
         head = tree.commit(self._message)
         whole = self._changes(self._workspace.bare.git("merge-base", tree.base, head))
         if not ((own or tree.merged) if self._has_pull else whole):
-            raise Unfit(" ".join(["The agent changed nothing.", *flags.left_out(tree.left_out)]), summary)
+            nothing = (
+                "Nothing that the agent wrote can be committed." if tree.left_out else "The agent changed nothing."
+            )
+            raise Unfit(" ".join([nothing, *flags.left_out(tree.left_out)]), summary)
         if failure := self._gating.of_commit(head):
             kind = Unfit if failure.in_setup else GateFailed
-            raise kind(" ".join([failure.sentence, *self._absent()]), failure.log)
+            raise kind(" ".join([failure.sentence, *flags.left_out(tree.left_out)]), failure.log)
         altered = flags.gate_changes(whole, self.gate.files)
         found = [*self._of_the_gate(head, altered, own, may_send_back), *flags.flags_of(whole), *doubts]
         return Passed(head, [*found, *flags.left_out(tree.left_out)], gate_changed=bool(altered))
@@ -78,9 +80,8 @@ class Checks:
     def _screen(self, own: Sequence[Change]) -> list[str]:
         """Raises Unfit for what must not be pushed, and gives flags for what is in doubt."""
         tree = self._tree
-        marked = {change.path for change in own if any(line.startswith("<<<<<<< ") for line in change.added().values())}
-        texts = {change.path: change.after or "" for change in own}
-        marked |= {path for path in tree.conflicts.marked if "<<<<<<< HEAD" in texts.get(path, "<<<<<<< HEAD")}
+        marked = set(tree.conflicts.marked) - {change.path for change in own}
+        marked |= {c.path for c in own if merging.leaves_markers(c, had_conflict=c.path in tree.conflicts.marked)}
         if marked:
             raise Unfit("Conflict markers are left in these files.", "\n".join(sorted(marked)))
         copied = [path.read_text(errors="replace") for path in self._gating.copies.values()]
@@ -89,7 +90,9 @@ class Checks:
         if sure := dict.fromkeys(leak.place for leak in leaks if leak.sure):
             [where] = flags.naming("The change holds a secret or a private memory, so it is not pushed", sure)
             raise Unfit(f"{where} Take it out. A made-up value can say so, with `example` or `dummy` in it.")
-        return list(flags.naming("A test holds what looks like a password", dict.fromkeys(x.place for x in leaks)))
+        return list(
+            flags.naming("A test or a sample holds what looks like a secret", dict.fromkeys(x.place for x in leaks))
+        )
 
     def _is_public(self, leak: Leak) -> bool:
         """As a key that the repository's tests have always had."""
@@ -97,12 +100,6 @@ class Checks:
         with suppress(GitFailed):
             return bool(self._workspace.bare.git("grep", "-lF", "-f", "-", self._tree.base, stdin=longest))
         return False
-
-    def _absent(self) -> list[str]:
-        """What the agent had and the clean checkout has not, which may be why it fails there."""
-        tree = self._tree
-        ignored = (name for name in sorted(tree.ignored() - self._ignored_at_first) if "cache" not in name)
-        return [*flags.naming("Git ignores these, so the commit lacks them", ignored), *flags.left_out(tree.left_out)]
 
     def _of_the_gate(self, head: str, altered: Sequence[str], own: Sequence[Change], may_send_back: bool) -> list[str]:
         """A gate may be changed, but it is also run as it was, and the agent is asked once whether it meant to."""

@@ -21,12 +21,18 @@ class Asked(Exception):
 
 
 class UsageLimit(Exception):
-    """The agent's account is out of quota, which is no task's fault. `resets_at` is None if it did not say."""
+    """The agent cannot work for now, which is no task's fault. `what` is the cause, and `said` its own words.
 
-    def __init__(self, said: str, resets_at: datetime | None) -> None:
+    `resets_at` is None if there is no telling how long it lasts.
+    """
+
+    def __init__(
+        self, said: str, resets_at: datetime | None, what: str = "The agent's usage limit was reached"
+    ) -> None:
         super().__init__(said)
         self.said = said
         self.resets_at = resets_at
+        self.what = what
 
 
 class Overtaken(Exception):

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from orchestrator.changes import Change
-from orchestrator.litter import BUILT, is_a_lock_file
+from orchestrator.litter import is_a_lock_file
 
 _MOST_NAMED = 12
 _TEST_FILE = re.compile(
@@ -58,7 +58,7 @@ def gate_changes(changes: Sequence[Change], defining: Collection[str]) -> list[s
 
 def flags_of(changes: Sequence[Change]) -> Iterator[str]:
     paths = [change.path for change in changes]
-    gone = [c.path for c in changes if c.after is None and is_a_test(c.path)]
+    gone = [c.path for c in changes if c.after is None and c.before is not None and is_a_test(c.path)]
     gone += [c.former_path for c in changes if _stops_being_a_test(c)]
     yield from naming("Test files were deleted or renamed out of the tests", gone)
     kept = {case for change in changes for case in _cases(change.after)}
@@ -77,13 +77,12 @@ def flags_of(changes: Sequence[Change]) -> Iterator[str]:
         "Dependencies may have changed, in",
         (path for path in paths if _MANIFEST.fullmatch(PurePosixPath(path).name) or is_a_lock_file(path)),
     )
+    yield from naming("Submodules were changed", (c.path for c in changes if c.before is None and c.after is None))
     yield from naming("CI's own files were changed", (path for path in paths if path.startswith(_CI)))
 
 
 def left_out(reasons: Mapping[str, str]) -> Iterator[str]:
-    return naming(
-        "Left out of the commit", (f"{name} ({reason})" for name, reason in reasons.items() if reason != BUILT)
-    )
+    return naming("Left out of the commit", (f"{name} ({reason})" for name, reason in reasons.items()))
 
 
 def naming(opening: str, things: Iterable[str]) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -23,6 +24,8 @@ from orchestrator.sandbox import Access
 from orchestrator.worktree import Worktree
 
 _VERDICTS_KEPT = 50
+# Long enough to spare a queue one gate for each card, and too short to outlast a fault of the machine.
+_RED_KEPT_SECONDS = 300
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,13 @@ class _Verdict(msgspec.Struct):
     failure: Failure | None
     # The issues that were parked for it. Whoever queues one again may have mended the machine, so it is run anew.
     told: list[str] = []
+    at: float = 0.0
+
+    def holds_for(self, branch: str) -> bool:
+        if not self.failure:
+            return True
+        # A set-up often fails for the network's sake, so that is never taken as known.
+        return not (self.failure.in_setup or branch in self.told) and time.time() - self.at < _RED_KEPT_SECONDS
 
 
 def venv_in(folder: Path) -> Path | None:
@@ -94,13 +104,13 @@ class Gating:
             remove_folder(scratch)
 
     def of_base(self) -> Failure | None:
-        """It is run once for all the issues that start from the same files."""
+        """It is run once for all the issues that start from the same files. Red has to be seen twice."""
         path, branch = self._verdict_path(self._tree.base), self._tree.branch
         with self._alone(path.parent / "lock"):
             verdict = msgspec.json.decode(path.read_bytes(), type=_Verdict) if path.exists() else None
-            # A set-up often fails for the network's sake, so that is never taken as known.
-            if verdict is None or (verdict.failure and (verdict.failure.in_setup or branch in verdict.told)):
-                verdict = _Verdict(self.of_commit(self._tree.base), verdict.told if verdict else [])
+            if verdict is None or not verdict.holds_for(branch):
+                failure = self.of_commit(self._tree.base) and self.of_commit(self._tree.base)
+                verdict = _Verdict(failure, verdict.told if verdict else [], time.time())
             if verdict.failure:
                 verdict.told = [*verdict.told, branch]
             write_atomically(path, msgspec.json.encode(verdict), durable=False)
@@ -127,7 +137,11 @@ class Gating:
         wrapped, env = self._workspace.sandbox.around(in_venv(["sh", "-c", command], access.folder), access)
         seconds = self._config.timeout_minutes * 60
         env |= {"CI": "true"}
-        return run_process(wrapped, access.folder, env, log=self._log, limits=Limits(seconds, seconds), stop=self._stop)
+        ending = run_process(
+            wrapped, access.folder, env, log=self._log, limits=Limits(seconds, seconds), stop=self._stop
+        )
+        self._workspace.sandbox.bring_out(access.scratch)
+        return ending
 
     def _restore(self, folder: Path, paths: Collection[str]) -> None:
         env = self._workspace.env | {"GIT_LITERAL_PATHSPECS": "1"}

@@ -1,7 +1,9 @@
 """Secrets and private words in a change that is about to become public."""
 
+import base64
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from curator.language.redaction import secrets_in
@@ -16,12 +18,14 @@ from orchestrator.sandbox import SECRET_VARIABLE
 _SHORTEST_SECRET = 8
 _LONGEST_LINE = 500
 _PLACEHOLDER = re.compile(r"(?i)example|dummy|fake|sample|placeholder|your|(.)\1{5}|0?12345|abcdef")
+_WEB_TOKEN = re.compile(r"eyJ[\w-]+\.([\w-]+)")
+_MADE_UP_CLAIM = re.compile(rb"(?i)example|dummy|fake|sample|1234567890|j(ohn|ane).doe")
 _KEY_MATERIAL = re.compile(r"[A-Za-z0-9+/]{40}")
 
 
 @dataclass(frozen=True)
 class Leak:
-    """One that is not `sure` stands in a test, where made-up passwords belong."""
+    """One that is not `sure` stands in a test, where made-up passwords and web tokens belong, or is a sample."""
 
     path: str
     line: int
@@ -45,7 +49,8 @@ def leaks_in(change: Change, known: Collection[str]) -> Iterator[Leak]:
     marked = [text[start:end] for start, end in marked_keys_in(text)]
     for value in {*filter(_is_real, marked), *(value for value in known if value in text)}:
         if value not in (change.before or ""):
-            yield Leak(change.path, text.count("\n", 0, text.index(value)) + 1, value, sure=True)
+            line_number = text.count("\n", 0, text.index(value)) + 1
+            yield Leak(change.path, line_number, value, sure=value in known or not _may_be_made_up(value, change.path))
     if "\0" in text or is_a_lock_file(change.path):
         return
     for number, line in added.items():
@@ -53,7 +58,19 @@ def leaks_in(change: Change, known: Collection[str]) -> Iterator[Leak]:
             value = line[start:end]
             is_named = any(cues_in(line[:start])) or re.search(r"://[^/\s]*:$", line[:start])
             if is_named and look_of(value) >= Look.PASSWORD and not _PLACEHOLDER.search(value):
-                yield Leak(change.path, number, value, sure=not is_a_test(change.path))
+                yield Leak(
+                    change.path, number, value, sure=not (is_a_test(change.path) or _may_be_made_up(value, change.path))
+                )
+
+
+def _may_be_made_up(key: str, path: str) -> bool:
+    """Anyone can sign a web token, unlike a vendor's key. A sample says so in its claims."""
+    if not (token := _WEB_TOKEN.match(key)):
+        return False
+    claims = b""
+    with suppress(ValueError):
+        claims = base64.urlsafe_b64decode(f"{token[1]}==")
+    return is_a_test(path) or bool(_MADE_UP_CLAIM.search(claims))
 
 
 def _is_real(key: str) -> bool:

@@ -2,30 +2,37 @@
 
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from orchestrator.repo_settings import SETTINGS_FILE
 
 AGENT_SETTINGS = (".claude", ".codex", ".gemini", ".mcp.json")
-BUILT = "built or cached"
+_BUILT, _IGNORED = "built or cached", "ignored by git"
+# What running the tests may leave behind, as opposed to work that the agent meant to hand in.
+BY_PRODUCTS = (_BUILT, _IGNORED)
 _NOT_THE_AGENTS = (*AGENT_SETTINGS, SETTINGS_FILE, ".gitmodules")
 _CREDENTIALS = re.compile(
     r"\.env(\.(?!.*(example|sample|template|dist|defaults)$).+)?|\.netrc|\.pypirc|\.git-credentials"
-    r"|id_(rsa|dsa|ecdsa|ed25519)|.+\.(p12|pfx|jks|keystore|tfstate)"
+    r"|id_(rsa|dsa|ecdsa|ed25519)|.+\.tfstate"
 )
+_KEY_STORES = (".p12", ".pfx", ".jks", ".keystore")
 _LITTER = re.compile(
-    r"nohup\.out|core(\.\d+)?|\.DS_Store|Thumbs\.db|\.coverage(\..+)?|coverage\.xml|\.eslintcache|\.\w+_history"
+    r"nohup\.out|\.DS_Store|Thumbs\.db|\.coverage(\..+)?|coverage\.xml|\.eslintcache|\.\w+_history"
     r"|.+~|#.+#|\.#.+|.+_(BACKUP|BASE|LOCAL|REMOTE)_\d+.*"
     r"|.+\.(orig|rej|bak|old|tmp|temp|sw[nop]|log|pid|pyc|pyo|o|class|prof|tsbuildinfo|stackdump)"
 )
 _CACHES = frozenset(
-    ".mypy_cache .ruff_cache .tox .nox .hypothesis .cache .nyc_output .gradle .next .turbo .idea .ipynb_checkpoints"
-    " htmlcov".split()
+    ".mypy_cache .ruff_cache .tox .nox .hypothesis .cache .nyc_output .gradle .next .turbo .ipynb_checkpoints htmlcov"
+    " .venv node_modules __pycache__ .pytest_cache .git".split()
 )
 _SIGNS_OF_A_BUILD = ("pyvenv.cfg", "CACHEDIR.TAG")
-_TEST_DATA = frozenset(("fixtures", "__fixtures__", "testdata", "test_data", "golden", "samples", "examples"))
+_OUTPUT = ("dist", "build", "out", "target", "coverage")
+_TEST_DATA = re.compile(r"(^|/)((__)?fixtures(__)?|test[-_]?data|golden|(tests?|__tests__|specs?|e2e)/[^/]+)/")
+_SAMPLES = re.compile(r"(^|/)(samples?|examples?)/")
+_MOST_NAMED_IN_A_FOLDER = 3
 _LOCK_FILE = re.compile(r".*(\.lock|\.lockb|-lock\.(json|yaml)|shrinkwrap\.json)|go\.sum")
 
 
@@ -41,8 +48,43 @@ class Litter:
         self._tracked = tracked
         self._largest_mb = largest_mb
 
-    def reason(self, name: str, size_before: int | None) -> str:
-        """Empty for a change that belongs in the commit. A new file has no size before."""
+    def left_out(self, name: str, size_before: int | None) -> dict[str, str]:
+        """Why, under its own name or its folder's. Empty for a change that belongs in the commit.
+
+        A new file has no size before.
+        """
+        if size_before is None and (folder := next(filter(self._is_built, PurePosixPath(name).parents[-2::-1]), None)):
+            return {f"{folder}/": _BUILT}
+        return {name: reason} if (reason := self._reason(name, size_before)) else {}
+
+    def ignored(self, entry: str, since_ns: int) -> dict[str, str]:
+        """What was written lately to a file or folder that git ignores, apart from caches and litter."""
+        files = [path for path in self.written(entry, since_ns) if not _LITTER.fullmatch(path.name)]
+        is_output = PurePosixPath(entry).name in _OUTPUT
+        suffixes = {suffix for _, suffix in self._usual if suffix}
+        source = [] if is_output else [path for path in files if path.suffix in suffixes]
+        reason = "source that git ignores" if source else _IGNORED
+        return dict.fromkeys([entry] if len(files) > _MOST_NAMED_IN_A_FOLDER else map(str, files), reason)
+
+    def written(self, entry: str, since_ns: int) -> Iterator[PurePosixPath]:
+        """The files at or below `entry` that have changed since then, outside caches."""
+        waiting = [PurePosixPath(entry)]
+        while waiting:
+            file = self._folder / (path := waiting.pop())
+            with suppress(OSError):
+                if self._is_built(path):
+                    continue
+                if file.is_dir() and not file.is_symlink():
+                    waiting += [path / name for name in sorted(os.listdir(file), reverse=True)]
+                elif file.lstat().st_ctime_ns > since_ns:
+                    yield path
+
+    def _is_built(self, folder: PurePosixPath) -> bool:
+        if folder.name in _CACHES or folder.suffix == ".egg-info":
+            return folder not in self._tracked_folders
+        return any(os.path.exists(self._folder / folder / sign) for sign in _SIGNS_OF_A_BUILD)
+
+    def _reason(self, name: str, size_before: int | None) -> str:
         path = PurePosixPath(name)
         if any(path.is_relative_to(settings) for settings in _NOT_THE_AGENTS):
             return "settings that an agent may not change"
@@ -61,17 +103,27 @@ class Litter:
         file = self._folder / path
         if file.is_symlink() and not Path(os.path.realpath(file)).is_relative_to(self._folder.resolve()):
             return "a link that leads out of the repository"
-        if _CACHES.intersection(path.parts[:-1]) or any(
-            os.path.exists(self._folder / parent / sign) for parent in path.parents[:-1] for sign in _SIGNS_OF_A_BUILD
-        ):
-            return BUILT
-        if _TEST_DATA.intersection(path.parts[:-1]) or (path.suffix and (path.parent, path.suffix) in self._usual):
-            return ""
-        if _CREDENTIALS.fullmatch(path.name):
+        is_test_data = _TEST_DATA.search(str(path))
+        if _CREDENTIALS.fullmatch(path.name) or (path.suffix in _KEY_STORES and not is_test_data):
             return "a file for credentials"
-        return "litter" if _LITTER.fullmatch(path.name) else ""
+        if _is_a_core_dump(file):
+            return "litter"
+        is_expected = is_test_data or _SAMPLES.search(str(path)) or (path.parent, path.suffix or None) in self._usual
+        is_a_backup = str(path).removesuffix(path.suffix).removesuffix("~") in self._tracked
+        return "litter" if _LITTER.fullmatch(path.name) and (is_a_backup or not is_expected) else ""
+
+    @cached_property
+    def _tracked_folders(self) -> set[PurePosixPath]:
+        return {parent for folder, _ in self._usual for parent in (folder, *folder.parents)}
 
     @cached_property
     def _usual(self) -> set[tuple[PurePosixPath, str]]:
         """A folder that holds logs already may get another."""
         return {(path.parent, path.suffix) for path in map(PurePosixPath, self._tracked)}
+
+
+def _is_a_core_dump(file: Path) -> bool:
+    if not re.fullmatch(r"core(\.\d+)?", file.name) or not file.is_file():
+        return False
+    with file.open("rb") as opened:
+        return opened.read(4) == b"\x7fELF"

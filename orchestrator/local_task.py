@@ -28,6 +28,7 @@ from orchestrator.work import Result, Round, Work
 from orchestrator.worktree import Worktree
 
 _DONE = "review"
+_ASKED = "The agent has a question. Run it again with the answer added to the end of the task."
 
 
 class Outcome(runs.RunRecord):
@@ -100,28 +101,29 @@ def run_task(workspace: TaskWorkspace, task: Task, retries: int) -> Outcome:
     """The same task, given again before it has passed, goes on from the work so far. Raises UsageLimit."""
     store = workspace.store
     with _claimed(workspace, task) as number:
-        record = Outcome(**asdict(runs.load(store.home, workspace.name, number, store.clock())))
+        record = runs.load(store.home, workspace.name, number, store.clock())
         record.title = redact(task.title)
+        notes = (
+            [f"You stopped to ask, and any answer ends the task:\n{record.summary}"] if record.reason == _ASKED else []
+        )
 
         def report(state: str, reason: str = "") -> None:
-            record.state, record.reason, record.updated_at = state, redact(reason), store.clock()
-            runs.save(
-                store.home, runs.RunRecord(**{key: getattr(record, key) for key in runs.RunRecord.__struct_fields__})
-            )
+            runs.report(store.home, record, store.clock(), state=state, reason=reason)
             if state in ("agent", "gate"):
                 workspace.notify(f"{state} (attempt {record.attempts})")
 
         work, tree = Work(workspace, record, report, workspace.stopping), workspace.worktree(number)
         workspace.notify("Checking the base. `byheart agent-status --follow` shows the log.")
         report("starting")
+        result, output = None, ""
         try:
-            result = work.do(Round(task), retries)
+            result = work.do(Round(task, notes), retries)
             _deliver(workspace, tree.branch, result, record)
             ending = (_DONE, f"It is on the branch {tree.branch}.")
         except Unfit as unfit:
-            ending, record.output = ("parked", unfit.reason), unfit.log
+            ending, output = ("parked", unfit.reason), unfit.log
         except Asked as asked:
-            ending, record.output = ("parked", "The agent has a question. Add the answer to the task."), asked.question
+            ending, output = ("parked", _ASKED), asked.question
         except Stopped:
             ending = ("stopped", "")
         except (UsageLimit, ByheartError, OSError) as error:
@@ -130,19 +132,21 @@ def run_task(workspace: TaskWorkspace, task: Task, retries: int) -> Outcome:
         finally:
             work.clear()
         if ending[0] != "stopped":
-            record.round_attempts, record.round_cost_usd, record.awaits_gate, record.sessions = 0, 0, False, []
-        if not record.branch and tree.has_kept_work():
-            record.kept = (str(workspace.bare.folder), tree.kept_ref)
+            record.end_round()
         report(*ending)
-        return record
+        outcome = Outcome(**asdict(record), output=output)
+        if result and record.state == _DONE:
+            outcome.branch, outcome.base, outcome.gate = tree.branch, workspace.base_branch, result.gate
+            outcome.flags, outcome.gate_changed = tuple(result.flags), result.gate_changed
+        elif tree.has_kept_work():
+            outcome.kept = (str(workspace.bare.folder), tree.kept_ref)
+        return outcome
 
 
-def _deliver(workspace: TaskWorkspace, branch: str, result: Result, record: Outcome) -> None:
+def _deliver(workspace: TaskWorkspace, branch: str, result: Result, record: runs.RunRecord) -> None:
     ref = f"refs/heads/{branch}"
     lease = f"--force-with-lease={ref}:{result.built_on}"
     workspace.bare.git("push", "-q", lease, "--", workspace.bare.url, f"{result.head}:{ref}")
-    record.branch, record.base, record.gate = branch, workspace.base_branch, result.gate
-    record.flags, record.gate_changed = tuple(result.flags), result.gate_changed
     lessons.note_run(workspace.store, url=branch, sessions=record.sessions, turns=result.lessons)
 
 
@@ -156,19 +160,28 @@ def _claimed(workspace: TaskWorkspace, task: Task) -> Iterator[int]:
                 stack.enter_context(locked(lock, 1))
             except Busy:
                 raise ByheartError("This task is being worked on already.", "See `byheart agent-status`.") from None
-            lock.with_suffix(".task").write_text(digest(task.title, task.text))
+            lock.with_suffix(".task").write_text(f"{digest(_words(task))} {len(_words(task))}")
         yield number
 
 
 def _number_for(workspace: TaskWorkspace, task: Task) -> int:
-    """That of an unfinished run of the same task, or else a new one."""
+    """That of an unfinished run of the same task, perhaps with an answer added, or else a new one."""
     home, now = workspace.store.home, workspace.store.clock()
     workspace.topic = "-".join(re.findall(r"[a-z0-9]+", redact(task.title).lower())[:5])[:40].rstrip("-")
 
-    def is_free(number: int) -> bool:
-        note = runs.lock_of(home, workspace.name, number).with_suffix(".task")
-        is_the_same = note.exists() and note.read_text() == digest(task.title, task.text)
-        is_unfinished = is_the_same and runs.load(home, workspace.name, number, now).state != _DONE
-        return (is_unfinished or not note.exists()) and not workspace.has_branch(number)
+    words = _words(task)
 
-    return next(filter(is_free, count(1)))
+    def note_of(number: int) -> Path:
+        return runs.lock_of(home, workspace.name, number).with_suffix(".task")
+
+    def goes_on(number: int) -> bool:
+        earlier, _, length = note_of(number).read_text().partition(" ")
+        record, end = runs.load(home, workspace.name, number, now), int(length or 0)
+        is_answered = record.reason == _ASKED and earlier == digest(words[:end]) and not words[end : end + 1].isalnum()
+        return record.state != _DONE and (earlier == digest(words) or is_answered)
+
+    return next(n for n in count(1) if (not note_of(n).exists() or goes_on(n)) and not workspace.has_branch(n))
+
+
+def _words(task: Task) -> str:
+    return one_line(task.text or task.title).rstrip(".!")

@@ -1,14 +1,20 @@
 """Bringing people's commits and an agent's work together in a new checkout, so that people's changes stand."""
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from orchestrator.changes import Change
+from orchestrator.flags import is_a_test
 from orchestrator.git import GitFailed, names
 
 Git = Callable[..., str]
 _OURS, _THEIRS = "2", "3"
+_BASE = "refs/heads/base"
+_FENCED = re.compile(r"^ {0,3}(`{3,}|~{3,}).*?^ {0,3}\1", re.M | re.S)
+_PROSE = (".md", ".mdx", ".markdown", ".txt", ".rst")
 
 
 @dataclass
@@ -25,7 +31,7 @@ class Clashes:
 
 def merge_base(git: Git, folder: Path, base: str) -> Clashes:
     """It is committed, markers and all."""
-    git("update-ref", "refs/heads/base", base)
+    git("update-ref", _BASE, base)
     clashes = Clashes()
     try:
         git(
@@ -37,7 +43,7 @@ def merge_base(git: Git, folder: Path, base: str) -> Clashes:
             "--no-verify-signatures",
             "-m",
             "Merge the base branch",
-            "base",
+            _BASE,
         )
     except GitFailed:
         if not (unmerged := _unmerged(git)):
@@ -63,6 +69,18 @@ def carry_over(git: Git, work: str) -> Clashes:
         for path, stages in unmerged.items():
             _settle(git, path, "HEAD" if _OURS in stages else "", clashes)
     return clashes
+
+
+def leaves_markers(change: Change, *, had_conflict: bool) -> bool:
+    """A guide may show markers in a code fence, and a test may hold some. Those of our own merge never pass."""
+    text = change.after or ""
+    if f">>>>>>> {_BASE}" in text.splitlines():
+        return True
+    if is_a_test(change.path) and not had_conflict:
+        return False
+    lines = (_FENCED.sub("", text) if change.path.endswith(_PROSE) else text).split("\n")
+    added = set(change.added().values())
+    return any(line.startswith("<<<<<<< ") and (had_conflict or line in added) for line in lines)
 
 
 def _settle(git: Git, path: str, source: str, clashes: Clashes) -> None:

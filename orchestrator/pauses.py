@@ -53,7 +53,7 @@ def begin(home: Home, pause: Pause) -> Pause:
 
 def for_usage_limit(home: Home, config: OrchestratorConfig, limit: UsageLimit, now: datetime) -> Pause:
     until = limit.resets_at or now + _UNKNOWN_RESET
-    reason = f"The agent's usage limit was reached: {shorten(one_line(redact(limit.said)), 200)}"
+    reason = f"{limit.what}: {shorten(one_line(redact(limit.said)), 200)}"
     return begin(
         home, Pause(Cause.USAGE_LIMIT, reason, until if until > now else now + _LATE_RESET, agent=config.agent)
     )

@@ -175,8 +175,7 @@ class IssueRun:
     def _finish(self, held: Held | None, column: Column, reason: str, url: str) -> None:
         workspace, record = self._workspace, self.record
         lessons.note(workspace, url=url, sessions=record.sessions, turns=self._rounds.lessons if held else ())
-        record.round_attempts = record.failures = 0
-        record.round_cost_usd, record.awaits_gate, record.sessions = 0, False, []
+        record.end_round()
         with suppress(ByheartError):  # The next tick clears it away.
             self._work.clear()
         progress, self._progress = self._progress, None
@@ -202,8 +201,7 @@ class IssueRun:
 
     def _report(self, state: str, reason: str = "") -> None:
         record, store = self.record, self._workspace.store
-        record.state, record.reason, record.updated_at = state, redact(reason), store.clock()
-        runs.save(store.home, record)
+        runs.report(store.home, record, store.clock(), state=state, reason=reason)
         attempt = f" (attempt {record.attempts})" if state in ("agent", "gate") else ""
         self._workspace.notify((f"#{self._number} {state}{attempt} {record.reason}").strip())
         if self._progress and state != "publishing":

@@ -8,6 +8,7 @@ import msgspec
 
 from curator.files import write_atomically
 from curator.home import Home
+from curator.language.redaction import redact
 from curator.store.locks import Busy, locked
 
 UNDER_WAY = ("starting", "agent", "gate", "publishing")
@@ -37,6 +38,10 @@ class RunRecord(msgspec.Struct):
     # `cost_usd` by the local day on which it was spent.
     spent: dict[date, float] = {}
 
+    def end_round(self) -> None:
+        self.round_attempts = self.failures = 0
+        self.round_cost_usd, self.awaits_gate, self.sessions = 0, False, []
+
 
 def folder_of(home: Home, repo: str) -> Path:
     return home.root / "orchestrator" / repo.lower()
@@ -56,6 +61,11 @@ def save(home: Home, record: RunRecord) -> None:
     write_atomically(
         lock_of(home, record.repo, record.issue).with_suffix(".json"), msgspec.json.encode(record), durable=False
     )
+
+
+def report(home: Home, record: RunRecord, now: datetime, *, state: str, reason: str) -> None:
+    record.state, record.reason, record.updated_at = state, redact(reason), now
+    save(home, record)
 
 
 def every_run(home: Home) -> list[RunRecord]:

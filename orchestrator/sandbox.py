@@ -5,18 +5,24 @@ import re
 import shutil
 import subprocess
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from curator.config import OrchestratorConfig
 from curator.errors import ByheartError
 from orchestrator import toolchains
+from orchestrator.named_paths import paths_named, variables_named
 
 SECRET_VARIABLE = re.compile(r"(?:^|_)(?:\w*KEY|\w*TOKEN|SECRETS?|PASS(?:WORD|WD)?|CREDENTIALS?|AUTH|PAT)(?:_|$)", re.I)
 # People's files, and the sockets of other processes.
 _PRIVATE = ("/home", "/root", "/mnt", "/media", "/run", "/var/run", "/var/tmp", "/tmp")
+_DEVICES = ("dev", "proc", "sys")
 _APART = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
 _SYSTEM = ("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc")
+_DENIED = re.compile(
+    r"(?i)no such file|not found|can(?:no|')t (?:open|find|access)|ENOENT|not exist|read-only file|EROFS"
+)
 _IDENTITY = "[user]\nname = byheart\nemail = byheart@localhost\n"
 
 
@@ -51,6 +57,9 @@ class Sandbox:
             path.resolve() for path in (*map(Path, _PRIVATE), Path(env.get("TMPDIR", "/tmp")), self.home, *hidden)
         }
         self._hidden = sorted(place for place in places if place.is_dir() and place != place.parent)
+        # The person's own commands, never a repository's.
+        self._named = paths_named([config.gate, config.setup], env)
+        self._variables = {*config.sandbox_variables, *variables_named([config.gate, config.setup])}
         self._bubblewrap = shutil.which("bwrap") or ""
         wanted = config.sandbox != "none"
         if wanted and config.sandbox_command and not shutil.which(os.path.expanduser(config.sandbox_command[0])):
@@ -67,11 +76,10 @@ class Sandbox:
         """The command to start in its place, and its environment."""
         if not self.is_on:
             return list(command), dict(self._env)
-        kept = self._config.sandbox_variables
         env = {
             name: value
             for name, value in self._env.items()
-            if name in kept or name.startswith(access.variables) or not SECRET_VARIABLE.search(name)
+            if name in self._variables or name.startswith(access.variables) or not SECRET_VARIABLE.search(name)
         }
         if self._config.sandbox_command:
             return [*self._wrapper(access), *command], env
@@ -79,6 +87,59 @@ class Sandbox:
         network = ["--share-net"] if access.network else []
         inside = [*_APART, *network, *_SYSTEM, *self._mounts(access), "--chdir", str(access.folder)]
         return [self._bubblewrap, *inside, "--", *command], env
+
+    def bring_out(self, scratch: Path) -> None:
+        """After a command: what it made anew at a path that the person's gate or set-up names for writing."""
+        for path, made in self._to_be_made(scratch).items():
+            with suppress(OSError):
+                if made.exists() and made.resolve() == made:
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    shutil.move(made, path)
+
+    def only_inside(self, scratch: Path) -> list[str]:
+        """What commands left in the sandbox's home that the real one lacks, caches apart."""
+        ours = {".gitconfig", *(Path(name).parts[0] for name in toolchains.CACHES)}
+        made = (path.name for path in sorted(scratch.glob("home/*")) if path.name not in ours)
+        return [f"~/{name}" for name in made if not os.path.lexists(self.home / name)]
+
+    def denied_in(self, output: str, folder: Path) -> list[str]:
+        """The paths that a command's output complains of, and that it has outside the sandbox. `folder` is ours."""
+        found = []
+        for line in filter(_DENIED.search, output.splitlines() if self.is_on else ()):
+            for path in map(Path, re.findall(r"(?<![\w./])/[\w.@+/-]*\w", line)):
+                is_ours = path.is_relative_to(folder)
+                if line.startswith(f"{path}: ") and line.count(": ") > 1:  # The program that complains.
+                    continue
+                if not is_ours and (re.search("(?i)read-only|EROFS", line) or self._is_out_of_sight(path)):
+                    found.append(str(path))
+        return list(dict.fromkeys(found))
+
+    def _is_out_of_sight(self, path: Path) -> bool:
+        shown = {*self._shown(), *self._named.written}
+        return self._is_hidden(path) and os.path.exists(path) and shown.isdisjoint((path, *path.parents))
+
+    def _shown(self, more: Iterable[Path] = ()) -> list[Path]:
+        """What is there to be read, of the hidden folders."""
+        tools = {*toolchains.tool_paths(self._env, self._is_hidden), *more, self._objects, *self._named.read}
+        programs = (path for path in self._named.read if os.path.isfile(path) and os.access(path, os.X_OK))
+        tools |= {needed for program in programs for needed in toolchains.needed_by(program, self.home)}
+        tools.add(Path("/etc/resolv.conf").resolve())
+        asked = [Path(os.path.abspath(os.path.expanduser(path))) for path in self._config.sandbox_paths]
+        return self._outermost([*filter(self._is_harmless, tools), *asked])
+
+    def _is_harmless(self, path: Path) -> bool:
+        """No variable, command or entry of PATH may bring a whole hidden folder back."""
+        return not any(place.is_relative_to(path.resolve()) for place in self._hidden)
+
+    def _to_be_made(self, scratch: Path) -> dict[Path, Path]:
+        """What does not exist cannot be mounted. So it is made in the sandbox's own folders, and moved out."""
+        own = {Path("/tmp"): scratch.resolve() / "tmp", self.home: scratch.resolve() / "home"}
+        return {
+            path: stand_in / path.relative_to(place)
+            for place, stand_in in own.items()
+            for path in self._named.written
+            if path.is_relative_to(place) and not os.path.lexists(path)
+        }
 
     def _wrapper(self, access: Access) -> list[str]:
         fields = {
@@ -100,13 +161,13 @@ class Sandbox:
             mounts[place] = ["--bind", str(source), str(place)]
         if not self.home.is_relative_to(home) and self._is_hidden(self.home):
             mounts[self.home] = ["--symlink", str(home), str(self.home)]
-        tools = {*toolchains.tool_paths(self._env, self._is_hidden), *access.programs, self._objects}
-        tools.add(Path("/etc/resolv.conf").resolve())
-        asked = [Path(os.path.abspath(os.path.expanduser(path))) for path in self._config.sandbox_paths]
-        # No variable and no entry of PATH may bring a whole hidden folder back.
-        harmless = (path for path in tools if not any(place.is_relative_to(path.resolve()) for place in self._hidden))
+        for path, made in self._to_be_made(access.scratch).items():
+            if path.parent.is_dir() and made.resolve() == made:
+                made.parent.mkdir(parents=True, exist_ok=True)
+        written = (path for path in self._named.written if os.path.isfile(path) or os.path.isdir(path))
         for option, sources in (
-            ("--ro-bind", {path: path for path in self._outermost([*harmless, *asked])}),
+            ("--ro-bind", {path: path for path in self._shown(access.programs)}),
+            ("--bind", {path: path for path in written if self._is_harmless(path) and path.parts[1] not in _DEVICES}),
             ("--bind", {access.folder: access.folder, **access.writable}),
             ("--ro-bind", {path: path for path in access.readable if path.exists()}),
         ):

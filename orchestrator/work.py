@@ -156,8 +156,15 @@ class Work:
         is_cut_off = workspace.sandbox.is_on and not (config.gate_network or red.in_setup)
         if is_cut_off and wording.wants_network(red.log):
             raise Unfit(
-                f"{base} already fails, so no agent was run: {red.what}. It seems to need the network, which the"
-                " sandbox denies a gate. Set `gate_network = true`, or move its downloads into `setup`.",
+                f"No agent was run: in the sandbox, {red.what} before any change. It seems to need the network, which"
+                " the sandbox denies a gate. Set `gate_network = true`, or move its downloads into `setup`.",
+                red.log,
+            )
+        if denied := workspace.sandbox.denied_in(red.log, workspace.folder):
+            [paths] = flags.naming("The sandbox hides these, or keeps them read-only", denied)
+            raise Unfit(
+                f"No agent was run: in the sandbox, {red.what} before any change. {paths} Add what it reads to"
+                ' `sandbox_paths`, or set `sandbox = "none"`.',
                 red.log,
             )
         if wording.is_about_mending(f"{wanted.task.title}.\n{wanted.task.text}", red.log):
@@ -185,6 +192,7 @@ class Work:
             " read it with `git status` and `git diff`, and go on from there. It changes",
             tree.changed(tree.start, tree.work),
         )
+        yield from (f"Of earlier work, and now gone. {told}" for told in flags.left_out(tree.left_out))
         if tree.conflicts.marked:
             yield "Keep the base branch's changes, and resolve the conflict markers in: " + ", ".join(
                 tree.conflicts.marked

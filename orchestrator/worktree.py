@@ -2,7 +2,7 @@
 
 A round's work is one change on top of where the round started, whatever the agent commits or undoes on the way. So
 only that change is carried over when people move the branch, and no abandoned attempt is ever in a pushed history.
-Once anything has run in the worktree, git reads its files and never its `.git`.
+Once anything has run in the worktree, git reads its files and never runs on its `.git`.
 """
 
 import hashlib
@@ -19,9 +19,10 @@ from curator.store.locks import locked
 from orchestrator import merging
 from orchestrator.checkout import NEVER_COMMITTED, check_out, remove_folder, set_origin
 from orchestrator.git import BareClone, GitFailed, git, names
-from orchestrator.litter import AGENT_SETTINGS, Litter
+from orchestrator.litter import AGENT_SETTINGS, BY_PRODUCTS, Litter
 from orchestrator.model import branch_of
 
+_SUBMODULE = "160000"
 _EXCLUDED = ("--exclude-standard", *(f"--exclude={pattern}" for pattern in NEVER_COMMITTED))
 
 
@@ -50,6 +51,9 @@ class _Kept(msgspec.Struct):
     barred: list[bytes] = []
     # The commit that was handed over for a push.
     offered: str = ""
+    # With the reasons: of the files on disk, and of earlier checkouts, whose files are gone.
+    left_out: dict[bytes, str] = {}
+    left_out_before: dict[bytes, str] = {}
 
 
 class Worktree:
@@ -66,17 +70,31 @@ class Worktree:
         self.merged = False
         self.conflicts = merging.Clashes()
         self.lost = merging.Clashes()
-        self.left_out: dict[str, str] = {}
         self._bare = bare
         self._env = env
         self.kept_ref = f"refs/kept/{number}"
         self._kept = _Kept("", "")
         self._parents: list[str] = []
 
+    @property
+    def left_out(self) -> dict[str, str]:
+        """What the agent wrote and `work` lacks, with the reasons."""
+        return {os.fsdecode(name): reason for name, reason in self._kept.left_out.items()}
+
+    @property
+    def has_left_out_work(self) -> bool:
+        """In this checkout, and more than what running the tests leaves behind."""
+        kept = self._kept
+        return any(
+            reason not in BY_PRODUCTS and (name not in kept.left_out_before or (self.path / os.fsdecode(name)).exists())
+            for name, reason in kept.left_out.items()
+        )
+
     def fetch(self, base_ref: str) -> None:
         bare = self._bare
         # The pattern lets a branch be absent, or deleted.
-        bare.fetch(bare.url, f"+{base_ref}:refs/base", "+refs/heads/byheart/*:refs/heads/byheart/*")
+        branches = "+refs/heads/byheart/*:refs/heads/byheart/*"
+        bare.fetch(bare.url, f"+{base_ref}:refs/base", branches, "+refs/tags/*:refs/tags/*")
         self.base = bare.commit_of("refs/base") or ""
         self.published = bare.commit_of(f"refs/heads/{self.branch}") or ""
 
@@ -110,8 +128,12 @@ class Worktree:
         if earlier:
             self.lost = merging.carry_over(self._in_new_checkout, commit)
             self.work = self._in_new_checkout("write-tree")
+            submodules = _submodules(self._in_new_checkout("ls-files", "-s", "-z"))
             self._in_new_checkout("reset", "-q")
-        self._kept = _Kept(start, self.published, afresh)
+            for name, moved_to in submodules.items():  # The set-up checks out what is staged.
+                self._in_new_checkout("update-index", "--add", "--cacheinfo", _SUBMODULE, moved_to, name)
+        gone = earlier.left_out if earlier else {}
+        self._kept = _Kept(start, self.published, afresh, left_out=gone, left_out_before=gone)
         self._store(self._kept, self.work)
 
     def hand_over(self, *, copied: Collection[str], largest_mb: float) -> None:
@@ -120,6 +142,7 @@ class Worktree:
         kept.made = {os.fsencode(name): _digest(self.path / name) for name in self._touched() if name not in carried}
         kept.barred = [os.fsencode(name) for name in (*copied, *self.conflicts.deleted, *self.lost.deleted)]
         kept.is_live, kept.largest_mb = True, largest_mb
+        (self.scratch / "handed-over").touch()
         self._store(kept, self.work)
 
     def keep(self, including: Collection[str] = ()) -> None:
@@ -142,11 +165,6 @@ class Worktree:
 
     def changed(self, before: str, after: str) -> list[str]:
         return names(self._bare.git("diff-tree", "-r", "-z", "--name-only", before, after))
-
-    def ignored(self) -> set[str]:
-        return set(
-            names(self._on_files("ls-files", "-z", "--others", "--ignored", "--directory", "--exclude-standard"))
-        )
 
     def reset_settings(self) -> None:
         """Ignored files too, since an agent reads its local settings whether git tracks them or not."""
@@ -221,13 +239,14 @@ class Worktree:
         sizes = {name: int(fields.split()[3].replace("-", "0")) for fields, _, name in listed}
         touched, taken = self._touched(), dict[str, bool]()
         gone = {sizes[name] for name, is_gone in touched.items() if is_gone}
-        litter, self.left_out = Litter(self.path, sizes, gone, kept.largest_mb), {}
+        litter, left_out = Litter(self.path, sizes, gone, kept.largest_mb), dict[str, str]()
         for name, is_gone in touched.items():
             if (made := kept.made.get(os.fsencode(name))) is not None and made == _digest(self.path / name):
                 continue
-            is_barred = os.fsencode(name) in kept.barred
-            if reason := "deleted by people, or copied in" if is_barred else litter.reason(name, sizes.get(name)):
-                self.left_out[name] = reason
+            if os.fsencode(name) in kept.barred:
+                left_out[name] = "deleted by people, or copied in"
+            elif reasons := litter.left_out(name, sizes.get(name)):
+                left_out |= reasons
             else:
                 taken[name] = is_gone
         (self.scratch / "staged.lock").unlink(missing_ok=True)
@@ -235,13 +254,37 @@ class Worktree:
         for options, wanted in ((("--force-remove",), True), (("--add", "--remove", "--replace"), False)):
             if paths := "".join(f"{name}\0" for name, is_gone in taken.items() if is_gone is wanted):
                 self._on_files("update-index", *options, "-z", "--stdin", stdin=paths, index="staged")
+        submodules = _submodules(self._on_files("ls-files", "-s", "-z"))
+        unmoved = {name: commit for name, commit in submodules.items() if name not in touched}
+        self._take_staged(unmoved)
+        left_out |= self._unseen_by_git(litter, unmoved)
+        before = {name: reason for name, reason in kept.left_out_before.items() if os.fsdecode(name) not in taken}
+        kept.left_out = before | {os.fsencode(name): reason for name, reason in left_out.items()}
         return self._on_files("write-tree", index="staged")
+
+    def _take_staged(self, submodules: Mapping[str, str]) -> None:
+        """A submodule can be moved in the agent's index alone. That file is only read."""
+        if submodules and (index := self.path / ".git/index").is_file():
+            with suppress(GitFailed):
+                for name, commit in _submodules(self._on_files("ls-files", "-s", "-z", index=str(index))).items():
+                    if commit != submodules.get(name, commit):
+                        self._on_files("update-index", "--cacheinfo", _SUBMODULE, commit, name, index="staged")
+
+    def _unseen_by_git(self, litter: Litter, submodules: Collection[str]) -> dict[str, str]:
+        """What the agent wrote in ignored places and within submodules."""
+        if not (mark := self.scratch / "handed-over").exists():
+            return {}
+        since = mark.stat().st_ctime_ns
+        found = {str(path): "within a submodule" for name in submodules for path in litter.written(name, since)}
+        for entry in names(self._on_files("ls-files", "-z", "--others", "--ignored", "--directory", *_EXCLUDED)):
+            found |= litter.ignored(entry, since)
+        return found
 
     def _touched(self) -> dict[str, bool]:
         """Each path that differs from the start, and whether it is gone."""
         (self.scratch / "index.lock").unlink(missing_ok=True)
         self._on_files("update-index", "-q", "--ignore-submodules", "--refresh")
-        listed = names(self._on_files("diff-files", "-z", "--name-status", "--ignore-submodules=all"))
+        listed = names(self._on_files("diff-files", "-z", "--name-status", "--ignore-submodules=dirty"))
         new = names(self._on_files("ls-files", "-z", "--others", *_EXCLUDED))
         changed = {name: status == "D" for status, name in zip(listed[::2], listed[1::2], strict=True)}
         return changed | dict.fromkeys(new, False)
@@ -268,6 +311,12 @@ class Worktree:
             return dict(self._env)
         ours = {"NAME": "byheart", "EMAIL": "byheart@localhost"}
         return {**self._env, **{f"GIT_{who}_{key}": ours[key] for who in ("AUTHOR", "COMMITTER") for key in ours}}
+
+
+def _submodules(staged: str) -> dict[str, str]:
+    """Their commits, from the listing of an index."""
+    entries = (entry.partition("\t") for entry in names(staged) if entry.startswith(_SUBMODULE))
+    return {name: fields.split()[1] for fields, _, name in entries}
 
 
 def _digest(path: Path) -> str:

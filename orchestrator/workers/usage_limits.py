@@ -1,4 +1,4 @@
-"""Telling from an agent's error that its account is out of quota, and until when."""
+"""Telling from an agent's error that it is out of quota and until when, signed out, or cut off from its service."""
 
 import re
 from contextlib import suppress
@@ -14,6 +14,25 @@ _LIMIT = re.compile(
     | TerminalQuotaError | too\ many\ requests | (?:error|status|code|rejected)\W{1,4}429\b""",
     re.I | re.X,
 )
+_SIGNED_OUT = re.compile(
+    r"""invalid[ _](?:x-)?api[ _-]key | incorrect\ api\ key | api[ _]key[ _](?:not\ valid|invalid|expired)
+    | run\ `?(?:/login|(?:claude|codex)\ (?:auth\ )?login) | \bnot\ (?:logged|signed)\ in\b | (?:sign|log)\ in\ again
+    | (?:oauth|access|refresh)\ token\ (?:has\ |was\ )?(?:been\ )?(?:expired|revoked|could\ not\ be\ refreshed)
+    | authentication_error | failed\ to\ authenticate | set\ an\ auth\ method | must\ specify\ the\ \w+_API_KEY
+    | missing\ environment\ variable\W+\w+_API_KEY | organization\ has\ been\ disabled
+    | (?:api\ error|(?:unexpected|last)\ status)\W{1,4}401\b""",
+    re.I | re.X,
+)
+_OUTAGE = re.compile(
+    r"""(?:api\ error|(?:unexpected|last|got)\ status)\W{1,4}(?:5\d\d\b|unavailable|request\ timed\ out)
+    | overloaded_error | repeated\ 529 | (?:model|api|servers?)\ (?:is|are)\ (?:currently\ )?(?:overloaded|at\ capacity)
+    | experiencing\ high\ (?:demand|load) | unable\ to\ connect\ to\ (?:the\ )?api | ^request\ timed\ out
+    | stream\ disconnected\ before\ completion
+    | api\ error.*(?:fetch\ failed|"code":\ ?5\d\d\b|overloaded|connection)""",
+    re.I | re.X,
+)
+# An agent has tried again for some minutes by itself before it gives up.
+OUTAGE_WAIT = timedelta(minutes=2)
 _WHEN = r"(?:resets?|try again|retry|regain access)"
 _EPOCH = re.compile(r"\|(\d{10})\b")
 _ISO = re.compile(rf"{_WHEN}\D{{1,8}}(\d{{4}}-\d\d-\d\d)(?:T| at | )(\d\d:\d\d)", re.I)
@@ -34,7 +53,19 @@ _JUST_PASSED = timedelta(minutes=5)
 
 def limit_in(error: str) -> str:
     """The line that speaks of a usage limit, if one does."""
-    return next((line.strip() for line in reversed(error.splitlines()) if _LIMIT.search(line)), "")
+    return _line_with(_LIMIT, error)
+
+
+def sign_out_in(error: str) -> str:
+    return _line_with(_SIGNED_OUT, error)
+
+
+def outage_in(error: str) -> str:
+    return _line_with(_OUTAGE, error)
+
+
+def _line_with(words: re.Pattern[str], error: str) -> str:
+    return next((line.strip() for line in reversed(error.splitlines()) if words.search(line)), "")
 
 
 def reset_time(error: str, now: datetime) -> datetime | None:

@@ -1,5 +1,6 @@
 """What is read from a project's files, a change, a task and an agent's words."""
 
+import base64
 from datetime import UTC, datetime
 
 import pytest
@@ -10,11 +11,18 @@ from orchestrator.agent import cost_of
 from orchestrator.changes import Change
 from orchestrator.gate import find_gate
 from orchestrator.leaks import known_secrets, leaks_in
+from orchestrator.merging import leaves_markers
+from orchestrator.named_paths import paths_named
 from orchestrator.workers.gemini import GeminiWorker
-from orchestrator.workers.usage_limits import limit_in, reset_time
+from orchestrator.workers.usage_limits import limit_in, outage_in, reset_time, sign_out_in
 from orchestrator.workers.worker import Progress
 
 NOW = datetime(2026, 12, 30, 12, 0, tzinfo=UTC)
+
+
+def web_token(claims):
+    parts = ('{"alg":"HS256","typ":"JWT"}', claims, "q8Zr2LmX9vKp4TnW7bYc1HdF6gJs3AeU")
+    return ".".join(base64.urlsafe_b64encode(part.encode()).decode().rstrip("=") for part in parts)
 
 
 @pytest.mark.parametrize(
@@ -76,6 +84,17 @@ def test_a_closing_question_is_known(reply, asks):
         ("Make the test suite pass again", True),
         ("Look at test_total", True),
         ("Fix the build.", True),
+        ("Since the upgrade the checkout tests are failing", True),
+        ("When you have time, please look into the two failing tests", True),
+        ("The nightly build is broken", True),
+        ("Main is red\n\nPlease get CI green", True),
+        ("Email the customer when the address check fails", False),
+        ("The address check fails for Irish postcodes", False),
+        ("Post to the chat if the tests fail", False),
+        ("Show failed builds on the dashboard", False),
+        ("Add an option to retry failed tests", False),
+        ("Failed builds should send an email", False),
+        ("Make the age check pass for adults", False),
         ("Add a price feature. Make sure the tests pass.", False),
         ("Write a failing test first, then add discounts", False),
         ("Fix the main page's colours", False),
@@ -93,6 +112,10 @@ def test_a_task_to_mend_the_base_is_known(task, mends):
         ("app.py", 'URL = "postgres://app:Maple4911xq@db/app"', [True]),
         ("notes.md", "it is Zebra-42-crossing", [True]),
         ("tests/test_login.py", 'password = "Maple4911xq"', [False]),
+        ("tests/test_login.py", 'ID = "AKIA' + "Q7" * 8 + '"', [True]),
+        ("tests/test_login.py", "token = " + repr(web_token('{"sub":"u-8841","role":"admin"}')), [False]),
+        ("app.py", "token = " + repr(web_token('{"sub":"u-8841","role":"admin"}')), [True]),
+        ("README.md", "token = " + repr(web_token('{"sub":"1234567890","name":"John Doe"}')), [False]),
         ("app.py", 'ID = "AKIAIOSFODNN7' + 'EXAMPLE"', []),
         ("app.py", 'password = os.environ["PASSWORD"]', []),
         ("app.py", 'COMMIT = "4f3edf983ac636a65a842ce7c78d9aa706d3b113"', []),
@@ -151,3 +174,65 @@ def test_geminis_cached_tokens_cost_a_tenth_at_its_own_models_price():
     assert cost_of(Config(orchestrator=gemini), progress) == pytest.approx(0.38)
     listed = JudgeConfig(prices={"flash": (1, 1)})
     assert cost_of(Config(judge=listed, orchestrator=gemini), progress) == pytest.approx(0.19)
+
+
+@pytest.mark.parametrize(
+    ("error", "kind"),
+    [
+        ("Invalid API key · Please run /login", "signed out"),
+        ("OAuth token has expired. Please obtain a new token.", "signed out"),
+        ("unexpected status 401 Unauthorized: Missing bearer", "signed out"),
+        ("[API Error: API key not valid. Please pass a valid API key.]", "signed out"),
+        ("API Error: 529 Overloaded", "outage"),
+        ("API Error: Connection error.", "outage"),
+        ("exceeded retry limit, last status: 503 Service Unavailable", "outage"),
+        ("stream disconnected before completion: error sending request", "outage"),
+        ("API Error: 400 Prompt is too long", ""),
+        ("AssertionError: expected 200, got 500", ""),
+    ],
+)
+def test_a_fault_outside_the_task_is_known(error, kind):
+    assert (bool(sign_out_in(error)), bool(outage_in(error))) == (kind == "signed out", kind == "outage")
+
+
+@pytest.mark.parametrize(
+    ("words", "asks"),
+    [
+        ("No open questions.", False),
+        ("None.", False),
+        ("I have no further questions", False),
+        ("Nothing to decide.", False),
+        ("None of the rates fits. Name one.", True),
+        ("No rate is given. Which applies?", True),
+    ],
+)
+def test_saying_that_there_is_no_question_is_not_asking(words, asks):
+    assert bool(wording.marked_question(f"Done.\n\nQUESTION: {words}")) is asks
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "is_left"),
+    [
+        ("guide.md", "```\n<<<<<<< HEAD\n>>>>>>> main\n```\n", False),
+        ("tests/data/merge.txt", "<<<<<<< HEAD\n>>>>>>> main\n", False),
+        ("guide.md", "```\n```\n<<<<<<< HEAD\n>>>>>>> main\n```\n```\n", True),
+        ("guide.md", "```\n<<<<<<< HEAD\n>>>>>>> refs/heads/base\n```\n", True),
+        ("shop.py", "<<<<<<< HEAD\n>>>>>>> main\n", True),
+    ],
+)
+def test_conflict_markers_may_be_shown_but_not_left(path, text, is_left):
+    assert leaves_markers(Change(path, "", text), had_conflict=False) is is_left
+
+
+@pytest.mark.parametrize(
+    ("command", "read", "written"),
+    [
+        ('sh ~/gate.sh && cp "$HOME/my env" .env', ["/home/me/gate.sh", "/home/me/my env"], []),
+        ("mkdir -p ~/.tool && cat ~/.tool/x >>/tmp/log", [], ["/home/me/.tool", "/tmp/log"]),
+        ("PATH=~/bin:$PATH npm i --prefix=~/n", ["/home/me/bin"], ["/home/me/n"]),
+        ("cp a ~/; ls /home /tmp /; curl https://localhost/a/b", [], []),
+    ],
+)
+def test_the_paths_that_a_command_names_are_found(command, read, written):
+    named = paths_named([command], {"HOME": "/home/me"})
+    assert (sorted(map(str, named.read)), sorted(map(str, named.written))) == (read, written)

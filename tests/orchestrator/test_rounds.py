@@ -118,3 +118,9 @@ def test_unfinished_work_is_given_only_if_it_may_be_seen(rounds):
         with pytest.raises(Unfit):
             rounds.start(f"echo {text} > a.txt").do(Round(TASK), 0)
         assert bool(rounds.work.unfinished()) is may_be_seen
+
+
+def test_work_that_is_all_left_out_does_not_pass_for_a_reply(rounds):
+    wanted = Round(TASK, pull_head=rounds.run("touch feature.txt"), may_only_reply=True)
+    with pytest.raises(Unfit, match=r"in 1 attempt\. Nothing that the agent wrote can be committed.*debug\.log"):
+        rounds.start("touch debug.log").do(wanted, 0)

@@ -108,3 +108,18 @@ def test_a_gate_that_needs_the_network_is_not_called_red(box):
         commit(box, SHOP | {"check.sh": f'{sys.executable} -S -c "{connect}"'})
         script_agent(box, "touch new")
         assert "seems to need the network" in run_task(box, status=1)["reason"]
+
+
+@needs_bubblewrap
+def test_what_a_persons_own_commands_name_is_there_and_what_else_they_miss_is_blamed_on_the_sandbox(box):
+    commit(box, SHOP)
+    (box.root / "gate.sh").write_text("! echo spoiled >> $0 && make test\n")
+    (box.root / "outer.sh").write_text("sh ~/gate.sh\n")
+    setup = "mkdir -p ~/.tool && echo made > ~/.tool/x"
+    script_agent(box, "cp ~/.tool/x new.txt", gate="sh ~/gate.sh", setup=setup)
+    assert box.git("show", f"{run_task(box)['branch']}:new.txt") == "made"
+    script_agent(box, "touch new", gate="sh ~/outer.sh")
+    reason = run_task(box, status=1)["reason"]
+    assert (f"read-only: {box.root}/gate.sh." in reason, "red" in reason.split()) == (True, False)
+    script_agent(box, "cat ~/.other/x || ERROR=true", setup="cd && mkdir .other && touch .other/x")
+    assert "lacked what it wrote to ~/.other." in run_task(box, status=1)["reason"]

@@ -57,7 +57,7 @@ def test_an_ignored_file_does_not_help_the_gate_and_the_agent_is_told(box):
     commit(box, {".gitignore": "lib/\n", "check.sh": "sh ./main\n", "main": ""})
     script_agent(box, "mkdir -p lib; touch lib/money; echo '. lib/money' > main; [ $N = 1 ] || rm .gitignore")
     assert "lib/money" in files_on(box, run_task(box, retries=1)["branch"])
-    assert "the commit lacks them: lib/" in told(box)[1]
+    assert "Left out of the commit: lib/money (ignored by git)" in told(box)[1]
 
 
 def test_only_the_agents_work_is_committed_and_the_rest_is_named(box):
@@ -194,3 +194,55 @@ def test_a_trusted_repository_names_the_base_of_its_pull_requests(box):
         box.json("project", "trust", cwd=github.checkout)
         box.json("agent-run", "--repo", "acme/widget", "--issue", github.file_issue("Add a feature"))
         assert (github.pulls[0]["baseRefName"], "test -e next.txt" in told(box)[0]) == ("develop", True)
+
+
+def test_files_that_only_look_like_litter_are_kept_and_all_that_is_not_is_named(box):
+    commit(box, {".gitignore": "lib/\n*.log\n!access.log\ngen/\n", "shop.py": ""})
+    good = {"bin/core", "tests/data/access.log", "tests/resources/sample.bak", ".idea/codeStyles/Project.xml"}
+    others = "examples/.env src/lib/money.py gen/mine.py .tox/a/b run.log"
+    script = f"for f in {' '.join(good)} {others}; do mkdir -p $(dirname $f); echo x > $f; done"
+    script_agent(box, script, setup="mkdir gen; touch gen/made.py")
+    outcome = run_task(box)
+    assert files_on(box, outcome["branch"]) - files_on(box, "main") == good
+    assert outcome["flags"] == [
+        "Left out of the commit: .tox/ (built or cached), examples/.env (a file for credentials),"
+        " gen/mine.py (source that git ignores), src/lib/money.py (source that git ignores)."
+    ]
+
+
+@pytest.mark.parametrize(
+    "move", ["git -C vendor checkout -q origin/main", "git update-index --cacheinfo 160000,$NEWER,vendor"]
+)
+def test_a_moved_submodule_is_kept_through_a_question_and_its_answer(box, move):
+    with (box.root / ".gitconfig").open("a") as settings:
+        settings.write('[protocol "file"]\nallow = always\n')
+    commit(box, {"money.py": ""}, library := box.repo("library"))
+    for name in ("vendor", "other"):
+        box.git("submodule", "add", "-q", library, name)
+    commit(box, {})
+    commit(box, {"money.py": "add = sum\n"}, library)
+    newer = box.git("rev-parse", "HEAD", cwd=library)
+    script_agent(box, f"NEWER={newer}; {move}; echo x > other/money.py; SAY='QUESTION: Up or down?'")
+    assert "answer added" in run_task(box, "Round prices.", status=1)["reason"]
+    script_agent(box, WORKS)
+    outcome = run_task(box, "Round prices, up")
+    assert box.git("rev-parse", f"{outcome['branch']}:vendor") == newer
+    assert outcome["flags"] == [
+        "Submodules were changed: vendor.",
+        "Left out of the commit: other/money.py (within a submodule).",
+    ]
+    assert "Up or down?" in told(box)[1]
+
+
+def test_a_signed_out_agent_and_an_outage_are_waited_out_and_called_what_they_are(box):
+    for error, said in (("Invalid API key · Please run /login", "not signed in"), ("API Error: 529", "not answering")):
+        script_agent(box, f"ERROR=true; SAY='{error}'")
+        printed = box.fails("agent-run", "--task", "Add a feature")
+        assert (said in printed, error in printed, "usage limit" in printed) == (True, True, False)
+    assert [(run["state"], run["attempts"]) for run in box.json("agent-status")] == [("waiting", 0)]
+
+
+def test_one_flaky_run_does_not_make_the_base_red_and_the_gate_has_the_tags(box):
+    box.git("tag", "-am", "One", "v1.0")
+    script_agent(box, WORKS, gate="test -e ~/flaked || { touch ~/flaked; exit 1; }; git describe")
+    assert run_task(box)["branch"]
