@@ -20,9 +20,8 @@ _PRIVATE = ("/home", "/root", "/mnt", "/media", "/run", "/var/run", "/var/tmp", 
 _DEVICES = ("dev", "proc", "sys")
 _APART = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
 _SYSTEM = ("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc")
-_DENIED = re.compile(
-    r"(?i)no such file|not found|can(?:no|')t (?:open|find|access)|ENOENT|not exist|read-only file|EROFS"
-)
+_UNCHANGEABLE = "Read-only file|EROFS|resource busy"
+_DENIED = re.compile(rf"(?i)no such file|not found|can(?:no|')t (?:open|find|access)|ENOENT|not exist|{_UNCHANGEABLE}")
 _IDENTITY = "[user]\nname = byheart\nemail = byheart@localhost\n"
 
 
@@ -110,7 +109,7 @@ class Sandbox:
                 is_ours = path.is_relative_to(folder)
                 if line.startswith(f"{path}: ") and line.count(": ") > 1:  # The program that complains.
                     continue
-                if not is_ours and (re.search("(?i)read-only|EROFS", line) or self._is_out_of_sight(path)):
+                if not is_ours and (re.search(_UNCHANGEABLE, line, re.I) or self._is_out_of_sight(path)):
                     found.append(str(path))
         return list(dict.fromkeys(found))
 
