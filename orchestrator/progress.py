@@ -18,7 +18,7 @@ _STATES = {
     "publishing": "is publishing the work",
     "review": "is waiting for a review",
     "parked": "has parked this issue; its latest comment says why",
-    "waiting": "is waiting until the agent can work again",
+    "waiting": "is waiting for the agent, which has met a usage limit, an outage or a lost sign-in",
     "stopped": "was stopped",
     "failed": "met a fault outside the agent, and will try again",
     "merged": "is done: the pull request is merged",
