@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from byheart import __version__
 from byheart.mcp_caller import calling_session
 from byheart.opening import Parts
-from byheart.server.client import ask
+from byheart.server.client import ask, wait_if_starting
 from curator.errors import BadUsage, ByheartError, as_byheart_error
 from curator.language.text import shorten
 from curator.lifecycle import by_agents, handoff, lookup, privacy
@@ -98,6 +98,8 @@ def _guarded(function: Callable[..., str], store: Store) -> Callable[..., str]:
     @functools.wraps(function)
     def guarded(**arguments: Any) -> str:
         try:
+            if store.folder.sealing():  # An agent may hold the key back from us, and pass it to its hooks' server.
+                wait_if_starting(store.home)
             return function(**arguments)
         except (ByheartError, OSError) as error:
             raise ToolError(str(as_byheart_error(error))) from error

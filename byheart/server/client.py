@@ -5,6 +5,7 @@ import signal
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any, overload
 
 import msgspec
@@ -106,10 +107,7 @@ def start(home: Home) -> ServerStatus:
 def stop(home: Home) -> bool:
     """Says whether one was running. One that does not leave when asked is killed."""
 
-    def is_gone() -> bool:
-        if (lock := wire.claim(str(home.root), "server")) is not None:
-            os.close(lock)
-        return lock is not None
+    is_gone = partial(_is_gone, home)
 
     def leaves() -> bool:
         with suppress(OSError):
@@ -123,6 +121,17 @@ def stop(home: Home) -> bool:
             os.kill(int((home.run / "server.lock").read_text()), signal.SIGKILL)  # Its holder wrote the pid.
         _wait_until(is_gone, _STOP_SECONDS)
     return True
+
+
+def wait_if_starting(home: Home) -> None:
+    with suppress(OSError):
+        _wait_until(lambda: status(home).running or _is_gone(home), START_SECONDS)
+
+
+def _is_gone(home: Home) -> bool:
+    if (lock := wire.claim(str(home.root), "server")) is not None:
+        os.close(lock)
+    return lock is not None
 
 
 def _wait_until(condition: Callable[[], bool], seconds: float) -> bool:

@@ -101,7 +101,7 @@ def test_a_usage_limit_neither_parks_nor_counts_as_a_failure(box, github):
     github.tick(status=None)
     [record] = box.json("agent-status")
     assert (github.column(1), record["state"], record["failures"]) == ("In Progress", "waiting", 0)
-    assert "usage limit" in github.issues[1]["comments"][0]["body"]
+    assert "is waiting" in github.issues[1]["comments"][0]["body"]
 
 
 def test_waits_for_github_are_announced(github):
