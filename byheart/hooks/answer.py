@@ -14,6 +14,7 @@ from curator.model.requests import ContextRequest
 from curator.model.views import Context
 from curator.recall import injections
 from curator.recall.context import context
+from curator.recall.reminders import Act
 from curator.store.store import Store
 from pipelines.readers.speech import typed
 
@@ -23,7 +24,8 @@ def answer(store: Store, indexes: Indexes | None, config: Config, *, hook: Hook)
     event, given = hook.event, hook.read()
     if event == "StatusLine":
         return notices.status_line(store, hook.scope(given), given.session_id or "").encode() + b"\n"
-    if event == "PreToolUse" and (verdict := tools.verdict(store, hook, given)):
+    act = Act(given.command, given.edited)
+    if event == "PreToolUse" and (verdict := tools.verdict(store, hook, given, act)):
         return msgspec.json.encode(verdict)
     keys: list[str] = []
     if event in ("SessionStart", "SubagentStart"):
@@ -31,7 +33,7 @@ def answer(store: Store, indexes: Indexes | None, config: Config, *, hook: Hook)
     elif event == "UserPromptSubmit":
         found = _for_a_prompt(store, indexes, config, hook=hook, given=given)
     else:
-        found, keys = tools.around_a_tool(store, hook, given, config.context)
+        found, keys = tools.around_a_tool(store, hook, given, act=act, limits=config.context)
     if time.time() > hook.deadline:
         return b""
     reply: dict[str, object] = {}

@@ -7,7 +7,6 @@ from byheart.hooks.payload import Hook, Payload
 from curator.agents import CLAUDE, COPILOT, CURSOR, GEMINI
 from curator.config import ContextConfig
 from curator.language.commands import error_line, only_looks
-from curator.language.shell import calls_in
 from curator.model import Memory
 from curator.model.views import Context
 from curator.recall import injections
@@ -32,36 +31,38 @@ class Heard(NamedTuple):
     keys: list[str]
 
 
-def verdict(store: Store, hook: Hook, given: Payload) -> dict[str, object] | None:
+def verdict(store: Store, hook: Hook, given: Payload, act: Act) -> dict[str, object] | None:
+    if not act.command:
+        return None
     state = store.read()
     memories = Visibility.of(state, hook.scope(given)).recalled(state)
-    rule = ruling(memories, list(calls_in(given.command))) if given.command else None
+    rule = ruling(memories, act.calls)
     return _worded(hook.agent, rule) if rule else None
 
 
-def around_a_tool(store: Store, hook: Hook, given: Payload, limits: ContextConfig) -> Heard:
+def around_a_tool(store: Store, hook: Hook, given: Payload, *, act: Act, limits: ContextConfig) -> Heard:
     state, scope, fence = store.read(), hook.scope(given), Fence(limits.prompt_budget)
     visible, is_before = Visibility.of(state, scope), hook.event == "PreToolUse"
-    if not is_before and (output := _failure(given)):
+    if not is_before and (output := _failure(given, act)):
         for memory in after_failure(visible.recalled(state), output):
             fence.add_memory(memory, "This error has been seen before:")
     keys: list[str] = []
     if is_before != (hook.agent in _LISTEN_AFTERWARDS):
-        act, had = Act(given.command, given.edited), injections.given(store.home, hook.listener(given))
+        had = injections.given(store.home, hook.listener(given))
         for reminder in reminders(store, visible, scope, act=act, had=had, most=limits.prompt_memories):
             if reminder.memory in fence.memories or fence.add_memory(reminder.memory, reminder.heading):
                 keys.append(reminder.key)
     return Heard(as_context(fence), keys)
 
 
-def _failure(given: Payload) -> str:
+def _failure(given: Payload, act: Act) -> str:
     """A command that went through a pipe may have failed, whatever its status."""
-    response, command = given.tool_response, given.command
+    response, command = given.tool_response, act.command
     if isinstance(response, dict):
         hides_its_status = re.search(r"[|;\n]", command) and not only_looks(command)
         streams = f"{response.get('stdout') or ''}\n{response.get('stderr') or ''}".strip()
         response = response.get("llmContent") or (streams if hides_its_status and error_line(streams) else "")
-    output = "" if given.edited else str(given.error or response or "")
+    output = "" if act.edited else str(given.error or response or "")
     return output and f"{output[:_LONGEST_OUTPUT]}\n{output[-_LONGEST_OUTPUT:]}"
 
 

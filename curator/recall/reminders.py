@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence, Set
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
@@ -28,9 +30,14 @@ _FIRST_EDIT = "first edit"
 _MOST_CALLS = 12
 
 
-class Act(NamedTuple):
+@dataclass(frozen=True)
+class Act:
     command: str
     edited: Sequence[str]
+
+    @cached_property
+    def calls(self) -> list[Call]:
+        return list(calls_in(self.command))
 
 
 class Reminder(NamedTuple):
@@ -43,16 +50,17 @@ class Reminder(NamedTuple):
 
 def reminders(store: Store, visible: Visibility, scope: Scope, *, act: Act, had: Set[str], most: int) -> list[Reminder]:
     """A habit comes at its moment even if the brief had it, since by then the brief is far behind."""
-    state, calls = store.read(), list(calls_in(act.command))
-    warnings = before_command(visible.recalled(state), calls, had)
+    state, calls = store.read(), act.calls[:_MOST_CALLS]
+    warnings = before_command(visible.recalled(state), act.calls, had)
     found = [Reminder(key, memory, "About this command:") for key, memory in warnings.items()]
-    others = list(_habits(store, visible, list(_moments(act, calls[:_MOST_CALLS])), most))
-    for area in _areas(scope.folder, act, calls[:_MOST_CALLS]):
+    moments = list(_moments(act, calls))  # An edit always has one.
+    ordered = in_order(state, visible, uses(store.home), store.clock()) if moments else []
+    others = list(_habits(visible.recalled(state), ordered, moments, most)) if moments else []
+    for area in _areas(scope.folder, act, calls):
         about = best_first(area.memories(state, visible))[:MOST_FOR_AN_AREA]
         others += [Reminder(memory.id, memory, f"About {area.name}:") for memory in about]
     if act.edited and _FIRST_EDIT not in had:
-        conventions = habits_for_code(in_order(state, visible, uses(store.home), store.clock()))
-        unseen = [memory for memory in conventions if memory.id not in had][: 4 * most]
+        unseen = [memory for memory in habits_for_code(ordered) if memory.id not in had][: 4 * most]
         packages = packages_around(scope.folder) if unseen else []
         general = [memory for memory in unseen if not any(package.is_the_place_of(memory) for package in packages)]
         others += [Reminder(_FIRST_EDIT, memory, "The user's other habits:") for memory in general]
@@ -62,15 +70,15 @@ def reminders(store: Store, visible: Visibility, scope: Scope, *, act: Act, had:
     return found
 
 
-def _habits(store: Store, visible: Visibility, moments: list[tuple[Moment, str]], most: int) -> Iterator[Reminder]:
-    if not moments:
-        return
-    state = store.read()
-    rules = [memory for memory in visible.recalled(state) if memory.rule and not memory.command]
-    ordered = rules + in_order(state, visible, uses(store.home), store.clock())
+def _habits(
+    active: list[Memory], ordered: list[Memory], moments: list[tuple[Moment, str]], most: int
+) -> Iterator[Reminder]:
+    rules = [memory for memory in active if memory.rule and not memory.command]
     for moment, cue in dict.fromkeys(moments):
         # What forbids a flag comes only with a command that has it.
-        for memory in [memory for memory in habits_at(moment, ordered) if not forbids_a_flag(memory.text)][:most]:
+        for memory in [memory for memory in habits_at(moment, rules + ordered) if not forbids_a_flag(memory.text)][
+            :most
+        ]:
             yield Reminder(digest(memory.id, cue), memory, f"The user's habits for {moment}:")
 
 
