@@ -11,7 +11,7 @@ from curator.errors import BadUsage, ByheartError
 from curator.language.redaction import redact
 from curator.language.text import digest, slugify, well_formed
 from curator.lifecycle import handoff
-from curator.lifecycle.correcting import revise
+from curator.lifecycle.revising import revise
 from curator.model import (
     REPOSITORY,
     TEAM,
@@ -59,9 +59,7 @@ def share(store: Store, ref: str, folder: str | None = None) -> Path:
     path = shared_files.write(_checkout(state, memory.project, folder), f"memory/{name}", text)
     lineage = Lineage.of(state, memory.project, f"memory/{name}").then(memory.shared_digest, digest(text))
     store.commit(Run.new("upkeep"), lambda _: [replace(lineage, deleted_in="").change])
-    revise(
-        store, [memory.id], Action.SHARED, lambda memory: replace(memory, shared_file=name, shared_digest=digest(text))
-    )
+    revise(store, [memory.id], Action.SHARED, lambda m, _: replace(m, shared_file=name, shared_digest=digest(text)))
     return path
 
 

@@ -11,6 +11,7 @@ from curator.lifecycle.decay import is_at_risk
 from curator.lifecycle.rejudging import worth_rejudging
 from curator.model import Category, FailedStretch, Link, Memory, Project, Relation, Status, Watermark
 from curator.model.views import MemoryView
+from curator.recall.scope import Visibility
 from curator.store.folder import FORMAT
 from curator.store.store import Store
 from curator.store.usage import Spend, calls_on, spend
@@ -20,6 +21,7 @@ from pipelines.curate.outcome import last_outcome
 from pipelines.readers.discovery import discover, is_gone
 
 _PROFILE = 20
+_EVERYTHING = Visibility(None, everything=True)
 
 
 class Health(Struct, frozen=True):
@@ -54,9 +56,10 @@ class Overview(Struct, frozen=True):
     worth_rejudging: int
 
 
-def overview(store: Store, config: Config) -> Overview:
+def overview(store: Store, config: Config, visible: Visibility = _EVERYTHING) -> Overview:
+    """`memories`, `categories` and `health` are of what is visible, and the rest is of the whole store."""
     state, judge, now = store.read(), config.judge, store.clock()
-    memories = [memory for memory in state[Memory].values() if not memory.is_withdrawal]
+    memories = [memory for memory in visible.memories(state) if not memory.is_withdrawal]
     statuses = Counter(memory.status for memory in memories)
     waiting, outcome = backlog(state, discover()), last_outcome(store.home)
     marks = sorted((mark.read_at, mark.agent) for mark in state[Watermark].values() if mark.read_at)
@@ -80,7 +83,7 @@ def overview(store: Store, config: Config) -> Overview:
         daily_usd=judge.daily_usd,
         daily_calls=judge.daily_calls,
         encrypted=store.folder.sealing() is not None,
-        health=_health(store),
+        health=_health(store, memories),
         worth_rejudging=worth_rejudging(state, version_of(judge.name), paid=is_paid(judge.name)),
     )
 
@@ -100,9 +103,9 @@ def profile(store: Store) -> list[MemoryView]:
     return [MemoryView.of(memory) for memory in wanted[:_PROFILE]]
 
 
-def _health(store: Store) -> Health:
+def _health(store: Store, memories: list[Memory]) -> Health:
     state, used, now = store.read(), uses(store.home), store.clock()
-    live = {key: memory for key, memory in state[Memory].items() if memory.live}
+    live = {memory.id: memory for memory in memories if memory.live}
     return Health(
         sum(bool(memory.stale) for memory in live.values()),
         sum(is_at_risk(memory, used, now) for memory in live.values()),

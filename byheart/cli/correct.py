@@ -46,9 +46,12 @@ def edit_command(
     if not everywhere and all(value is None for value in (text, tags, scope, project, *fields.values())):
         if not options.is_interactive():
             raise BadUsage("There is nothing to change.", "Give the new text, or an option such as --importance.")
-        text = click.edit(find(parts.store.read(), ref).text)
+        memory = find(parts.store.read(), ref)
+        text = click.edit(memory.whole_text)
+        if text is not None and memory.whole_text != memory.text:
+            fields["detail"] = ""
     note = Note(
-        text or "",
+        "" if text is None else correcting.check_text(text),
         tags=options.comma_list(tags),
         in_group=None if scope is None else scope == "group",
         by_an_agent=caller.is_an_agent(),
@@ -106,11 +109,11 @@ def relate_command(
 @click.argument("ref")
 def pin_command(ref: str) -> None:
     """Keep a memory first in the brief, and safe from every automatic change."""
-    show(MemoryView.of(correcting.pin(options.open_store(), ref, pinned=True)), card)
+    show(MemoryView.of(correcting.pin(options.open_store(), [ref], pinned=True)[0]), card)
 
 
 @click.command("unpin", cls=Command)
 @click.argument("ref")
 def unpin_command(ref: str) -> None:
     """Treat a pinned memory as any other again."""
-    show(MemoryView.of(correcting.pin(options.open_store(), ref, pinned=False)), card)
+    show(MemoryView.of(correcting.pin(options.open_store(), [ref], pinned=False)[0]), card)

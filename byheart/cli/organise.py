@@ -119,19 +119,14 @@ def add_fact(
 @fact_command.command("list")
 @options.project_option
 @options.all_projects_option
-@click.option("--all", "closed_too", is_flag=True, help="Closed ones too.")
+@click.option("--all", "closed_too", is_flag=True, help="Closed ones too, and those that are yet to begin.")
 @click.option("--as-of", metavar="WHEN", help="Those that held then.")
 def list_facts(project: str | None, all_projects: bool, closed_too: bool, as_of: str | None) -> None:
     """List facts."""
-    state, moment = options.open_store().read(), parse_moment(as_of, now(), end_of_day=True) if as_of else None
-    show(
-        _fact_views(
-            facts.facts(
-                state, Visibility.of(state, options.here(project, all_projects)), closed_too=closed_too, as_of=moment
-            )
-        ),
-        _fact_lines,
-    )
+    state, present = options.open_store().read(), now()
+    moment = parse_moment(as_of, present, end_of_day=True) if as_of else None if closed_too else present
+    visible = Visibility.of(state, options.here(project, all_projects))
+    show(_fact_views(facts.facts(state, visible, at=moment)), _fact_lines)
 
 
 def _fact_views(memories: list[Memory]) -> list[FactView]:
@@ -146,9 +141,10 @@ def _fact_lines(found: list[FactView]) -> Iterator[str]:
     if not found:
         yield "No facts here."
     for fact in found:
+        end = f"to {fact.valid_to.date()}" if fact.valid_to else "to now" if fact.valid_from <= now() else "on"
         yield line(
             fact.id[:8],
-            dim(f"{fact.valid_from.date()} to {fact.valid_to.date() if fact.valid_to else 'now':}".ljust(24)),
+            dim(f"{fact.valid_from.date()} {end}".ljust(24)),
             fact.subject,
             fact.predicate,
             fact.object,

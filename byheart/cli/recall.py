@@ -143,7 +143,8 @@ def _context_lines(context: Context) -> Iterator[str]:
         yield context.text
     for decision in context.explain or ():
         verdict = styled("given ", fg="green") if decision.included else dim("passed")
-        yield line(verdict, decision.id[:8], shorten(one_line(decision.text), 50), dim(decision.reason))
+        score = "" if decision.relevance is None else f" (relevance {decision.relevance:.2f})"
+        yield line(verdict, decision.id[:8], shorten(one_line(decision.text), 50), dim(decision.reason + score))
 
 
 @click.command("timeline", cls=Command)

@@ -13,7 +13,6 @@ from byheart.cli.output import dim, line, show, styled
 from curator.language.text import one_line, shorten
 from curator.lifecycle import correcting, review
 from curator.lifecycle.saving import Note
-from curator.model import Memory
 from curator.model.views import MemoryView
 from curator.recall.scope import Visibility, project_of
 from pipelines import upkeep
@@ -22,6 +21,8 @@ from pipelines.consolidate.evolve import Evolved, due, evolve
 kind_option = click.option(
     "--kind", type=click.Choice(get_args(review.Kind)), help="If it waits for more than one reason."
 )
+
+against_option = click.option("--against", metavar="REF", help="In a conflict, the other memory, if there are several.")
 
 
 @click.group("review", cls=Group, invoke_without_command=True)
@@ -39,17 +40,19 @@ def review_command(ctx: click.Context, project: str | None, all_projects: bool) 
 @review_command.command()
 @click.argument("refs", nargs=-1, required=True)
 @kind_option
-def accept(refs: tuple[str, ...], kind: str | None) -> None:
+@against_option
+def accept(refs: tuple[str, ...], kind: review.Kind | None, against: str | None) -> None:
     """Say yes, to one or to several."""
-    _show_settled(refs, review.settle(options.open_store(), refs, accept=True, kind=kind))
+    _settle([review.Answer(ref, True, kind, None if against is None else (against,)) for ref in refs])
 
 
 @review_command.command()
 @click.argument("refs", nargs=-1, required=True)
 @kind_option
-def reject(refs: tuple[str, ...], kind: str | None) -> None:
+@against_option
+def reject(refs: tuple[str, ...], kind: review.Kind | None, against: str | None) -> None:
     """Say no, to one or to several."""
-    _show_settled(refs, review.settle(options.open_store(), refs, accept=False, kind=kind))
+    _settle([review.Answer(ref, False, kind, None if against is None else (against,)) for ref in refs])
 
 
 @review_command.command()
@@ -57,12 +60,13 @@ def reject(refs: tuple[str, ...], kind: str | None) -> None:
 @click.argument("text")
 def edit(ref: str, text: str) -> None:
     """Reword it, which also accepts a candidate and clears a stale mark."""
-    show(MemoryView.of(correcting.edit(options.open_store(), ref, Note(text, by_an_agent=caller.is_an_agent()))), card)
+    note = Note(correcting.check_text(text), by_an_agent=caller.is_an_agent())
+    show(MemoryView.of(correcting.edit(options.open_store(), ref, note)), card)
 
 
-def _show_settled(refs: Sequence[str], memories: list[Memory]) -> None:
-    views = [MemoryView.of(memory) for memory in memories]
-    show(views[0] if len(refs) == 1 else views, lambda _: cards(views, ""))
+def _settle(answers: Sequence[review.Answer]) -> None:
+    views = [MemoryView.of(memory) for memory in review.settle(options.open_store(), answers)]
+    show(views[0] if len(answers) == 1 else views, lambda _: cards(views, ""))
 
 
 def _queue_lines(items: list[review.Item]) -> Iterator[str]:

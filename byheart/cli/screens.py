@@ -17,14 +17,15 @@ from curator.recall.scope import project_of
 @options.all_projects_option
 def tui_command(project: str | None, all_projects: bool) -> None:
     """Browse and correct memories in the terminal."""
-    from byheart.tui import Dashboard
+    from byheart.tui.app import Dashboard
 
     if not options.is_interactive():
         raise BadUsage("The dashboard needs a terminal.", "For a script, use `byheart list --json`.")
-    parts = options.open_in_step(notify=lambda _: None)  # A notice would be written across the screen.
+    notices: list[str] = []  # Printed, one would be written across the screen.
+    parts = options.open_in_step(notify=notices.append)
     state = parts.store.read()
     name = project_of(state, options.here(project, all_projects))
-    Dashboard(parts, name if project or state.memories_of(name) else None).run()
+    Dashboard(parts, name if project or state.memories_of(name) else None, notices).run()
 
 
 @click.command("web", cls=Command)

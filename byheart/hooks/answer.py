@@ -15,6 +15,7 @@ from curator.model.views import Context
 from curator.recall import injections
 from curator.recall.context import context
 from curator.recall.reminders import Act
+from curator.recall.scope import project_of
 from curator.store.store import Store
 from pipelines.readers.speech import typed
 
@@ -41,7 +42,10 @@ def answer(store: Store, indexes: Indexes | None, config: Config, *, hook: Hook)
         reply["hookSpecificOutput"] = {"hookEventName": given.hook_event_name or event, "additionalContext": found.text}
     if found.text or event == "SessionStart":
         afresh = event == "SessionStart" and given.source != "resume"
-        injections.record(store.home, hook.listener(given), event, found, store.clock(), afresh=afresh, warnings=keys)
+        session, project = hook.listener(given), project_of(store.read(), hook.scope(given))
+        injections.record(
+            store.home, session, event, found, store.clock(), afresh=afresh, warnings=keys, project=project
+        )
     if message := notices.message(store, config, hook, given):
         reply["systemMessage"] = f"byheart: {message}"
     return msgspec.json.encode(reply) if reply else b""

@@ -123,9 +123,10 @@ class Responder:
     def _start_web(self, port: int) -> dict[str, str]:
         from byheart.web.app import WebSide
 
-        def opening() -> Parts:
+        def opening() -> tuple[Parts, list[str]]:
             self.touch()
-            return self.parts
+            self._heard.notices = []
+            return self.parts, self._heard.notices
 
         with self._opening:
             if self._web is None or port not in (0, self._web.port):

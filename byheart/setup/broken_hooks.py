@@ -1,4 +1,4 @@
-"""Finding hooks that cannot start, because the environment that byheart was set up from has gone."""
+"""Whose hooks can start. They cannot once the environment that byheart was set up from has gone."""
 
 import json
 import os
@@ -10,7 +10,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from byheart.setup.agents import EVENTS, settings_files
+from byheart.setup.agents import EVENTS, plugin_enabled, settings_files
+from curator.agents import CLAUDE
 
 # JSON, TOML and the OpenCode plugin all quote this way.
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
@@ -30,6 +31,16 @@ def broken_hooks() -> list[BrokenHooks]:
         programs = {program for file in settings_files(agent) for program in _programs(file.path)}
         found += [BrokenHooks(agent, missing) for missing in sorted(filter(None, map(_missing, programs)))]
     return found
+
+
+def connected_agents() -> list[str]:
+    """Those that have hooks which can start."""
+    return [
+        agent
+        for agent in EVENTS
+        if (agent == CLAUDE and plugin_enabled())
+        or any(not _missing(program) for file in settings_files(agent) for program in _programs(file.path))
+    ]
 
 
 def _programs(settings: Path) -> Iterator[str]:

@@ -5,12 +5,13 @@ import secrets
 import socket
 import threading
 from collections.abc import Awaitable, Callable
-from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 import anyio
 import msgspec
 import uvicorn
+from msgspec.structs import asdict
 from starlette import routing
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
@@ -18,9 +19,10 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from byheart.opening import Parts
-from byheart.web.openapi import document, has_body, types_of
-from byheart.web.routes import ROUTES, Route
-from byheart.web.shapes import Problem
+from byheart.web.openapi import document
+from byheart.web.routes import ROUTES
+from byheart.web.routing import Route
+from byheart.web.shapes import Problem, Written
 from curator.errors import BadUsage, ByheartError, NotFound, StoreDamaged, Unreachable
 from curator.language.text import well_formed
 from curator.store.locks import Busy
@@ -36,8 +38,10 @@ _STATUSES = (
     (Busy, 503),
     (ByheartError, 409),
 )
-_PAGES = {"/": ("index.html", "text/html"), "/app.css": ("app.css", "text/css")}
-_PAGES |= {f"/{name}.js": (f"{name}.js", "text/javascript") for name in ("app", "dom", "memory", "pages")}
+# A prompt may come in the address.
+_LONGEST_HEAD = 2 << 20
+_STATIC = Path(__file__).with_name("static")
+_MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'; base-uri 'none'",
     "X-Content-Type-Options": "nosniff",
@@ -45,11 +49,13 @@ _HEADERS = {
     "Cache-Control": "no-store",
 }
 
+# The parts, and a list that takes what they have to tell this thread from then on.
+Opening = Callable[[], tuple[Parts, list[str]]]
 Endpoint = Callable[[Request], Awaitable[Response]]
 
 
 class WebSide:
-    def __init__(self, opening: Callable[[], Parts], port: int) -> None:
+    def __init__(self, opening: Opening, port: int) -> None:
         try:
             listener = socket.create_server(("127.0.0.1", port), backlog=256)
         except OSError as error:
@@ -61,12 +67,15 @@ class WebSide:
         self.token = secrets.token_urlsafe(32)
         self._opening = opening
         self._workers = anyio.CapacityLimiter(_WORKERS)
-        routes = [routing.Route(path, self._guarded(_static(*page), public=True)) for path, page in _PAGES.items()]
+        pages = {f"/{file.relative_to(_STATIC)}": file for file in _STATIC.rglob("*") if file.suffix in _MEDIA_TYPES}
+        pages["/"] = pages.pop("/index.html")
+        routes = [routing.Route(path, self._guarded(_static(file), public=True)) for path, file in pages.items()]
         routes.append(routing.Route("/openapi.json", self._guarded(_specification)))
         routes += [routing.Route(r.path, self._guarded(self._endpoint(r)), methods=[r.method]) for r in ROUTES]
         app = Starlette(routes=routes, exception_handlers={HTTPException: self._unrouted, Exception: _unexpected})
         app.router.redirect_slashes = False
-        self._server = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False, lifespan="off", ws="none"))
+        quiet: dict[str, Any] = {"log_config": None, "access_log": False, "lifespan": "off", "ws": "none"}
+        self._server = uvicorn.Server(uvicorn.Config(app, h11_max_incomplete_event_size=_LONGEST_HEAD, **quiet))
         threading.Thread(target=self._server.run, args=([listener],), daemon=True).start()
 
     def stop(self) -> None:
@@ -99,11 +108,19 @@ class WebSide:
         )
 
     def _endpoint(self, route: Route) -> Endpoint:
-        kind = types_of(route)[0]
+        kind = route.types[0]
+
+        def answer(given: object) -> object:
+            parts, notices = self._opening()
+            if not route.writes:
+                return route.handle(parts, given)
+            with parts.store.noting_runs() as runs:
+                result = route.handle(parts, given)
+            return {**asdict(Written(runs[-1] if runs else None, notices)), **msgspec.to_builtins(result)}
 
         def work(fields: Any) -> Response:
             try:
-                return _reply(route.handle(self._opening(), msgspec.convert(fields, kind, strict=has_body(route))))
+                return _reply(answer(msgspec.convert(fields, kind, strict=route.has_body)))
             except msgspec.ValidationError as error:
                 return _problem(422, f"{error}.", "/openapi.json gives each field's form.")
             except ByheartError as error:
@@ -122,7 +139,7 @@ class WebSide:
                         "For a larger import, use `byheart import`.",
                     )
             try:
-                loose = json.loads(body or b"{}") if has_body(route) else dict(request.query_params)
+                loose = json.loads(body or b"{}") if route.has_body else dict(request.query_params)
                 fields = {**json.loads(well_formed(json.dumps(loose, ensure_ascii=False))), **request.path_params}
             except (ValueError, TypeError, RecursionError):
                 return _problem(400, "The body is not a JSON object.", "/openapi.json gives its form.")
@@ -131,11 +148,9 @@ class WebSide:
         return endpoint
 
 
-def _static(name: str, media_type: str) -> Endpoint:
+def _static(file: Path) -> Endpoint:
     async def endpoint(request: Request) -> Response:
-        return Response(
-            files(__package__).joinpath("static", name).read_bytes(), headers=_HEADERS, media_type=media_type
-        )
+        return Response(file.read_bytes(), headers=_HEADERS, media_type=_MEDIA_TYPES[file.suffix])
 
     return endpoint
 

@@ -1,26 +1,19 @@
 """The OpenAPI document, made from the routes' own types."""
 
-from typing import Any, get_type_hints
+from typing import Any
 
 import msgspec
 
 from byheart import __version__
-from byheart.web.routes import ROUTES, Route
-from byheart.web.shapes import Problem
-
-
-def types_of(route: Route) -> tuple[Any, Any]:
-    hints = get_type_hints(route.handle)
-    return hints["given"], hints["return"]
-
-
-def has_body(route: Route) -> bool:
-    return route.method in ("POST", "PATCH")
+from byheart.web.routes import ROUTES
+from byheart.web.shapes import Problem, Written
 
 
 def document() -> dict[str, Any]:
-    kinds = [Problem, *(kind for route in ROUTES for kind in types_of(route))]
-    (problem, *schemas), components = msgspec.json.schema_components(kinds, ref_template="#/components/schemas/{name}")
+    kinds = [Problem, Written, *(kind for route in ROUTES for kind in route.types)]
+    (problem, written, *schemas), components = msgspec.json.schema_components(
+        kinds, ref_template="#/components/schemas/{name}"
+    )
     paths: dict[str, dict[str, Any]] = {}
     for route, given, result in zip(ROUTES, schemas[::2], schemas[1::2], strict=True):
         shape = components[given["$ref"].rpartition("/")[2]]
@@ -36,11 +29,11 @@ def document() -> dict[str, Any]:
             "summary": route.handle.__doc__,
             "parameters": parameters,
             "responses": {
-                "200": _json(result, "Done."),
+                "200": _json({"allOf": [result, written]} if route.writes else result, "Done."),
                 "default": _json(problem, "Refused, with the cause and the next step."),
             },
         }
-        if has_body(route):
+        if route.has_body:
             operation["requestBody"] = _json({"type": "object", "properties": fields, "required": required}, "")
         else:
             parameters += [

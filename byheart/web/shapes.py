@@ -1,14 +1,18 @@
 """What the HTTP API takes and gives, beyond the shapes that the CLI has."""
 
+from datetime import datetime
 from typing import Annotated, Generic, Literal, TypeVar
 
 from msgspec import Meta, Struct
 
-from curator.lifecycle.history import Why
-from curator.lifecycle.review import Kind
-from curator.model import Category
+from curator.lifecycle.correcting import Enforcement
+from curator.lifecycle.history import Quote, Why
+from curator.lifecycle.review import Answer, Item, Kind
+from curator.lifecycle.sorts import Sort
+from curator.model import Category, Fact, Handoff, Status
 from curator.model.requests import Mode, Scope, Within
 from curator.model.views import Hit, MemoryView, PassageView
+from curator.recall.effect import Effect
 from curator.recall.injections import Injection
 from curator.recall.sessions import SessionView
 from orchestrator.runs import RunRecord
@@ -17,6 +21,7 @@ from pipelines.status import Overview
 
 T = TypeVar("T")
 Share = Annotated[float, Meta(ge=0, le=1)]
+Moment = Annotated[datetime, Meta(tz=True)]
 
 
 class Nothing(Struct, frozen=True, kw_only=True):
@@ -42,11 +47,25 @@ class Paged(InProject, frozen=True, kw_only=True):
     offset: Annotated[int, Meta(ge=0, le=10**9)] = 0
 
 
+class InZone(InProject, frozen=True, kw_only=True):
+    """`utc_offset` is in minutes east of UTC, and says when a day starts."""
+
+    utc_offset: Annotated[int, Meta(ge=-1440, le=1440)] = 0
+
+
 class Listing(Paged, frozen=True, kw_only=True):
     category: Category | None = None
     status: Literal["active", "candidate", "superseded", "forgotten", "all"] = "active"
     scope: Literal["all", "project", "shared"] = "all"
     rules: bool = False
+    q: str = ""
+
+
+class Browsing(Listing, frozen=True, kw_only=True):
+    only: Sort = ""
+
+
+class Typing(Paged, frozen=True, kw_only=True):
     q: str = ""
 
 
@@ -61,6 +80,7 @@ class Prompting(InProject, frozen=True, kw_only=True):
     query: str | None = None
     budget: Annotated[int, Meta(ge=0, le=10**6)] | None = None
     explain: bool = False
+    branch: Annotated[str, Meta(max_length=255)] | None = None
 
 
 class ById(Nothing, frozen=True, kw_only=True):
@@ -75,6 +95,18 @@ class Adding(InProject, frozen=True, kw_only=True):
     name: str | None = None
     detail: str | None = None
     rule: bool = False
+    # A rule's pattern, and what it does before such a command.
+    command: str = ""
+    enforcement: Enforcement | None = None
+
+
+class Stating(InProject, frozen=True, kw_only=True):
+    fact: Fact
+    since: Moment | None = None
+
+
+class Trying(InProject, frozen=True, kw_only=True):
+    command: Annotated[str, Meta(max_length=20_000)]
 
 
 class Editing(ById, frozen=True, kw_only=True):
@@ -85,11 +117,36 @@ class Editing(ById, frozen=True, kw_only=True):
     name: str | None = None
     detail: str | None = None
     pinned: bool | None = None
+    rule: bool | None = None
+    command: str | None = None
+    enforcement: Enforcement | None = None
+    fact: Fact | None = None
+    since: Moment | None = None
+    # A project's name, or "" to make it global.
+    move_to: str | None = None
+    # The text as it was shown. If it is another by now, nothing is changed.
+    was: str | None = None
+
+
+class Changing(Nothing, frozen=True, kw_only=True):
+    ids: Annotated[list[str], Meta(min_length=1)]
+    action: Literal["forget", "restore", "pin", "unpin", "move"]
+    move_to: str = ""
 
 
 class Settling(ById, frozen=True, kw_only=True):
     accept: bool
     kind: Kind | None = None
+    others: tuple[str, ...] | None = None
+
+
+class Answering(Nothing, frozen=True, kw_only=True):
+    answers: Annotated[list[Answer], Meta(min_length=1, max_length=500)]
+
+
+class Reading(ById, frozen=True, kw_only=True):
+    limit: Annotated[int, Meta(ge=1, le=500)] = 30
+    offset: Annotated[int, Meta(ge=0, le=10**9)] | None = None
 
 
 class Undoing(Nothing, frozen=True, kw_only=True):
@@ -122,6 +179,26 @@ class Restoring(Nothing, frozen=True, kw_only=True):
     version: int
 
 
+class Rewriting(Nothing, frozen=True, kw_only=True):
+    """`version` is the one that was shown. With none, it is the first for the `branch`, or for the whole project."""
+
+    project: str
+    sections: dict[str, str]
+    version: int | None = None
+    branch: Annotated[str, Meta(max_length=255)] = ""
+
+
+class Written(Struct, frozen=True):
+    """In the reply to every write. `run` is null if nothing changed. `notices` tell of shared files."""
+
+    run: str | None
+    notices: list[str]
+
+
+class Memories(Struct, frozen=True):
+    items: list[MemoryView]
+
+
 class Page(Struct, Generic[T], frozen=True):
     items: list[T]
     total: int
@@ -131,6 +208,35 @@ class Page(Struct, Generic[T], frozen=True):
 
 class Results(Page[Hit], frozen=True):
     in_archive: bool
+
+
+class Found(Page[T], frozen=True):
+    """The first `matches` of the `total` have the words, and the rest are close in meaning."""
+
+    matches: int
+
+
+class Sketch(Struct, frozen=True):
+    id: str
+    status: Status
+    project: str | None
+    pinned: bool
+
+
+class Waiting(Item, frozen=True, kw_only=True):
+    # By the id of each memory in it.
+    said: dict[str, list[Quote]]
+
+
+class Queue(Page[Waiting], frozen=True):
+    """`behind` counts the candidates that move up as these are answered."""
+
+    behind: int
+
+
+class Handoffs(Struct, frozen=True):
+    current: Handoff
+    earlier: list[Handoff]
 
 
 class MemoryHealth(Struct, frozen=True):
@@ -151,6 +257,9 @@ class Dashboard(Struct, frozen=True):
     days: list[Day]
     recent: list[MemoryView]
     review: int
+    given: Effect
+    # The agents whose hooks are set up.
+    connected: list[str]
 
 
 class Receipt(Struct, frozen=True):
@@ -161,6 +270,8 @@ class Receipt(Struct, frozen=True):
 class SessionDetail(Struct, frozen=True):
     session: SessionView
     injections: list[Injection]
+    # The text of each memory that it was given.
+    texts: dict[str, str]
 
 
 class RunDetail(Struct, frozen=True):

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Mapping
 
-from curator.errors import BadUsage, NotFound
+from curator.errors import BadUsage, Conflict, NotFound
 from curator.language.redaction import redact
 from curator.model import Action, Change, Handoff, Run
 from curator.model.requests import Scope
 from curator.model.workplace import Workplace
-from curator.recall.handoffs import current, next_version
+from curator.recall.handoffs import by_workplace, current, next_version
 from curator.recall.workplaces import Here
 from curator.store import projects
 from curator.store.state import State
@@ -60,6 +60,22 @@ def restore(store: Store, scope: Scope, version: int) -> Handoff:
     if (old := state[Handoff].get(f"{project}:{version}")) is None:
         raise NotFound(f"The handoff of {project} has no version {version}.", "`byheart handoff history` lists them.")
     return write(store, scope, old.sections, restored=old.place)
+
+
+def rewrite(store: Store, project: str, sections: Mapping[str, str], *, branch: str, shown: int | None) -> Handoff:
+    """The whole handoff of a workplace: that of the version `shown`, or with none a first one for the branch."""
+    projects.existing(state := store.read(), project)
+    for latest, *earlier in by_workplace(state, project):
+        if latest.version == shown:
+            return write(store, Scope("/", project), sections, restored=latest.place)
+        is_taken = latest.branch == branch and bool(branch or not latest.checkout) and bool(latest.sections)
+        if any(note.version == shown for note in earlier) or (shown is None and is_taken):
+            raise Conflict(f"That handoff has a newer version, {latest.version}.", "Look at it, and edit that one.")
+    if shown is not None:
+        raise NotFound(f"The handoff of {project} has no version {shown}.", "`byheart handoff history` lists them.")
+    if not any(text.strip() for text in sections.values()):
+        raise BadUsage("The handoff is empty.", "Fill in at least one section.")
+    return write(store, Scope("/", project), sections, restored=Workplace(branch))
 
 
 def as_markdown(sections: Mapping[str, str]) -> str:

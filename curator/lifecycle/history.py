@@ -30,6 +30,7 @@ class Quote(Struct, frozen=True):
     prompted_by: str
     # An agent has reworded the memory since.
     outworded: bool
+    turn: str
 
 
 class Neighbour(Struct, frozen=True):
@@ -64,7 +65,11 @@ def why(store: Store, ref: str) -> Why:
         for link in (*successions, *state.find(LINKS_BY_END, memory.id))
         if (other := state[Memory].get(link.target if link.source == memory.id else link.source))
     ]
-    quotes = [
-        Quote(r.quote, r.speaker, r.said_at, r.source, r.origin, r.prompted_by, r.outworded) for r in memory.receipts
+    return Why(MemoryView.of(memory), quotes_of(memory), events, links)
+
+
+def quotes_of(memory: Memory) -> list[Quote]:
+    return [
+        Quote(r.quote, r.speaker, r.said_at, r.source, r.origin, r.prompted_by, r.outworded, r.turn)
+        for r in memory.receipts
     ]
-    return Why(MemoryView.of(memory), quotes, events, links)

@@ -9,8 +9,9 @@ from curator.index.indexes import Indexes
 from curator.language.text import shorten
 from curator.model import Memory, Passage, Project, Recap, Session, Status
 from curator.model.views import MemoryView, PassageView, passage_fields
+from curator.recall.conversation import around_passage
 from curator.recall.sessions import SessionView, find_session
-from curator.recall.timeline import around_passage, find_passage
+from curator.recall.timeline import find_passage
 from curator.store import projects
 from curator.store.finding import find, uri_parts
 from curator.store.state import State

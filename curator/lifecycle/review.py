@@ -1,14 +1,14 @@
 """What waits for a person's word: candidates, conflicts, stale memories, and offers."""
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from curator.errors import NotFound
+from curator.errors import Conflict, NotFound
 from curator.home import Home
 from curator.language.forbidding import forbidden_by
 from curator.language.parsing import claim
@@ -18,9 +18,10 @@ from curator.model.setting import DECLINED
 from curator.model.views import MemoryView
 from curator.recall.effect import repeats_after_giving
 from curator.recall.scope import Visibility
-from curator.store.finding import find, with_free_slug
-from curator.store.state import State
+from curator.store.finding import candidates, find, with_free_slug
+from curator.store.state import BY_PROJECT, State
 from curator.store.store import Store
+from curator.store.table import Index
 
 Kind = Literal["candidate", "conflict", "stale", "rule", "global"]
 _PROJECTS_FOR_GLOBAL = 3
@@ -45,6 +46,19 @@ class Item(Struct, frozen=True):
     # The pattern that a rule would ask before.
     command: str = ""
 
+    @property
+    def ids(self) -> tuple[str, ...]:
+        return (self.id, *(other.id for other in self.others))
+
+
+class Answer(Struct, frozen=True):
+    """In a conflict `id` may be either side. `others` are the rest of the item, as the person saw it."""
+
+    id: str
+    accept: bool
+    kind: Kind | None = None
+    others: tuple[str, ...] | None = None
+
 
 def queue(home: Home, state: State, visible: Visibility) -> list[Item]:
     unheeded = repeats_after_giving(home, visible.memories(state)).keys()
@@ -68,16 +82,14 @@ def _waiting(state: State, visible: Visibility, unheeded: Collection[str]) -> It
     for link in state[Link].values():
         if link.relation is Relation.CONTRADICTS and link.source in live and link.target in live:
             yield "conflict", [live[link.source], live[link.target]]
-    guesses = best_guesses(live.values())
+    guesses, forbidding = best_guesses(live.values()), set(state.groups(_FORBIDDING).get(True, ()))
     for memory in guesses if visible.everything else guesses[:MOST_GUESSES]:
         yield "candidate", [memory]
     for memory in (memory for memory in live.values() if memory.status is Status.ACTIVE):
         is_repeated = memory.id in unheeded or (memory.category is Category.PREFERENCE and memory.times_said > 1)
         if memory.stale:
             yield "stale", [memory]
-        elif not (memory.rule or memory.shared_file or memory.secondhand) and (
-            is_repeated or _forbids_a_command(memory)
-        ):
+        elif (is_repeated or memory.id in forbidding) and not (memory.rule or memory.shared_file or memory.secondhand):
             yield "rule", [memory]
     for alike in _said_in_many_projects(state):
         if any(memory.id in live for memory in alike):
@@ -85,47 +97,63 @@ def _waiting(state: State, visible: Visibility, unheeded: Collection[str]) -> It
 
 
 def _forbids_a_command(memory: Memory) -> bool:
-    return not (memory.error or memory.derived) and bool(forbidden_by(memory.text))
+    return memory.recallable and not (memory.error or memory.secondhand) and bool(forbidden_by(memory.text))
 
 
 def best_guesses(memories: Iterable[Memory]) -> list[Memory]:
     """The likeliest candidates of each project, best first. The next one moves up as one is settled."""
     places: Counter[str | None] = Counter()
     guesses = []
-    candidates = (memory for memory in memories if memory.status is Status.CANDIDATE)
-    for memory in sorted(candidates, key=lambda m: (-m.confidence, -m.times_said, m.id)):
+    unsure = (memory for memory in memories if memory.status is Status.CANDIDATE)
+    for memory in sorted(unsure, key=lambda m: (-m.confidence, -m.times_said, m.id)):
         places[memory.project] += 1
         if places[memory.project] <= MOST_GUESSES:
             guesses.append(memory)
     return guesses
 
 
-def settle(store: Store, refs: Sequence[str], *, accept: bool, kind: str | None = None) -> list[Memory]:
-    """All in one run, or none. In a conflict, a reference may name either side."""
-    run, now = Run.new("review"), store.clock()
-    ids = list(dict.fromkeys(find(store.read(), ref).id for ref in refs))
+def guesses_behind(state: State, visible: Visibility, items: Sequence[Item]) -> int:
+    """The candidates that move up as those in the queue are answered."""
+    return sum(map(visible.sees, candidates(state))) - sum(item.kind == "candidate" for item in items)
+
+
+def settle(store: Store, answers: Sequence[Answer]) -> list[Memory]:
+    """All in one run, or none."""
+    run, now, state = Run.new("review"), store.clock(), store.read()
+    answers = list(dict.fromkeys(_by_ids(answer, state) for answer in answers))
 
     def decide(state: State) -> list[Change]:
         changes: list[Change] = []
-        for key in ids:
-            memory = find(state, key)
-            item = _item_of(store.home, memory, state, kind)
-            others = [state[Memory][view.id] for view in (item.memory, *item.others) if view.id != key]
-            step = _accepted(item, memory, others, state, now) if accept else _rejected(item, memory, state, now)
+        for answer in answers:
+            memory = find(state, answer.id)
+            item = _item_of(store.home, answer, state)
+            others = [state[Memory][key] for key in item.ids if key != answer.id]
+            step = _accepted(item, memory, others, state, now) if answer.accept else _rejected(item, memory, state, now)
             state = state.apply([Entry(state.seq + 1, now, run, tuple(step))])
             changes += step
         return changes
 
     store.commit(run, decide)
-    return [find(store.read(), key) for key in ids]
+    return [find(store.read(), answer.id) for answer in answers]
 
 
-def _item_of(home: Home, memory: Memory, state: State, kind: str | None) -> Item:
-    if memory.status is Status.CANDIDATE and kind in (None, "candidate"):
+def _by_ids(answer: Answer, state: State) -> Answer:
+    others = answer.others and tuple(find(state, ref).id for ref in answer.others)
+    return replace(answer, id=find(state, answer.id).id, others=others)
+
+
+def _item_of(home: Home, answer: Answer, state: State) -> Item:
+    memory = state[Memory][answer.id]
+    if memory.status is Status.CANDIDATE and answer.kind in (None, "candidate") and not answer.others:
         return Item("candidate", memory.id, "", MemoryView.of(memory))
-    for item in queue(home, state, Visibility(None, everything=True)):
-        if memory.id in (item.id, *(other.id for other in item.others)) and kind in (None, item.kind):
+    # An item of one memory is among its project's, which are far fewer to go through.
+    among = Visibility(memory.project, everything=answer.others != ())
+    items = [item for item in queue(home, state, among) if memory.id in item.ids and answer.kind in (None, item.kind)]
+    for item in items:
+        if answer.others is None or set(item.ids) == {memory.id, *answer.others}:
             return item
+    if items:
+        raise Conflict(f"{memory.id[:8]} does not wait beside those memories.", "Look at the review again.")
     raise NotFound(f"{memory.id[:8]} is not waiting for review.", "`byheart review` lists what is.")
 
 
@@ -136,7 +164,9 @@ def _accepted(item: Item, memory: Memory, others: list[Memory], state: State, no
         memory = with_free_slug(replace(memory, project=None, in_group=False, anchors=(), stale=None), state)
     elif item.kind == "stale":
         memory = replace(memory, stale=None, anchors=())
-    elif item.kind != "conflict":
+    elif item.kind == "conflict":
+        memory = replace(memory, status=Status.ACTIVE)
+    else:
         memory = replace(memory, status=Status.ACTIVE, rule=item.kind == "rule", judge=BY_HAND)
         memory = replace(memory, command=item.command, asks=True) if item.command else memory
     return [
@@ -158,11 +188,21 @@ def _rejected(item: Item, memory: Memory, state: State, now: datetime) -> list[C
 
 
 def _said_in_many_projects(state: State) -> list[list[Memory]]:
-    groups: dict[object, dict[str, Memory]] = defaultdict(dict)
-    if len({memory.project for memory in state[Memory].values()}) < _PROJECTS_FOR_GLOBAL:
+    if len(state.groups(BY_PROJECT)) < _PROJECTS_FOR_GLOBAL:
         return []
-    for memory in (memory for memory in state[Memory].values() if not memory.secondhand):
-        if memory.category is Category.PREFERENCE and memory.project and memory.recallable and not memory.protected:
-            said = claim(memory.text)
-            groups[said.affirmed or said.frame, said.forbids][memory.project] = memory
-    return [list(group.values()) for group in groups.values() if len(group) >= _PROJECTS_FOR_GLOBAL]
+    alike = (keys for keys in state.groups(_HABITS_BY_CLAIM).values() if len(keys) >= _PROJECTS_FOR_GLOBAL)
+    groups = ({memory.project: memory for key in keys for memory in [state[Memory][key]]} for keys in alike)
+    return [list(group.values()) for group in groups if len(group) >= _PROJECTS_FOR_GLOBAL]
+
+
+def _claim_of_a_habit(memory: Memory) -> list[Hashable]:
+    is_a_habit = memory.category is Category.PREFERENCE and memory.project and memory.recallable
+    if not is_a_habit or memory.protected or memory.secondhand:
+        return []
+    said = claim(memory.text)
+    return [(said.affirmed or said.frame, said.forbids)]
+
+
+# Reading every text takes seconds in a large store, so the state keeps what was read.
+_HABITS_BY_CLAIM = Index(Memory, _claim_of_a_habit)
+_FORBIDDING = Index(Memory, lambda memory: [True] if _forbids_a_command(memory) else ())

@@ -69,6 +69,14 @@ def latest_runs(state: State) -> Iterator[Commit]:
             yield commit
 
 
+def is_undone(state: State, run: str) -> bool:
+    """Not if that undo was itself undone."""
+    undone = False
+    while mark := state[Setting].get(UNDONE + run):
+        undone, run = not undone, mark.value
+    return undone
+
+
 def work_of(store: Store, ref: str) -> Work:
     """Of the run whose id is or starts with the reference. Only its own entries and those just before are read."""
     state = store.read()
@@ -91,24 +99,20 @@ def work_of(store: Store, ref: str) -> Work:
     return Work(commits[0].run, max(commit.at for commit in commits if not commit.is_incidental), steps)
 
 
-def log(store: Store, limit: int) -> list[LogLine]:
+def logged(state: State) -> Iterator[Commit]:
     """Newest first, without the hooks' notes of each session's start and end."""
-    state, lines = store.read(), []
-    for commit in islice((commit for commit in latest_runs(state) if commit.run.actor != "hook"), limit):
-        run, work = commit.run, work_of(store, commit.run.id)
-        counts = Counter(step.verb for step in work.memory_steps)
-        changes = (counts["added"], counts["updated"], counts["deleted"])
-        lines.append(
-            LogLine(
-                run.id,
-                work.at,
-                run.actor,
-                *changes,
-                undone=UNDONE + run.id in state[Setting],
-                author=commit.author or None,
-            )
-        )
-    return lines
+    return (commit for commit in latest_runs(state) if commit.run.actor != "hook")
+
+
+def log(store: Store, limit: int) -> list[LogLine]:
+    state = store.read()
+    return [log_line(state, commit, work_of(store, commit.run.id)) for commit in islice(logged(state), limit)]
+
+
+def log_line(state: State, commit: Commit, work: Work) -> LogLine:
+    run, counts = commit.run, Counter(step.verb for step in work.memory_steps)
+    changes = (counts["added"], counts["updated"], counts["deleted"])
+    return LogLine(run.id, work.at, run.actor, *changes, undone=is_undone(state, run.id), author=commit.author or None)
 
 
 def _value(change: Change | None) -> Record | None:

@@ -54,7 +54,7 @@ def save(store: Store, note: Note, scope: Scope | None, actor: str = "save") -> 
             base,
             name=memory.name if note.name else base.name,
             detail=memory.detail or base.detail,
-            category=note.category or base.category,
+            category=base.category if base.rule and note.rule else note.category or base.category,
             importance=base.importance if importance is None else importance,
             tags=clean_tags(base.tags + note.tags),
             status=Status.ACTIVE,
@@ -96,7 +96,14 @@ def _as_a_rule(memory: Memory, note: Note) -> Memory:
     command = redact(note.command) or (memory.command if memory.rule else "")
     if note.blocks or note.asks:
         memory = replace(memory, blocks=note.blocks, asks=note.asks)
-    return replace(memory, rule=True, command=command, source=note.source)
+    command = check_pattern(command, is_needed=memory.blocks or memory.asks)
+    return replace(memory, rule=True, command=command, source=memory.source if memory.rule else note.source)
+
+
+def check_pattern(command: str, *, is_needed: bool) -> str:
+    if is_needed and not command:
+        raise BadUsage("A rule that asks or blocks needs a command.", "Give its start, such as: git push --force")
+    return command
 
 
 def check_group(state: State, project: str | None, wanted: bool | None, current: bool) -> bool:

@@ -8,7 +8,7 @@ from msgspec.structs import asdict, replace
 
 from curator.errors import NotFound
 from curator.index.indexes import Indexes
-from curator.lifecycle.runs import Step, Work, latest_runs, work_of
+from curator.lifecycle.runs import Step, Work, is_undone, latest_runs, work_of
 from curator.model import BY_HAND, Action, Change, Judged, Link, Memory, Project, Record, Relation, Run, Setting
 from curator.model.making import retired
 from curator.model.setting import IMPORTED, UNDONE
@@ -19,6 +19,7 @@ from curator.store.uses import record_uses
 
 # These keep the store in step with the world, and would only do the same again.
 AUTOMATIC = ("upkeep", "hook", "undo", "index", "repair", "erase")
+_ANSWERS = ("review", "fact", "edited", "moved", "restored")
 
 
 class Reversal(Struct, frozen=True):
@@ -34,6 +35,8 @@ class Undone(Struct, frozen=True):
     reverted: int
     at: datetime
     memories: list[Reversal]
+    # The undo's own run. None in a preview.
+    undone_by: str | None = None
 
 
 def choose(store: Store, ref: str | None) -> Work:
@@ -43,28 +46,36 @@ def choose(store: Store, ref: str | None) -> Work:
     state = store.read()
     for commit in latest_runs(state):
         run, is_own = commit.run, commit.author == store.journal.author or not store.journal.author
-        if is_own and run.actor not in AUTOMATIC and UNDONE + run.id not in state[Setting]:
+        if is_own and run.actor not in AUTOMATIC and not is_undone(state, run.id):
             return work_of(store, run.id)
     raise NotFound("There is nothing to undo.", "`byheart log` lists the runs.")
 
 
 def preview(work: Work, state: State, now: datetime) -> Undone:
-    return _report(work, _reversal(work, state, now), state)
+    return _report(work, [] if is_undone(state, work.run.id) else _reversal(work, state, now), state)
 
 
 def undo(store: Store, indexes: Indexes, work: Work) -> Undone:
-    now, before = store.clock(), store.read()
-    changes = store.commit(Run.new("undo"), lambda state: _reversal(work, state, now))
+    now, before, run = store.clock(), store.read(), Run.new("undo")
+
+    def decide(state: State) -> list[Change]:
+        if is_undone(state, work.run.id):  # A second time could take back what has been done anew since.
+            return []
+        return [*_reversal(work, state, now), Change(Setting(UNDONE + work.run.id, run.id))]
+
+    if not (changes := store.commit(run, decide)):
+        return _report(work, changes, before)
     if (origin := IMPORTED + work.run.id) in store.read()[Setting]:
         indexes.archive.add([], [origin])
     pruned = [step.change.record.key for step in work.steps if step.change.action == "pruned"]
     record_uses(store.home, pruned, now)
-    return _report(work, changes, before)
+    return replace(_report(work, changes, before), undone_by=run.id)
 
 
 def _reversal(work: Work, state: State, now: datetime) -> list[Change]:
     changes = [change for step in work.steps for change in _reverted(step, state, now, f"run {work.run.id}")]
-    return [*changes, Change(Setting(UNDONE + work.run.id, ""))]
+    # Taking back one's own answer leaves the question open, and says nothing of whether both hold.
+    return [c for c in changes if c.action is not Action.LINKED] if work.run.actor in _ANSWERS else changes
 
 
 def _report(work: Work, changes: Sequence[Change], state: State) -> Undone:

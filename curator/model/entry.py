@@ -59,6 +59,7 @@ class Action(StrEnum):
     SHARED = auto()
     IMPORTED = auto()
     MOVED = auto()
+    RESTORED = auto()
     UNDONE = auto()
     # By upkeep.
     MERGED = auto()

@@ -47,6 +47,10 @@ def retired(memory: Memory, at: datetime, successor: Memory | None = None) -> Me
     return replace(memory, status=Status.FORGOTTEN, retired_at=at)
 
 
+def reopened(memory: Memory) -> Memory:
+    return replace(memory, status=Status.ACTIVE, superseded_by=None, retired_at=None)
+
+
 def _name(text: str) -> str:
     first = re.split(r"(?<=[.!?;。])\s", one_line(text), maxsplit=1)[0]
     return shorten(first.rstrip(".。"), LONGEST_NAME)

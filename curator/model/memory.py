@@ -177,6 +177,18 @@ class Memory(Keyed, frozen=True):
             return False
         return self.said_at <= moment and (self.live or moment < (self.retired_at or self.said_at))
 
+    def holds_at(self, now: datetime) -> bool:
+        """It is active, but a fact that was dated ahead begins, and closes the one before it, only on that date."""
+        if self.fact and self.status is not Status.FORGOTTEN:
+            return self.believed_at(now)
+        return self.status is Status.ACTIVE
+
+    @property
+    def whole_text(self) -> str:
+        """Of a text that is too long for `text`, that has the start and `detail` has all."""
+        is_cut = self.text.endswith("…") and self.detail and self.detail.startswith(self.text[:-1])
+        return self.detail if is_cut and self.detail else self.text
+
     @property
     def recallable(self) -> bool:
         return self.status is Status.ACTIVE and not self.derived

@@ -15,7 +15,7 @@ class Scope(Struct, frozen=True):
     """The named project, else the folder's. Global memories are in every scope.
 
     `reader` is the agent that asks, if one does. It has its own notes already, and unless it
-    `is_a_subagent`, some of which load none, its instruction files.
+    `is_a_subagent`, some of which load none, its instruction files. A `branch` stands in for the one checked out.
     """
 
     folder: str
@@ -23,6 +23,7 @@ class Scope(Struct, frozen=True):
     all_projects: bool = False
     reader: str = ""
     is_a_subagent: bool = False
+    branch: str | None = None
 
 
 class SearchRequest(Struct, frozen=True, tag=True):

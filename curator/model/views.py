@@ -77,6 +77,8 @@ class Decision(Struct, frozen=True):
     text: str
     included: bool
     reason: str
+    # For a prompt: how near it is, where 0.31 is near enough.
+    relevance: float | None = None
 
 
 class Context(Struct, frozen=True):
@@ -85,6 +87,8 @@ class Context(Struct, frozen=True):
     memories: list[MemoryView]
     passages: list[PassageView] = []
     explain: list[Decision] | None = None
+    # The same for the lines that are no memory and no passage, such as the handoff's. They have no id.
+    explain_notes: list[Decision] | None = None
 
 
 def memory_fields(memory: Memory) -> dict[str, Any]:

@@ -1,9 +1,8 @@
 """What an agent is told at the start, when there is no prompt to go by."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import suppress
-from datetime import datetime
 
 from curator.errors import ByheartError
 from curator.files import read_text
@@ -15,11 +14,11 @@ from curator.recall.areas import areas_at
 from curator.recall.fence import Fence
 from curator.recall.resuming import Resumption, resumption
 from curator.recall.scope import Visibility
-from curator.recall.standing import best_first, in_order, standing
+from curator.recall.standing import best_first, in_order, is_a_habit, times_met
 from curator.recall.workplaces import Here
 from curator.store.state import State
 from curator.store.store import Store
-from curator.store.uses import Use, uses
+from curator.store.uses import uses
 
 CHEATSHEET = 5
 _HANDOFF_SHARE = 0.35
@@ -39,7 +38,7 @@ def add_brief(
     now, used, room = store.clock(), uses(store.home), fence.room
     active = visible.recalled(state)
     for rule in sorted((memory for memory in active if memory.rule), key=lambda memory: memory.created_at):
-        fence.add_memory(rule, "The user's rules:", "it is a rule", visible.project)
+        fence.add_memory(rule, "The user's rules:", "it is a rule, and rules come first", visible.project)
     order = in_order(state, visible, used, now)[: CHEATSHEET if request.cheatsheet else None]
 
     tried = {memory.id for memory in active if memory.rule}
@@ -48,7 +47,7 @@ def add_brief(
         for memory in memories:
             if fence.room > until and memory.id not in tried:
                 tried.add(memory.id)
-                fence.add_memory(memory, heading, reason or _reason(memory, used, now), visible.project)
+                fence.add_memory(memory, heading, reason or _reason(memory), visible.project)
 
     add((memory for memory in order if memory.pinned), fence.room - room * _REPEATED_SHARE, "Memories:")
     for area in [] if request.cheatsheet or request.scope.project else areas_at(request.scope.folder):
@@ -56,23 +55,34 @@ def add_brief(
         add(about, fence.room - room * _AREA_SHARE, f"About {area.name}:", f"it is about {area.name}")
     add((memory for memory in order if memory.times_said > 1), fence.room - room * _REPEATED_SHARE, _REPEATED)
     if not request.cheatsheet:
-        _share_out(fence, _profile(store), int(room * _PROFILE_SHARE))
+        _share_out(fence, _profile(store), int(room * _PROFILE_SHARE), "it is in your profile folder")
     if visible.project and request.query is None and not request.cheatsheet:
         found = resumption(state, Here.of(state, request.scope), now, but=session)
         add_resumption(fence, found, int(room * _HANDOFF_SHARE))
-    for memory in (memory for memory in active if memory.stale and not (memory.rule or memory.pinned)):
-        fence.pass_over(memory, f"it is stale: {memory.stale}")
     add(order, -math.inf, "Memories:")
+    for memory in (m for m in visible.memories(state) if m.recallable) if request.explain else ():
+        _explain_absence(fence, memory, visible)
 
 
-def _reason(memory: Memory, used: Mapping[str, Use], now: datetime) -> str:
+def _reason(memory: Memory) -> str:
     if memory.pinned:
         return "it is pinned"
-    return (
-        f"it was said in {memory.times_said} sessions"
-        if memory.times_said > 1
-        else f"standing {standing(memory, used, now):.2f}"
-    )
+    if (times := times_met(memory)) > 1:
+        return f"the agent ran into it in {times} sessions" if memory.error else f"you said it in {times} sessions"
+    if is_a_habit(memory):
+        return "it is a way of working, which no prompt's words would bring up"
+    return "there is room, and it is among the most important and recent"
+
+
+def _explain_absence(fence: Fence, memory: Memory, visible: Visibility) -> None:
+    if memory.id in visible.early:
+        fence.pass_over(memory, "it is dated ahead, and does not hold yet")
+    elif visible.branch in memory.retired_on:
+        fence.pass_over(memory, "another memory has taken its place on this branch")
+    elif not visible.recalls(memory):
+        fence.pass_over(memory, f"it is about code that only the branch {memory.branch} has")
+    elif memory.stale and not (memory.rule or memory.pinned):
+        fence.pass_over(memory, f"it may be out of date: {memory.stale}")
 
 
 def _profile(store: Store) -> list[tuple[str, str]]:
@@ -89,14 +99,14 @@ def add_resumption(fence: Fence, found: Resumption, tokens: int, *, in_full: boo
     """The line on other branches comes last, and takes at most a third where there is more to say."""
     lines, elsewhere = found.lines(in_full=in_full), found.elsewhere
     kept = min(count_tokens(elsewhere), tokens // 3 if lines else tokens)
-    _share_out(fence, lines, tokens - kept)
+    _share_out(fence, lines, tokens - kept, "it says where the work stands, from the handoff or the last session")
     if elsewhere:
-        fence.add_within(elsewhere, "", kept)
+        fence.add_within(elsewhere, "", kept, "it names the recent work on other branches")
 
 
-def _share_out(fence: Fence, lines: list[tuple[str, str]], tokens: int) -> None:
+def _share_out(fence: Fence, lines: list[tuple[str, str]], tokens: int, reason: str) -> None:
     """Each line gets an equal share, and what the short ones leave goes to those after them."""
     for i, (heading, text) in enumerate(lines):
         before = fence.room
-        fence.add_within(f"- {text}", heading, max(tokens // (len(lines) - i), min(tokens, 40)))
+        fence.add_within(f"- {text}", heading, max(tokens // (len(lines) - i), min(tokens, 40)), reason)
         tokens -= before - fence.room

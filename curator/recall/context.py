@@ -38,6 +38,7 @@ def context(
     usual = limits.budget if with_brief else limits.prompt_budget
     said_in = Instructions(request.scope).file_saying
     fence = Fence(usual if request.budget is None else request.budget, disputes(state), said_in)
+    scores: dict[str, float] = {}
     if with_brief:
         reserved = 0 if request.query is None else int(max(0, fence.room) * _FOR_THE_PROMPT)
         fence.room -= reserved
@@ -51,6 +52,7 @@ def context(
             found = resumption(state, Here.of(state, request.scope), store.clock(), but=session)
             add_resumption(fence, found, int(fence.room * _FOR_RESUMING), in_full=True)
         candidates = relevance(indexes, state, visible, prompt=request.query)
+        scores = {found.memory.id: found.score for found in candidates}
         seen, heading = (
             {*given, *(memory.id for memory in fence.memories)},
             "For this prompt:" if request.layered else "",
@@ -64,7 +66,10 @@ def context(
             for passage, reason in passages_for(store, indexes, request, project=visible.project, session=session):
                 if passage.id not in seen and len(fence.passages) < limits.passages:
                     fence.add_passage(passage, reason)
-    return replace(as_context(fence), explain=fence.decisions if request.explain else None)
+    if not request.explain:
+        return as_context(fence)
+    decisions = [replace(decision, relevance=scores.get(decision.id)) for decision in fence.decisions]
+    return replace(as_context(fence), explain=decisions, explain_notes=fence.notes)
 
 
 def as_context(fence: Fence) -> Context:

@@ -1,8 +1,9 @@
 """What giving memories came to: how much was given, and what the person had to say again all the same."""
 
+from collections import Counter
 from collections.abc import Iterable
 from datetime import timedelta
-from functools import cache, partial
+from functools import cache
 
 from msgspec import Struct
 
@@ -14,6 +15,7 @@ from curator.recall.injections import Injection
 from curator.store.store import Store
 
 DAYS = 30
+_MOST_GIVEN = 5
 # Saying a thing brings up its memory. That is no warning that the agent had beforehand.
 _SAME_PROMPT = timedelta(seconds=5)
 
@@ -31,27 +33,44 @@ class Effect(Struct, frozen=True):
     memories: int
     tokens: int
     repeated: list[Repeat]
+    # The active ones that went to the most sessions.
+    most_given: list[Repeat]
 
 
-def effect(store: Store) -> Effect:
-    known, since = store.read()[Memory], store.clock() - timedelta(days=DAYS)
+def effect(store: Store, project: str | None = None) -> Effect:
+    """In that project's sessions, or in all."""
+    state, since = store.read(), store.clock() - timedelta(days=DAYS)
+    known = state[Memory]
     sessions = [
         recent
-        for given in injections.by_session(store.home)
+        for given in injections.by_session(store.home, state, project)
         if (recent := [i for i in given if i.at > since and i.tokens])
     ]
-    ids = {key for given in sessions for injection in given for key in injection.memories if key in known}
-    repeats = repeats_after_giving(store.home, (known[key] for key in ids))
-    counts = {key: len({r.source.session for r in said if r.said_at > since}) for key, said in repeats.items()}
-    repeated = [Repeat(MemoryView.of(known[key]), count) for key, count in sorted(counts.items()) if count]
+    reached = Counter(key for given in sessions for key in {k for i in given for k in i.memories} if key in known)
+    repeats = repeats_after_giving(store.home, (known[key] for key in reached), project)
+    said_in = Counter(
+        {key: len({r.source.session for r in said if r.said_at > since}) for key, said in repeats.items()}
+    )
+
+    def ranked(counts: Counter[str]) -> list[Repeat]:
+        keys = sorted((key for key in +counts if known[key].recallable), key=lambda key: (-counts[key], key))
+        return [Repeat(MemoryView.of(known[key]), counts[key]) for key in keys]
+
     tokens = sum(injection.tokens for given in sessions for injection in given)
-    return Effect(DAYS, len(sessions), len(ids), tokens, sorted(repeated, key=lambda repeat: -repeat.sessions))
+    return Effect(DAYS, len(sessions), len(reached), tokens, ranked(said_in), ranked(reached)[:_MOST_GIVEN])
 
 
-def repeats_after_giving(home: Home, memories: Iterable[Memory]) -> dict[str, list[Receipt]]:
+def repeats_after_giving(
+    home: Home, memories: Iterable[Memory], project: str | None = None
+) -> dict[str, list[Receipt]]:
     """For each active memory that has any, the person's words in a session that had been given it."""
-    given, found = cache(partial(injections.of_session, home)), {}
-    for memory in (memory for memory in memories if memory.recallable):
+
+    @cache
+    def given(session: str) -> list[Injection]:
+        return [i for i in injections.of_session(home, session) if project is None or i.project in (None, project)]
+
+    found = {}
+    for memory in (memory for memory in memories if memory.receipts and memory.recallable):
         later = (r for r in memory.receipts if r.speaker is Speaker.PERSON and r.said_at > memory.created_at)
         if said := [r for r in later if any(_came_before(i, memory, r) for i in given(r.source.session or ""))]:
             found[memory.id] = said

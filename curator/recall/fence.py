@@ -18,6 +18,7 @@ _LONGEST_LINE = 480
 _LONGEST_IMPORTED = 2 * _LONGEST_LINE
 # What can go out of date without anybody saying so.
 _DATED = (Category.ENTITY, Category.DECISION, Category.EVENT, Category.CASE)
+_NO_ROOM = "there is no room left for it"
 _TAG_START = re.compile(r"<(?=\s*/?\s*(?:byheart|system|hook_|user|assistant|human|function|antml))", re.I)
 
 
@@ -40,6 +41,7 @@ class Fence:
         self.memories: list[Memory] = []
         self.passages: list[Passage] = []
         self.decisions: list[Decision] = []
+        self.notes: list[Decision] = []
 
     def add(self, text: str, heading: str = "") -> bool:
         lines = [_inert(line) for line in (heading * (heading != self._heading), text) if line]
@@ -52,11 +54,12 @@ class Fence:
         self._characters -= characters
         return True
 
-    def add_within(self, text: str, heading: str, tokens: int) -> bool:
+    def add_within(self, text: str, heading: str, tokens: int, reason: str) -> None:
         """Add as much of the text as that many tokens hold."""
         while (size := count_tokens(text)) > max(tokens, 1) and len(text) > 8:
             text = shorten(text, min(len(text) - 1, max(8, len(text) * tokens // size)))
-        return tokens > 0 and self.add(text, heading)
+        added = tokens > 0 and self.add(text, heading)
+        self.notes.append(Decision("", text.removeprefix("- "), added, reason if added else _NO_ROOM))
 
     def add_memory(self, memory: Memory, heading: str = "", reason: str = "", project: str | None = None) -> bool:
         """`project` is the reader's, so that a memory from another can say whose it is."""
@@ -80,9 +83,7 @@ class Fence:
         added = self.add(f"- [{memory.id[:8]}] {text}{note and f' ({note})'}", heading)
         if added:
             self.memories.append(memory)
-        self.decisions.append(
-            Decision(memory.id, memory.text, added, reason if added else "the budget has no room for it")
-        )
+        self.decisions.append(Decision(memory.id, memory.text, added, reason if added else _NO_ROOM))
         return added
 
     def add_passage(self, passage: Passage, reason: str) -> None:
@@ -92,9 +93,7 @@ class Fence:
         added = self.add(line, "Said before:")
         if added:
             self.passages.append(passage)
-        self.decisions.append(
-            Decision(passage.id, passage.text, added, reason if added else "the budget has no room for it")
-        )
+        self.decisions.append(Decision(passage.id, passage.text, added, reason if added else _NO_ROOM))
 
     def pass_over(self, memory: Memory, reason: str) -> None:
         self.decisions.append(Decision(memory.id, memory.text, False, reason))

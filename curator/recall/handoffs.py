@@ -12,6 +12,15 @@ def versions(state: State, project: str | None) -> list[Handoff]:
     )
 
 
+def by_workplace(state: State, project: str | None) -> list[list[Handoff]]:
+    """Each workplace's versions, latest first. With no project, those of all."""
+    found: dict[tuple[str, str], list[Handoff]] = {}
+    notes = (note for note in state[Handoff].values() if project in (None, note.project))
+    for note in sorted(notes, key=lambda note: (note.at, note.version), reverse=True):
+        found.setdefault((note.project, note.branch if note.place.has_branch else note.checkout), []).append(note)
+    return list(found.values())
+
+
 def next_version(state: State, project: str) -> int:
     return max((note.version for note in versions(state, project)), default=0) + 1
 

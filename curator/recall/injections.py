@@ -11,6 +11,7 @@ import msgspec
 from curator.home import Home
 from curator.language.text import digest
 from curator.model.views import Context
+from curator.store.state import State
 
 KEEP_DAYS = 90
 
@@ -24,10 +25,20 @@ class Injection(msgspec.Struct, frozen=True):
     memories: list[str]
     afresh: bool = False
     warnings: tuple[str, ...] = ()
+    # The first release did not note it.
+    project: str | None = None
 
 
 def record(
-    home: Home, session: str, event: str, given: Context, now: datetime, *, afresh: bool, warnings: Iterable[str] = ()
+    home: Home,
+    session: str,
+    event: str,
+    given: Context,
+    now: datetime,
+    *,
+    afresh: bool,
+    warnings: Iterable[str],
+    project: str | None,
 ) -> None:
     line = msgspec.json.encode(
         Injection(
@@ -37,6 +48,7 @@ def record(
             [item.id for item in given.memories] + [item.id for item in given.passages],
             afresh,
             tuple(warnings),
+            project,
         )
     )
     with suppress(OSError):  # At worst a memory is given twice.
@@ -50,13 +62,16 @@ def of_session(home: Home, session: str) -> list[Injection]:
     return _read(_file(home, session))
 
 
-def by_session(home: Home) -> list[list[Injection]]:
-    """A subagent counts as a session."""
-    return [_read(file) for file in (home.run / "injections").glob("*")]
-
-
-def everything(home: Home) -> list[Injection]:
-    return [injection for given in by_session(home) for injection in given]
+def by_session(home: Home, state: State, project: str | None) -> list[list[Injection]]:
+    """In that project, or with None in all. A subagent counts as a session."""
+    sessions = [_read(file) for file in (home.run / "injections").glob("*")]
+    if project is None:
+        return sessions
+    own = {memory.id for memory in state.memories_of(project)}
+    return [
+        [i for i in given if (i.project == project if i.project else not own.isdisjoint(i.memories))]
+        for given in sessions
+    ]
 
 
 def given(home: Home, session: str) -> set[str]:

@@ -10,10 +10,13 @@ def listing(
     state: State, scope: Scope, category: Category | None, status: Status | None, holding: str = ""
 ) -> list[Memory]:
     """Newest first. With no `status`, in any. Each holds every word of `holding`."""
+    visible = Visibility.of(state, scope)
     found = [
         memory
-        for memory in Visibility.of(state, scope).memories(state)
-        if category in (None, memory.category) and status in (None, memory.status) and not memory.is_withdrawal
+        for memory in visible.memories(state)
+        if category in (None, memory.category)
+        and status in (None, Status.ACTIVE if memory.id in visible.lasting else memory.status)
+        and not memory.is_withdrawal
     ]
     for word in holding.casefold().split():
         found = [memory for memory in found if word in memory.text.casefold()]

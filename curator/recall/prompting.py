@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from curator.index.indexes import Indexes
 from curator.language.query import Query
-from curator.language.terms import content_terms
+from curator.language.terms import WORD, content_terms, terms
 from curator.language.vocabulary import specific
 from curator.language.workflow import Moment, moments_of_prompt
 from curator.model import Memory, Passage, Relation, Speaker
@@ -23,6 +23,8 @@ from curator.store.uses import uses
 
 _LINK_WEIGHT = 0.5
 _BY_WORDS_FIRST = 3
+_WORDS_NAMED = 5
+_FAR_BEHIND = "another memory fits the prompt far better"
 _LOOKS_BACK = re.compile(
     r"\b(?:last (?:time|week|month|year)|yesterday|previously|the other day|ago|remember when|again"
     r"|(?:what|how|why|when) (?:did|was|were)|did (?:we|i|you))\b",
@@ -49,9 +51,9 @@ def add_memories(
 
     def offer(memory: Memory, reason: str) -> None:
         if memory.id in given:
-            fence.pass_over(memory, "it was given already")
+            fence.pass_over(memory, "the agent has it already")
         elif len(chosen) >= most:
-            fence.pass_over(memory, f"{most} better ones were given")
+            fence.pass_over(memory, f"a prompt is given at most {most}, and others fit better")
         elif fence.add_memory(memory, heading, reason, visible.project):
             chosen.append(memory)
             given.add(memory.id)
@@ -61,7 +63,7 @@ def add_memories(
     for memory in list(chosen):
         for linked in _linked_to(memory, state):
             if visible.recalls(linked) and linked.id not in given:
-                offer(linked, f"it is linked to {memory.id[:8]}")
+                offer(linked, f"it is linked to “{memory.name}”")
 
 
 def in_turn(
@@ -73,18 +75,24 @@ def in_turn(
     """
     relevant, unasked = [], [(memory, reason) for memory, reason in unasked if memory.id not in had]
     for found in candidates:
-        closeness = "no vector" if found.cosine is None else f"cosine {found.cosine:.2f}"
-        reason = f"relevance {found.score:.2f} ({closeness}; shared words: {', '.join(found.shared) or 'none'})"
         if found.clears:
-            relevant.append((found.memory, reason))
+            relevant.append((found.memory, _likeness(found)))
         elif all(found.memory.id != memory.id for memory, _ in unasked):
-            shortfall = f"below the bar of {BAR}" if found.score < BAR else "far behind the best"
-            fence.pass_over(found.memory, f"{reason} is {shortfall}")
+            is_weak = found.score < BAR
+            fence.pass_over(found.memory, "it has too little to do with the prompt" if is_weak else _FAR_BEHIND)
     first = relevant[:1] + [(memory, reason) for memory, reason in relevant[1:] if memory.id not in had]
     offers: dict[str, Offer] = {}
     for offer in (*first[:_BY_WORDS_FIRST], *unasked, *first, *relevant):
         offers.setdefault(offer[0].id, offer)
     return list(offers.values())
+
+
+def _likeness(found: Relevance) -> str:
+    shared = set(found.shared)
+    words = {terms(word)[0]: word for word in WORD.findall(found.memory.text) if shared.intersection(terms(word))}
+    if not words:
+        return "it is close to the prompt in meaning"
+    return f"it bears on the prompt, which also has {', '.join(f'“{w}”' for w in list(words.values())[:_WORDS_NAMED])}"
 
 
 def for_the_work(
@@ -119,7 +127,7 @@ def passages_for(
         elsewhere = passage.speaker is Speaker.DOCUMENT or passage.source.session != session
         # What became a memory is given as that memory or, once it is retired, not at all.
         if shared >= max(2, 0.6 * len(asked)) and elsewhere and not store.read().find(BY_TURN, passage.turn):
-            yield passage, f"it holds {shared} of the prompt's {len(asked)} telling words"
+            yield passage, f"the prompt asks about the past, and this has {shared} of its {len(asked)} main words"
 
 
 def _linked_to(memory: Memory, state: State) -> Iterator[Memory]:

@@ -15,7 +15,7 @@ from curator.index.memory_texts import searchable
 from curator.language.matching import is_exact
 from curator.language.query import LONGEST, Query, parse
 from curator.language.redaction import redact
-from curator.model import Memory, Status
+from curator.model import Memory
 from curator.model.requests import SearchRequest
 from curator.model.views import Hit, MemoryHit, PassageHit, memory_fields, passage_fields
 from curator.recall.bearing import Bearing
@@ -85,7 +85,7 @@ def _memories(
     bearing: Bearing,
 ) -> list[Hit]:
     def admits(memory: Memory) -> bool:
-        return visible.sees(memory) and _passes(memory, request) and query.matches(searchable(memory))
+        return visible.sees(memory) and _passes(memory, request, visible) and query.matches(searchable(memory))
 
     def by_words(words: Query) -> Ranking:
         return _ranked(partial(indexes.texts.match, state, words, visible.owners), admits, depth)
@@ -140,9 +140,9 @@ def _ranked(best: Callable[[Admits, int], Ranking], admits: Admits, depth: int) 
     return sorted(own + others, key=lambda pair: -pair[1] * (_SECONDHAND if pair[0].secondhand else 1))
 
 
-def _passes(memory: Memory, request: SearchRequest) -> bool:
+def _passes(memory: Memory, request: SearchRequest, visible: Visibility) -> bool:
     return (
-        (memory.status is Status.ACTIVE if request.as_of is None else memory.believed_at(request.as_of))
+        (visible.holds(memory) if request.as_of is None else memory.believed_at(request.as_of))
         and request.category in (None, memory.category)
         and request.agent in (None, memory.source.agent)
         and (not request.tags or {tag.casefold() for tag in request.tags} <= {tag.casefold() for tag in memory.tags})

@@ -8,7 +8,7 @@ from msgspec import Struct
 from curator.errors import NotFound
 from curator.index.indexes import Indexes
 from curator.language.text import one_line, shorten
-from curator.model import Memory, Passage
+from curator.model import Passage
 from curator.recall.scope import Visibility
 from curator.recall.sessions import sessions_of
 from curator.store.store import Store
@@ -70,21 +70,3 @@ def find_passage(indexes: Indexes, ref: str) -> Passage:
         )
         raise NotFound(cause, "`byheart list` and `byheart search` show ids.")
     return found[0]
-
-
-def around_passage(indexes: Indexes, passage: Passage, reach: int = 2) -> tuple[list[Passage], list[Passage]]:
-    column, value = ("session", passage.source.session) if passage.source.session else ("origin", passage.origin)
-    thread = indexes.archive.where(lambda col, lit: col(column) == lit(value))
-    thread.sort(key=lambda other: (other.said_at, other.n))
-    at = [other.n for other in thread].index(passage.n)
-    return thread[max(0, at - reach) : at], thread[at + 1 : at + 1 + reach]
-
-
-def conversation_of(indexes: Indexes, memory: Memory) -> list[Passage]:
-    """The passages around a memory's first quote, if the archive has them."""
-    for receipt in memory.receipts[:1]:
-        found = indexes.archive.where(lambda col, lit, turn=receipt.turn: col("turn") == lit(turn))  # type: ignore[misc]
-        if passage := next((passage for passage in found if receipt.quote[:60] in passage.text), None):
-            before, after = around_passage(indexes, passage)
-            return [*before, passage, *after]
-    return []

@@ -38,7 +38,8 @@ class Here:
     def of(cls, state: State, scope: Scope) -> "Here":
         project = projects.choose(state, scope.project, scope.folder).name
         is_inside = scope.project is None or projects.locate(state[Project], scope.folder).name == project
-        return cls(project, workplace_at(scope.folder) if is_inside else Workplace())
+        place = workplace_at(scope.folder) if is_inside else Workplace()
+        return cls(project, Workplace(scope.branch, place.checkout or scope.folder) if scope.branch else place)
 
     def owns(self, place: Workplace) -> bool:
         """Work goes with its branch, and with its checkout if it has none. The trunk has what was done nowhere."""
@@ -87,4 +88,4 @@ class Here:
 
     @cached_property
     def _branches(self) -> Branches:
-        return Branches(Path(self.place.checkout))
+        return Branches(Path(self.place.checkout or "/"))

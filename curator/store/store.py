@@ -5,8 +5,8 @@ from __future__ import annotations
 import random
 import threading
 import time
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 
 from curator.clock import Clock
 from curator.errors import Conflict, Unreachable
@@ -54,6 +54,7 @@ class Store:
         self._looked = time.monotonic() - journal.pause
         self._snapshot_time: tuple[int, ...] = ()
         self._changing = threading.RLock()
+        self._thread = threading.local()
 
     def read(self) -> State:
         """The state as of the last commit by any process. With a fresh snapshot this does not load LanceDB."""
@@ -86,8 +87,19 @@ class Store:
     def commit(self, run: Run, decide: Decide) -> Sequence[Change]:
         """Write what `decide` makes of the current state, in one durable step. It must be quick and pure."""
         before, changes = self._commit(run, decide)
+        if run.actor != "upkeep" and any(change.is_revertible for change in changes):
+            getattr(self._thread, "runs", []).append(run.id)
         self._after_commit(self, before, run, changes)
         return changes
+
+    @contextmanager
+    def noting_runs(self) -> Iterator[list[str]]:
+        """The runs in which this thread changes something meanwhile, whatever others write. Upkeep is not its doing."""
+        self._thread.runs = runs = list[str]()
+        try:
+            yield runs
+        finally:
+            del self._thread.runs
 
     def _commit(self, run: Run, decide: Decide) -> tuple[State, Sequence[Change]]:
         with self.journal.writing():

@@ -12,10 +12,10 @@ from msgspec.structs import replace
 from curator.errors import BadUsage
 from curator.language.redaction import redact
 from curator.language.text import digest
-from curator.model import BY_HAND, Action, Category, Change, Memory, Origin, Project, Setting, Status
+from curator.lifecycle.runs import is_undone
+from curator.model import BY_HAND, Action, Category, Change, Memory, Origin, Project, Status
 from curator.model.making import new_memory, retired
 from curator.model.memory import OTHER_TOOLS
-from curator.model.setting import UNDONE
 from curator.store.finding import with_free_slug
 from curator.store.state import COMMITS_BY_RECORD, State, address
 from curator.store.table import Index
@@ -185,7 +185,7 @@ class _Work:
         if memory.judge == BY_HAND or memory.status is Status.FORGOTTEN or memory.superseded_by or memory.erased:
             return not memory.dismissed
         runs = (commit.run for commit in self._state.find(COMMITS_BY_RECORD, address(memory)))
-        return any(run.actor == Action.EDITED and UNDONE + run.id not in self._state[Setting] for run in runs)
+        return any(run.actor == Action.EDITED and not is_undone(self._state, run.id) for run in runs)
 
     def _was_consolidated(self, memory: Memory) -> bool:
         """That was no choice of the person's, so what its record says next is news."""

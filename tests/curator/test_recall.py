@@ -162,7 +162,7 @@ def test_linked_memories_come_along_and_explain_says_why(box):
     box.json("relate", "--source", first, "--target", second)
     found = box.json("context", "--query", "change the invoice numbering", "--explain")
     assert [memory["id"] for memory in found["memories"]] == [first, second]
-    assert any("below the bar" in decision["reason"] for decision in found["explain"] if not decision["included"])
+    assert any("too little to do" in decision["reason"] for decision in found["explain"] if not decision["included"])
 
 
 class Embeddings(Loopback):

@@ -1,92 +1,83 @@
-// One memory: its card, its editor and its receipt.
-import { api, change, day, h, moment, openDialog, refresh, toast } from "./dom.js";
+// One memory: its words, its marks, and what can be done to it.
+import { toPanel } from "./address.js";
+import { write } from "./changes.js";
+import { action, h, marked, tag } from "./dom.js";
+import { editMemory } from "./editors.js";
+import { day, isAhead, memories, quoted } from "./words.js";
 
-const withCode = (text) => text.split(/`([^`]+)`/).map((part, i) => (i % 2 ? h("code", part) : part));
+export const isLive = (memory) => ["active", "candidate"].includes(memory.status);
+export const link = (id, text) => h("a.text", { href: toPanel({ memory: id }), "data-key": "Enter" }, text);
 
-// As Action.word has it.
-const word = (action) => (["withdrawn", "pruned", "expired"].includes(action) ? "forgotten" : action);
+export function standing(memory) {
+  if (memory.fact && memory.status !== "forgotten") {
+    if (isAhead(memory.said_at)) return tag(`from ${day(memory.said_at)}`, "warn");
+    if (memory.retired_at && isAhead(memory.retired_at)) return tag(`holds until ${day(memory.retired_at)}`, "good");
+    return memory.retired_at ? tag("closed") : tag("holds", "good");
+  }
+  return memory.status !== "active" && tag(memory.status, "warn");
+}
 
-export function tags(memory) {
+export function marks(memory) {
+  const watches = memory.blocks ? "blocks" : memory.asks ? "asks before" : "reminds before";
   return [
-    h("span.tag.strong", memory.rule ? "rule" : memory.category),
-    memory.status !== "active" && h("span.tag.warn", memory.status),
-    memory.stale && h("span.tag.warn", memory.stale),
-    memory.noted_by.length > 0 && h("span.tag.warn", `noted by ${memory.noted_by.join(" and ")}`),
-    memory.pinned && h("span.tag", "pinned"),
-    memory.blocks && h("span.tag.warn", `blocks ${memory.command}`),
-    memory.asks && h("span.tag.warn", `asks before ${memory.command}`),
-    (memory.shared_file || memory.scope === "group") && h("span.tag", "shared"),
-    memory.times_said > 1 && h("span.tag", `said in ${memory.times_said} sessions`),
-    h("span.meta", `${memory.project ?? "everywhere"} · ${day(memory.said_at)}`),
+    tag(memory.rule ? "rule" : memory.fact ? "fact" : memory.derived ? "derived" : memory.category, "strong"),
+    standing(memory),
+    memory.stale && tag(`stale: ${memory.stale}`, "warn"),
+    memory.noted_by.length > 0 && tag(`noted by ${memory.noted_by.join(" and ")}`, "warn"),
+    memory.pinned && tag("pinned"),
+    memory.rule && memory.command && tag(`${watches} ${memory.command}`, "warn"),
+    memory.branch && tag(`only on ${memory.branch}`),
+    (memory.shared_file || memory.scope === "group") && tag("shared"),
+    memory.times_said > 1 && tag(`said in ${memory.times_said} sessions`),
+    h("span.meta", `${memory.project ?? "global"} · ${day(memory.said_at)}`),
   ];
 }
 
-export function card(memory, buttons = actions(memory)) {
-  const quote = memory.evidence && memory.evidence.toLowerCase() !== memory.text.toLowerCase() && memory.evidence;
-  return h("article.card",
-    h("button.text", { onclick: () => receipt(memory.id), title: "Open its receipt" }, withCode(memory.text)),
-    quote && h("blockquote", `“${quote}”`),
-    h("div.row", tags(memory), h("span.push", buttons)));
-}
+const plainly = (text) => text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
 
-export const action = (label, onclick) => h("button.quiet", { onclick }, label);
-
-const withItsFile = (done, memory) => (memory.shared_file ? `${done} See .byheart/ for a change to commit.` : done);
-
-function actions(memory) {
-  if (!["active", "candidate"].includes(memory.status)) return [];
-  const share = async () => {
-    toast(`Wrote ${(await api(`${memory.id}/share`, {}, "POST")).path}. Commit it to share it.`);
-    refresh();
-  };
+// `text` and `elsewhere` are a search's marked pieces.
+export function card(memory, buttons = actions(memory), { text = [memory.text], elsewhere = [], is_close = false } = {}) {
+  const quote = memory.evidence && plainly(memory.evidence) !== plainly(memory.text) && memory.evidence;
   return [
-    action("Edit", () => edit(memory)),
-    !memory.rule && action(memory.pinned ? "Unpin" : "Pin", () => change(memory.pinned ? "Unpinned." : "Pinned.", memory.id, { pinned: !memory.pinned }, "PATCH")),
-    memory.project && action("Share", share),
-    action("Forget", () => change(withItsFile("Forgotten.", memory), memory.id, {}, "DELETE")),
+    link(memory.id, marked(text)),
+    elsewhere.length > 0 ? h("blockquote", marked(elsewhere)) : quote && h("blockquote", `“${quote}”`),
+    h("div.row", is_close && tag("close in meaning"), marks(memory), memory.detail && h("a.meta", { href: toPanel({ memory: memory.id }) }, "more"), h("span.actions", buttons)),
   ];
 }
 
-export function edit(memory) {
-  const text = h("textarea", { "aria-label": "Text" }, memory.text);
-  const onsubmit = (event) => { event.preventDefault(); return change(withItsFile("Saved.", memory), memory.id, { text: text.value }, "PATCH"); };
-  openDialog(h("h1", "Edit memory"), h("form", { onsubmit }, h("p", text), h("button.primary", "Save")));
-  text.focus();
+const DONE = {
+  forget: (what) => `Forgot ${what}.`,
+  restore: (what) => `Restored ${what}.`,
+  pin: (what) => `Pinned ${what}.`,
+  unpin: (what) => `Unpinned ${what}.`,
+  move: (what) => `Made ${what} global.`,
+};
+const NOTES = { forget: "Forgotten.", restore: "Restored.", pin: "Pinned.", unpin: "Unpinned.", move: "Global now." };
+
+export function change(verb, some) {
+  const ids = some.map(({ id }) => id);
+  const says = ({ items }) => DONE[verb](items.length === 1 ? quoted(items[0].text) : memories(items.length));
+  return write("POST", "change", { ids, action: verb }, { says, note: NOTES[verb], about: ids });
 }
 
-export function said(passage, isHere, quote = "") {
-  const at = quote ? passage.text.indexOf(quote) : -1;
-  const text = at < 0 ? passage.text : [passage.text.slice(0, at), h("mark", quote), passage.text.slice(at + quote.length)];
-  return [h("p.meta", passage.speaker), h(isHere || at >= 0 ? "blockquote.here" : "blockquote", text)];
+// [label, key, function] for each action that fits some of them. It is done to those alone.
+export function changesFor(some) {
+  const live = some.filter(isLive), isPinned = live.every((memory) => memory.pinned);
+  const fitting = [
+    [isPinned ? "Unpin" : "Pin", "p", isPinned ? "unpin" : "pin", live.filter((memory) => memory.pinned === isPinned && (isPinned || !memory.rule))],
+    ["Make global", "g", "move", live.filter((memory) => memory.project)],
+    ["Restore", "b", "restore", some.filter((memory) => !isLive(memory) && !(memory.fact && memory.status === "superseded" && memory.superseded_by))],
+    ["Forget", "f", "forget", some.filter((memory) => isLive(memory) || (memory.fact && memory.status !== "forgotten"))],
+  ];
+  return fitting.filter(([, , , those]) => those.length)
+    .map(([label, key, verb, those]) => [those.length < some.length ? `${label} ${those.length.toLocaleString()}` : label, key, () => change(verb, those)]);
 }
 
-async function receipt(id) {
-  const { why, conversation } = await api(`${id}/receipt`);
-  const quotes = conversation.length ? why.evidence.slice(1) : why.evidence, first = why.evidence[0];
-  openDialog(
-    h("div.card", h("p", withCode(why.memory.text)), why.memory.detail && h("p.lines.meta", why.memory.detail), h("div.row", tags(why.memory), h("span.push", actions(why.memory)))),
-    h("h2", "Where it came from"),
-    h("p.meta", first ? `${first.source.agent} · ${moment(first.said_at)}` : "It was saved or imported, so it has no quote."),
-    first?.outworded && h("p.meta", "This was said before an agent reworded the memory."),
-    conversation.map((passage) => said(passage, false, first.quote)),
-    quotes.map((quote) => [h("p.meta", `${quote.speaker} · ${moment(quote.said_at)}`), h("blockquote.here", quote.quote)]),
-    h("h2", "History"),
-    why.history.map((event) => h("p", h("span.meta", `${moment(event.at)} · `), word(event.action), event.reason && `: ${event.reason}`,
-      event.text !== why.memory.text && h("blockquote", event.text))),
-    why.links.length > 0 && [h("h2", "Links"), graph(why.links.slice(0, 8))]);
-}
-
-function graph(links) {
-  const [x, y] = [links.length > 1 ? 260 : 170, links.length > 2 ? 130 : 45];
-  const spokes = links.map((link, i) => {
-    const angle = 2 * Math.PI * i / links.length, [px, py] = [x + 175 * Math.cos(angle), y + 90 * Math.sin(angle)];
-    const open = () => receipt(link.memory.id), name = link.memory.name, relation = link.relation.replace("_", " ");
-    return [
-      h("line", { x1: x, y1: y, x2: px, y2: py }),
-      h("text.meta", { x: (x + px) / 2, y: (y + py) / 2 - 8 }, link.outgoing ? relation : `${relation} this`),
-      h("circle", { cx: px, cy: py, r: 7, tabindex: 0, role: "link", "aria-label": name, onclick: open, onkeydown: (e) => e.key === "Enter" && open() }),
-      h("text", { x: px, y: py + 24 }, name.length > 26 ? `${name.slice(0, 25)}…` : name),
-    ];
-  });
-  return h("svg", { viewBox: `0 0 520 ${2 * y}`, role: "group", "aria-label": "Links" }, spokes, h("circle", { cx: x, cy: y, r: 12 }), h("text", { x, y: y + 28 }, "this memory"));
+export function actions(memory) {
+  const accept = () => write("POST", `${memory.id}/review`, { accept: true, kind: "candidate" }, { says: `Kept ${quoted(memory.text)}.`, note: "Kept.", about: [memory.id] });
+  return [
+    memory.status === "candidate" && action("Accept", "a", accept),
+    (isLive(memory) || (memory.fact && memory.status !== "forgotten")) && action("Edit", "e", () => editMemory(memory)),
+    changesFor([memory]).map(([label, key, work]) => action(label, key, work)),
+  ];
 }

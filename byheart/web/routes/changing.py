@@ -1,0 +1,97 @@
+"""Adding and correcting memories, rules and facts."""
+
+from msgspec.structs import astuple, replace
+
+from byheart.opening import Parts
+from byheart.web import shapes
+from byheart.web.routing import Routes
+from curator.errors import BadUsage
+from curator.lifecycle import correcting, facts, saving
+from curator.lifecycle.correcting import Move
+from curator.lifecycle.revising import revise
+from curator.model import Action, Category, Source
+from curator.model.views import MemoryView
+from pipelines import sharing
+
+route = Routes()
+
+
+@route("POST", "/memory/add")
+def add(parts: Parts, given: shapes.Adding) -> MemoryView:
+    """Save a memory, or a rule. A text that is there already changes only by what else is given."""
+    if (given.command or given.enforcement not in (None, "remind")) and not given.rule:
+        raise BadUsage("Only a rule can watch for a command.", "Set `rule` too.")
+    note = saving.Note(
+        given.text,
+        Category.PREFERENCE if given.rule else given.category,
+        given.importance,
+        given.tags,
+        given.name,
+        given.detail,
+        Source("http"),
+        rule=given.rule,
+        command=given.command.strip(),
+        blocks=given.enforcement == "block",
+        asks=given.enforcement == "ask",
+    )
+    return MemoryView.of(saving.save(parts.store, note, given.owner))
+
+
+@route("PATCH", "/memory/{id}")
+def edit(parts: Parts, given: shapes.Editing) -> MemoryView:
+    """Change the fields that are given, all or none."""
+    if given.pinned is not None and replace(given, pinned=None) == shapes.Editing(id=given.id):
+        return MemoryView.of(correcting.pin(parts.store, [given.id], pinned=given.pinned)[0])
+    text = "" if given.text is None else correcting.check_text(given.text)
+    note = saving.Note(text, given.category, given.importance, given.tags or (), given.name, given.detail)
+    revisions = [] if given.was is None else [correcting.as_shown(given.was)]
+    if given.move_to is not None:
+        revisions.append(correcting.moved(Move(given.move_to or None)))
+    revisions.append(correcting.reworded(note, retag=given.tags is not None))
+    if given.fact or given.since:
+        triple = astuple(given.fact) if given.fact else None
+        revisions.append(facts.corrected(triple, given.since))
+    if (given.rule, given.command, given.enforcement) != (None, None, None):
+        revisions.append(correcting.ruled(given.rule, given.command, given.enforcement))
+    if given.pinned is not None:
+        revisions.append(correcting.with_pin(given.pinned))
+    return MemoryView.of(revise(parts.store, [given.id], Action.EDITED, correcting.in_turn(revisions))[0])
+
+
+@route("DELETE", "/memory/{id}")
+def forget(parts: Parts, given: shapes.ById) -> MemoryView:
+    """Forget it. This can be undone."""
+    return MemoryView.of(correcting.forget(parts.store, [given.id])[0])
+
+
+@route("POST", "/memory/change")
+def change_many(parts: Parts, given: shapes.Changing) -> shapes.Memories:
+    """One action on the memories named, all or none. `move_to` is a project, or "" for global."""
+    match given.action:
+        case "forget":
+            changed = correcting.forget(parts.store, given.ids)
+        case "restore":
+            changed = correcting.restore(parts.store, given.ids)
+        case "move":
+            changed = correcting.move(parts.store, given.ids, Move(given.move_to or None))
+        case _:
+            changed = correcting.pin(parts.store, given.ids, pinned=given.action == "pin")
+    return shapes.Memories([MemoryView.of(memory) for memory in changed])
+
+
+@route("POST", "/memory/{id}/share")
+def share(parts: Parts, given: shapes.ById) -> shapes.Shared:
+    """Write it into its repository's .byheart/memory/."""
+    return shapes.Shared(str(sharing.share(parts.store, given.id)))
+
+
+@route("POST", "/memory/facts")
+def add_fact(parts: Parts, given: shapes.Stating) -> MemoryView:
+    """Add a fact, which closes the one before it as of `since`."""
+    return MemoryView.of(facts.add_fact(parts.store, given.owner, astuple(given.fact), given.since))
+
+
+@route("POST", "/memory/{id}/end")
+def end_fact(parts: Parts, given: shapes.ById) -> MemoryView:
+    """Close a fact that is no longer true."""
+    return MemoryView.of(facts.end(parts.store, given.id))

@@ -1,0 +1,60 @@
+"""The review, the log, and undo."""
+
+from msgspec.structs import asdict
+
+from byheart.opening import Parts
+from byheart.web import shapes
+from byheart.web.routing import Routes, page
+from byheart.web.shapes import Page
+from curator.lifecycle import changelog, history, review, undo
+from curator.model import Memory
+from curator.model.views import MemoryView
+from curator.recall.scope import Visibility
+
+route = Routes()
+
+
+@route("GET", "/memory/review")
+def review_queue(parts: Parts, given: shapes.Paged) -> shapes.Queue:
+    """What waits for a person's word, with each time that it was said."""
+    state = parts.store.read()
+    visible = Visibility.of(state, given.where)
+    items = review.queue(parts.home, state, visible)
+
+    def with_quotes(item: review.Item) -> shapes.Waiting:
+        return shapes.Waiting(**asdict(item), said={key: history.quotes_of(state[Memory][key]) for key in item.ids})
+
+    return shapes.Queue(**asdict(page(items, given, with_quotes)), behind=review.guesses_behind(state, visible, items))
+
+
+@route("POST", "/memory/{id}/review")
+def settle(parts: Parts, given: shapes.Settling) -> MemoryView:
+    """Accept or reject what waits. `others` are the other memories of the item, and no further one is touched."""
+    answer = review.Answer(given.id, given.accept, given.kind, given.others)
+    return MemoryView.of(review.settle(parts.store, [answer])[0])
+
+
+@route("POST", "/memory/review")
+def settle_many(parts: Parts, given: shapes.Answering) -> shapes.Memories:
+    """Several answers, all or none."""
+    return shapes.Memories([MemoryView.of(memory) for memory in review.settle(parts.store, given.answers)])
+
+
+@route("GET", "/memory/log")
+def list_log(parts: Parts, given: shapes.Paged) -> Page[changelog.LoggedRun]:
+    """The runs that changed something, newest first."""
+    state = parts.store.read()
+    commits = changelog.runs_in(state, Visibility.of(state, given.where))
+    return page(commits, given, lambda commit: changelog.described(parts.store, commit))
+
+
+@route("GET", "/memory/log/{id}")
+def preview_undo(parts: Parts, given: shapes.ById) -> undo.Undone:
+    """What undoing a run would do."""
+    return undo.preview(undo.choose(parts.store, given.id), parts.store.read(), parts.store.clock())
+
+
+@route("POST", "/memory/undo")
+def undo_run(parts: Parts, given: shapes.Undoing) -> undo.Undone:
+    """Revert `run`. Without one it takes the store's latest, whoever made it. `undone_by` is the undo's own run."""
+    return undo.undo(parts.store, parts.indexes, undo.choose(parts.store, given.run))

@@ -1,0 +1,75 @@
+// The keyboard. A letter presses the button that shows it: in the open panel, for the selection, or in the focused row.
+import { undo } from "./changes.js";
+import { h } from "./dom.js";
+import { raiseToast } from "./toast.js";
+
+const HELP = {
+  "j, k": "The next row, the one before",
+  "a, r": "In review: accept, reject",
+  "1, 2, b": "In a conflict: keep the first, the second, both",
+  "Enter": "Open the row",
+  "e, p, g, f, b": "Edit, pin, make global, forget, bring back",
+  "x, *": "Select the row, or the page. A letter then acts on the selection",
+  "n": "Add a memory, a rule, a fact or a handoff",
+  "/": "Search. Enter goes to the results",
+  "u, Ctrl-Z": "Undo what this page last did",
+  "Escape": "Close, or clear the selection",
+};
+const main = document.querySelector("main");
+const currentRow = () => document.activeElement.closest("main article");
+
+export function showKeys() {
+  const dialog = document.querySelector("#form");
+  dialog.setAttribute("aria-label", "Keys");
+  dialog.replaceChildren(h("h2", "Keys"), h("dl", Object.entries(HELP).map(([keys, does]) => [h("dt", h("kbd", keys)), h("dd", does)])), h("form", { method: "dialog" }, h("button", "Close")));
+  dialog.showModal();
+  raiseToast();
+}
+
+export function focusRow(row) {
+  row?.focus({ preventScroll: true });
+  row?.scrollIntoView({ block: "nearest" });
+}
+
+export function step(by, from = currentRow()) {
+  const rows = [...main.querySelectorAll("article")].filter((row) => row === from || !row.matches(".gone, .busy"));
+  focusRow(from ? rows[rows.indexOf(from) + by] : rows.find((row) => row.getBoundingClientRect().bottom > 0));
+}
+
+function control(key) {
+  const panel = document.querySelector("#panel[open]");
+  const places = panel ? [panel] : [main.querySelector(".selection.active"), currentRow(), main.querySelector(".selection"), main.querySelector(".title")];
+  // With a selection, no letter may fall through to the one row that has the focus.
+  if (!panel && places[0] && !["x", "Enter"].includes(key)) places.splice(1, 1);
+  const within = (place) => [...place.querySelectorAll("[data-key]")].find((one) => one.dataset.key === key && !one.closest("[inert], .busy, .waiting section"));
+  return places.filter(Boolean).map(within).find(Boolean);
+}
+
+function press(event) {
+  const { key, target } = event, isInAPanel = Boolean(document.querySelector("#panel[open]"));
+  const isOnARow = target.matches("article");
+  if (key === "u" || (key === "z" && (event.ctrlKey || event.metaKey))) return event.repeat || undo();
+  if (event.ctrlKey || event.metaKey || event.altKey) return false;
+  if (key === "?") return showKeys();
+  if (!isInAPanel) {
+    if (key === "j" || (key === "ArrowDown" && isOnARow)) return step(1);
+    if (key === "k" || (key === "ArrowUp" && isOnARow)) return step(-1);
+    if (key === "/") return main.querySelector("input[type=search], textarea")?.select();
+  }
+  const found = (key !== "Enter" || isOnARow) && control(key === " " && isOnARow ? "x" : key);
+  if (!found) return false;
+  // A key that is held down answers once.
+  if (!event.repeat) found.click();
+}
+
+window.addEventListener("keydown", (event) => {
+  if (document.querySelector("#form[open]") || event.target.matches("input:not([type=checkbox]), textarea, select")) return;
+  if (press(event) !== false) event.preventDefault();
+});
+
+// The second click of a double one may land on another button, which the first has put there.
+window.addEventListener("click", (event) => {
+  if (event.detail < 2 || !event.target.closest("button, article a, dialog a")) return;
+  event.preventDefault();
+  event.stopPropagation();
+}, true);

@@ -1,0 +1,75 @@
+"""The log for a dashboard: each run with a few of the things that it changed."""
+
+from msgspec import Struct
+
+from curator.language.text import shorten
+from curator.lifecycle.runs import LogLine, Step, log_line, logged, work_of
+from curator.model import Action, Handoff, Link, Memory, Project, Setting
+from curator.model.setting import DECLINED
+from curator.recall.scope import Visibility
+from curator.store.state import Commit, State
+from curator.store.store import Store
+
+_NAMED = 3
+_LONGEST = 240
+
+
+class Changed(Struct, frozen=True):
+    """`id` is the memory's, if it is about one that is still there."""
+
+    how: str
+    text: str
+    id: str | None = None
+
+
+class LoggedRun(Struct, frozen=True):
+    line: LogLine
+    changes: list[Changed]
+    more: int
+
+
+def runs_in(state: State, visible: Visibility) -> list[Commit]:
+    """Newest first. For one project, those whose last commit touched something that it sees."""
+    return [
+        commit
+        for commit in logged(state)
+        if visible.everything or any(_concerns(touched, state, visible) for touched in commit.touched)
+    ]
+
+
+def described(store: Store, commit: Commit) -> LoggedRun:
+    state, work = store.read(), work_of(store, commit.run.id)
+    steps = work.memory_steps or [step for step in work.steps if step.change.action is not Action.SEEN]
+    changes = list(dict.fromkeys(_changed(step, state) for step in steps[:_NAMED]))
+    return LoggedRun(log_line(state, commit, work), changes, max(0, len(steps) - _NAMED))
+
+
+def _concerns(touched: str, state: State, visible: Visibility) -> bool:
+    kind, _, key = touched.partition(":")
+    if kind == Handoff.__name__:
+        return key.rpartition(":")[0] == visible.project
+    memories = (state[Memory].get(part) for part in key.split(":"))  # A link's key and an answer's have ids too.
+    is_gone = kind == Memory.__name__ and key not in state[Memory]
+    return is_gone or any(visible.sees(memory) for memory in memories if memory)
+
+
+def _changed(step: Step, state: State) -> Changed:
+    record, how = step.change.record, step.change.action.word
+    match record:
+        case Memory():
+            how = how if record.live or step.before else f"{how} as {record.status}"
+            return Changed(how, shorten(record.text, _LONGEST), record.id if record.id in state[Memory] else None)
+        case Link():
+            return _about(state, record.source, "kept beside another" if how == Action.REJECTED else how)
+        case Setting() if record.name.startswith(DECLINED):
+            return _about(state, record.name.rpartition(":")[2], "offer declined" if step.after else how)
+        case Handoff():
+            return Changed(how, f"The handoff of {record.project}, version {record.version}")
+        case Project():
+            return Changed(how, f"The project {record.name}")
+    return Changed(how or "imported", "Passages in the archive" if isinstance(record, Setting) else "A session")
+
+
+def _about(state: State, key: str, how: str) -> Changed:
+    memory = state[Memory].get(key)
+    return Changed(how, shorten(memory.text, _LONGEST), key) if memory else Changed(how, "A memory that has gone")
