@@ -4,18 +4,20 @@ import { action, h, withCode } from "./dom.js";
 import { toast } from "./toast.js";
 
 const done = [];
-let queue = Promise.resolve();
+let queue = Promise.resolve(), pending = 0;
 
 // By the key of a row or the id of a memory: the last change to it, for a row that has left its list.
 export const notes = new Map();
 
 // One at a time, so that quick keys and their undo keep their order.
 function inTurn(work) {
-  const result = queue.then(work);
+  pending += 1;
+  const result = queue.then(work).finally(() => { pending -= 1; });
   queue = result.catch(() => {});
   return result;
 }
 
+export const isWriting = () => pending > 0;
 export const refresh = () => window.dispatchEvent(new Event("changed"));
 const say = (text, notices = []) => h("span", withCode([text, ...notices].join(" ")));
 export const undoButton = (change) => action("Undo", null, () => undo(change));

@@ -1,6 +1,6 @@
 // Making elements. Text only ever becomes a text node, so no memory can be markup.
 
-export const present = (children) => children.flat(Infinity).filter((child) => child || child === 0);
+export const present = (children) => children.flat(Infinity).filter(Boolean);
 
 export function h(spec, ...children) {
   const [tag, ...classes] = spec.split(".");

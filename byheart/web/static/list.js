@@ -1,7 +1,7 @@
 // A page of rows. After a change no row moves: one that has left the list stays in its place, greyed, so that
 // a second click or key cannot meet a row that has slid into its place.
 import { changed, fields, go, toPanel } from "./address.js";
-import { notes, undoButton } from "./changes.js";
+import { isWriting, notes, undoButton } from "./changes.js";
 import { fill, h } from "./dom.js";
 import { selection } from "./selection.js";
 
@@ -15,6 +15,7 @@ export function list({ load, key, row, nothing, summary, picks, size = 50, isAQu
 
   function draw(entry, item) {
     const json = JSON.stringify(item);
+    if (!isWriting()) entry.node.classList.remove("busy");
     if (entry.json !== json || entry.isGone) {
       Object.assign(entry, { item, json, isGone: false });
       entry.node.classList.remove("gone");
@@ -28,6 +29,7 @@ export function list({ load, key, row, nothing, summary, picks, size = 50, isAQu
     if (entry.node.contains(document.activeElement)) entry.node.focus({ preventScroll: true });
     entry.isGone = true;
     entry.node.classList.add("gone");
+    entry.node.classList.remove("busy");
     for (const part of entry.node.children) part.inert = true;
     entry.node.querySelector(".outcome")?.remove();
     entry.node.append(h("div.outcome", h("span", change?.note ?? left), change?.about.length <= 2 && undoButton(change)));

@@ -4,7 +4,7 @@ import { get } from "./api.js";
 import { button, h } from "./dom.js";
 import { capital, count, moment } from "./words.js";
 
-const SPEAKERS = { person: "You", agent: "The agent", tool: "A tool", document: "A document" };
+const SPEAKERS = { person: "You", assistant: "The agent", tool: "A tool", document: "A document" };
 const STEP = 30;
 const LONGEST_MARK = 200;
 

@@ -32,6 +32,7 @@ function result(given, prompt) {
     prompt.length > COMPARED && h("p.meta", `The prompt has ${count(prompt.length, "character")}. Memories are matched to its first and its last ${(COMPARED / 2).toLocaleString()}.`),
     given.text ? h("div.card", h("p.meta", `${prompt ? "Added to this prompt" : "The brief at a session's start"}: ${count(given.tokens, "token")}`), h("pre", { tabindex: 0 }, given.text))
       : empty(prompt ? "This prompt would be given nothing." : "The agent would be given nothing."),
+    prompt && given.text && h("p.meta", "A session is not given again what it has had, in its brief or with an earlier prompt."),
     taken.length > 0 && h("h2", "Why each is given"),
     taken.map((one) => h("div.card", item(one, given.passages), h("p.meta", `${capital(one.reason)}.`))),
     left.length > 0 && [h("h2", "Left out"), leftOut(left)],

@@ -10,7 +10,7 @@ import { count, memories } from "../words.js";
 
 const STATUSES = { "": "Active", candidate: "Candidate", superseded: "Superseded", forgotten: "Forgotten", all: "All" };
 const SORTS = {
-  "": "Any sort", own: "Not global", global: "Global", repeated: "Said more than once", pinned: "Pinned", stale: "Stale",
+  "": "Everything", own: "Not global", global: "Global", repeated: "Said more than once", pinned: "Pinned", stale: "Stale",
   secondhand: "By agents and other tools", shared: "Shared", at_risk: "About to be forgotten", derived: "Derived notes",
 };
 
@@ -43,7 +43,7 @@ export default {
       summary, nothing,
       picks: { value: ({ memory }) => memory, actions: changesFor, everything: async () => (await get("browse/all", asked())).map((one) => [one.id, one]) },
     });
-    const controls = filters(searchBox("Search memories"), select("status", "Status", STATUSES), select("category", "Category", { "": "Any category", ...CATEGORIES }), select("only", "Sort of memory", SORTS));
+    const controls = filters(searchBox("Search memories"), select("status", "Status", STATUSES), select("category", "Category", { "": "Any category", ...CATEGORIES }), select("only", "Narrow to", SORTS));
     return { nodes: [controls, node], buttons: button("button.primary", "Add a memory", "n", addMemory), update };
   },
 };

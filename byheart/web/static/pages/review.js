@@ -5,7 +5,7 @@ import { button, empty, h, withCode } from "../dom.js";
 import { editMemory } from "../editors.js";
 import { step } from "../keys.js";
 import { list } from "../list.js";
-import { link, marks } from "../memory.js";
+import { change, link, marks } from "../memory.js";
 import { quote } from "../said.js";
 import { count, quoted } from "../words.js";
 
@@ -35,16 +35,18 @@ function side(item, memory, buttons) {
 
 function row(item, node) {
   // The focus moves on at once, so that the next key need not wait for the store.
-  const settle = (given, says, note) => async () => {
+  const once = (work) => async () => {
     node.classList.add("busy");
     step(1, node);
-    await write("POST", "review", { answers: [given] }, { says, note, about: [key(item)] }).finally(() => node.classList.remove("busy"));
+    await work().catch((error) => { node.classList.remove("busy"); throw error; });
   };
+  const settle = (given, says, note) => once(() => write("POST", "review", { answers: [given] }, { says, note, about: [key(item)] }));
+  const forget = () => change("forget", [item.memory]);
   const [question, yes, no] = KINDS[item.kind], title = h("h2.question", question);
   if (item.kind === "conflict") {
     const sides = [item.memory, item.others[0]];
     const keep = (memory, i) => settle(answer(item, true, memory.id), `Kept ${quoted(memory.text)}, and retired ${quoted(sides[1 - i].text)}.`, `Kept the ${i ? "second" : "first"}.`);
-    return [title, h("p.meta", "These disagree. The one that you keep replaces the other."),
+    return [title, h("p.meta", "These seem to disagree. The one that you keep replaces the other."),
       h("div.pair", sides.map((memory, i) => side(item, memory, button("button.primary", "Keep this one", `${i + 1}`, keep(memory, i))))),
       h("div.row.answers", button("button", "Keep both", "b", settle(answer(item, false), "Kept both.", "Kept both.")))];
   }
@@ -52,7 +54,8 @@ function row(item, node) {
     button(spec, label, letter, settle(answer(item, accept), `${done} ${quoted(item.memory.text)}.`, accept ? "Accepted." : "Rejected."));
   return [title, [item.memory, ...item.others].map((memory) => side(item, memory)),
     h("div.row.answers", reply("button.primary", yes, "a", true), reply("button", no, "r", false),
-      button("button", "Edit", "e", () => editMemory(item.memory, [key(item)])), h("span.meta", withCode(item.reason)))];
+      button("button", "Edit", "e", () => editMemory(item.memory, [key(item)])),
+      item.kind === "rule" && button("button", "Forget it", "f", once(forget)), h("span.meta", withCode(item.reason)))];
 }
 
 const picks = {
