@@ -11,20 +11,17 @@ from benchmarks.measuring import scratch
 from tests.support.browser import chromium, furnish, open_web
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = ["overview", "memories", "review", "sessions", "context", "rules", "facts", "archive", "recall", "runs"]
 
 
-def shoot(browser, address, name, path, width=1180, theme="light"):
-    page = browser.new_page(viewport={"width": width, "height": 760}, color_scheme=theme)
-    page.goto(f"{address['url']}/#token={address['token']}")
-    page.get_by_label("Project").select_option("" if name == "overview" else "sample-shop")
-    page.goto(f"{address['url']}/#{'memories' if name == 'receipt' else name}")
-    page.wait_for_timeout(400)
-    if name == "receipt":
-        page.get_by_role("button", name="moved to port").click()
-        page.locator("dialog h2").first.wait_for()
-    page.screenshot(path=path)
-    page.close()
+def shoot(browser, address, view, path, width=1180, theme="light"):
+    with browser.new_context(viewport={"width": width, "height": 760}, color_scheme=theme) as context:
+        page = context.new_page()
+        page.goto(f"{address['url']}/#token={address['token']}")
+        page.locator("h1").wait_for()
+        page.goto(f"{address['url']}/#{view}")
+        page.wait_for_timeout(800)
+        page.screenshot(path=path)
+        return [link.get_attribute("href")[1:] for link in page.locator("nav a").all()]
 
 
 with scratch() as box, chromium() as browser:
@@ -36,9 +33,10 @@ with scratch() as box, chromium() as browser:
     readme = ROOT / "README.md"
     readme.write_text(re.sub(r"```console\n.*?```", lambda _: block, readme.read_text(), count=1, flags=re.S))
     address = open_web(box)
-    shoot(browser, address, "overview", ROOT / "docs/screenshot.png")
+    views = shoot(browser, address, "memories?project=sample-shop", ROOT / "docs/screenshot.png")
     for folder in sys.argv[1:]:
         furnish(box)
-        for name in [*PAGES, "receipt"]:
+        for view in views:
             for width, theme in ((1180, "light"), (1180, "dark"), (390, "light")):
-                shoot(browser, address, name, Path(folder, f"{width}-{theme}-{name}.png"), width, theme)
+                name = f"{width}-{theme}-{view.partition('?')[0]}.png"
+                shoot(browser, address, view, Path(folder, name), width, theme)

@@ -6,14 +6,14 @@ from datetime import datetime, time
 from rich.text import Text
 
 from byheart.opening import Parts
-from byheart.tui.rows import Row
+from byheart.tui.rows import Logged, Row
+from curator.clock import now
 from curator.language.text import one_line, plural, printable, shorten
 from curator.language.typed import Typed
 from curator.lifecycle import changelog, history, lookup, review
 from curator.model import Memory, Status
 from curator.model.views import MemoryView
 from curator.recall.sessions import SessionView
-from curator.store.state import Commit
 
 _LONGEST_LABEL = 300
 _LONGEST_DETAIL = 20_000
@@ -43,8 +43,8 @@ def detail(parts: Parts, row: Row, *, in_full: bool) -> Text:
             lines = [plain(_CONFLICT, "yellow"), *sides]
         case review.Item():
             lines = [plain(row.reason, "yellow"), *(line for key in row.ids for line in _memory(parts, key))]
-        case Commit():
-            lines = list(_run(changelog.described(parts.store, row))) if in_full else []
+        case Logged():
+            lines = list(_run(changelog.described(parts.store, row.commit))) if in_full else []
         case SessionView():
             about = plain(f"{row.id} · {row.project} · {row.status}", "dim")
             lines = [about, plain(row.summary, "bold"), plain(row.working_state)]
@@ -60,14 +60,16 @@ def quoted(text: str) -> str:
 def _kind_and_text(row: Row) -> tuple[str, str]:
     match row:
         case Memory():
-            kind = row.status if row.status is not Status.ACTIVE else "rule" if row.rule else row.category
+            kind: str = "rule" if row.rule else "fact" if row.fact else row.category
+            if not row.holds_at(now()):
+                kind = "not yet" if row.status is Status.ACTIVE else row.status
             return f"{kind}{'*' if row.pinned else ''}", f"(agent) {row.text}" if row.noted_by else row.text
         case review.Item(kind="conflict"):
             return row.kind, " ≠ ".join(shorten(side.text, 120) for side in (row.memory, *row.others))
         case review.Item():
             return row.kind, row.memory.text
-        case Commit():
-            return row.run.actor.partition(":")[0], f"{_local(row.at)}  {row.run.id}"
+        case Logged():
+            return row.commit.run.actor.partition(":")[0], f"{_local(row.commit.at)}  {row.about}"
         case SessionView():
             return row.agent, f"{_local(row.last_active)}  {row.intent or row.summary}"
         case lookup.ProjectView():
@@ -108,7 +110,7 @@ def _history(parts: Parts, key: str) -> Iterator[Text]:
 
 
 def _run(run: changelog.LoggedRun) -> Iterator[Text]:
-    yield plain("This run is undone." if run.line.undone else "Enter, twice, undoes this run.", "yellow")
+    yield plain(f"Run {run.line.run}{' is undone.' if run.line.undone else '. Enter, twice, undoes it.'}", "yellow")
     for change in run.changes:
         yield Text.assemble(plain(f"{change.how}: ", "dim"), plain(one_line(change.text)))
     yield plain(f"and {run.more:,} more" if run.more else "", "dim")

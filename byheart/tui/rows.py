@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 from byheart.opening import Parts
 from byheart.server.client import ask
@@ -15,7 +16,7 @@ from curator.recall.archive_hint import archive_has_more
 from curator.recall.listing import listing
 from curator.recall.scope import Visibility
 from curator.recall.sessions import SessionView, sessions_of
-from curator.store.state import Commit
+from curator.store.state import Commit, State
 
 PANES = MEMORIES, REVIEW, LOG, SESSIONS, PROJECTS = ("Memories", "Review", "Log", "Sessions", "Projects")
 # None is any.
@@ -27,8 +28,16 @@ _EMPTY = {
     SESSIONS: "No sessions yet. They are tracked after `byheart setup --apply`.",
 }
 
+
+class Logged(NamedTuple):
+    """A run's last commit, and the first memory that it touched."""
+
+    commit: Commit
+    about: str
+
+
 # None stands for all projects.
-Row = Memory | review.Item | Commit | SessionView | lookup.ProjectView | None
+Row = Memory | review.Item | Logged | SessionView | lookup.ProjectView | None
 
 
 @dataclass(frozen=True)
@@ -58,7 +67,7 @@ def listed(parts: Parts, view: View) -> Listed:
     elif view.pane == SESSIONS:
         rows = sessions_of(state, view.project)
     elif view.pane == LOG:
-        rows = changelog.runs_in(state, Visibility.of(state, view.scope))
+        rows = [_logged(commit, state) for commit in changelog.runs_in(state, Visibility.of(state, view.scope))]
     elif view.pane == REVIEW:
         rows = waiting(parts, view)
     else:
@@ -97,7 +106,12 @@ def can_be_chosen(row: Row) -> bool:
 def key_of(row: Row) -> str:
     if isinstance(row, review.Item):
         return ":".join((row.kind, *row.ids))
-    return row.id if isinstance(row, Memory) else row.run.id if isinstance(row, Commit) else ""
+    return row.id if isinstance(row, Memory) else row.commit.run.id if isinstance(row, Logged) else ""
+
+
+def _logged(commit: Commit, state: State) -> Logged:
+    memories = filter(None, (state[Memory].get(part) for touched in commit.touched for part in touched.split(":")))
+    return Logged(commit, next((memory.text for memory in memories), ""))
 
 
 def _found(parts: Parts, view: View, memories: Sequence[Memory]) -> Listed:

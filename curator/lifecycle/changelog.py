@@ -1,10 +1,13 @@
 """The log for a dashboard: each run with a few of the things that it changed."""
 
+from functools import lru_cache
+
 from msgspec import Struct
+from msgspec.structs import replace
 
 from curator.language.text import shorten
-from curator.lifecycle.runs import LogLine, Step, log_line, logged, work_of
-from curator.model import Action, Handoff, Link, Memory, Project, Setting
+from curator.lifecycle.runs import LogLine, Step, is_undone, log_line, logged, work_of
+from curator.model import Action, Handoff, Link, Memory, Project, Setting, Status
 from curator.model.setting import DECLINED
 from curator.recall.scope import Visibility
 from curator.store.state import Commit, State
@@ -38,10 +41,20 @@ def runs_in(state: State, visible: Visibility) -> list[Commit]:
 
 
 def described(store: Store, commit: Commit) -> LoggedRun:
-    state, work = store.read(), work_of(store, commit.run.id)
+    state = store.read()
+    line, steps, more = _read(store, state.history, commit.seq)
+    changes = list(dict.fromkeys(_changed(step, state) for step in steps))
+    return LoggedRun(replace(line, undone=is_undone(state, line.run)), changes, more)
+
+
+@lru_cache(maxsize=256)
+def _read(store: Store, _history: str, last_entry: int) -> tuple[LogLine, list[Step], int]:
+    """Kept, since reading a run of thousands of changes takes a good part of a second."""
+    state = store.read()
+    commit = state[Commit][str(last_entry)]
+    work = work_of(store, commit.run.id)
     steps = work.memory_steps or [step for step in work.steps if step.change.action is not Action.SEEN]
-    changes = list(dict.fromkeys(_changed(step, state) for step in steps[:_NAMED]))
-    return LoggedRun(log_line(state, commit, work), changes, max(0, len(steps) - _NAMED))
+    return log_line(state, commit, work), steps[:_NAMED], max(0, len(steps) - _NAMED)
 
 
 def _concerns(touched: str, state: State, visible: Visibility) -> bool:
@@ -57,8 +70,9 @@ def _changed(step: Step, state: State) -> Changed:
     record, how = step.change.record, step.change.action.word
     match record:
         case Memory():
-            how = how if record.live or step.before else f"{how} as {record.status}"
-            return Changed(how, shorten(record.text, _LONGEST), record.id if record.id in state[Memory] else None)
+            return Changed(
+                _how(step, record), shorten(record.text, _LONGEST), record.id if record.id in state[Memory] else None
+            )
         case Link():
             return _about(state, record.source, "kept beside another" if how == Action.REJECTED else how)
         case Setting() if record.name.startswith(DECLINED):
@@ -68,6 +82,16 @@ def _changed(step: Step, state: State) -> Changed:
         case Project():
             return Changed(how, f"The project {record.name}")
     return Changed(how or "imported", "Passages in the archive" if isinstance(record, Setting) else "A session")
+
+
+def _how(step: Step, memory: Memory) -> str:
+    if step.change.action is not Action.UNDONE:
+        word = step.change.action.word
+        return word if step.before or memory.status is Status.ACTIVE else f"{word} as {memory.status}"
+    if step.after is None:
+        return "removed"
+    is_the_same = isinstance(step.before, Memory) and step.before.status is memory.status
+    return "as it was" if is_the_same else f"back to {memory.status}"
 
 
 def _about(state: State, key: str, how: str) -> Changed:

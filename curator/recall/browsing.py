@@ -7,6 +7,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from curator.index.memory_texts import searchable
+from curator.language.matching import coverage, words_of
+from curator.language.query import is_keywords
 from curator.language.typed import Typed
 from curator.model import Memory
 from curator.model.requests import Scope, SearchRequest
@@ -18,6 +20,8 @@ Search = Callable[[SearchRequest], list[Hit]]
 _FEW = 10
 # Less is the start of a word, and means nothing yet.
 _SHORTEST_FOR_MEANING = 4
+# Of 50 strings that mean nothing, tried on three real projects, the closest came to 0.32 with some memory.
+_CLOSE = 0.35
 MOST_PASSAGES = 100
 
 
@@ -57,7 +61,8 @@ def browse(search: Search, memories: Sequence[Memory], query: str, scope: Scope)
         return Matches(exact, [])
     had = {memory.id for memory in exact}
     others = {memory.id: memory for memory in memories if memory.id not in had}
-    return Matches(exact, [others[hit.id] for hit in search(SearchRequest(query, scope, _FEW)) if hit.id in others])
+    hits = search(SearchRequest(query, scope, _FEW, explain=True))
+    return Matches(exact, [others[hit.id] for hit in hits if hit.id in others and _is_no_chance(hit, query)])
 
 
 def found_memory(memory: Memory, query: str, *, is_close: bool) -> FoundMemory:
@@ -71,9 +76,14 @@ def browse_archive(search: Search, query: str, scope: Scope) -> list[FoundPassag
     hits = search(request)
     if query[-2:].isalnum():  # The last word may be unfinished.
         hits += [hit for hit in search(replace(request, query=f"{query}*", mode="text")) if typed.matches(hit.text)]
+    hits = [hit for hit in hits if typed.matches(hit.text) or not is_keywords(query) or _is_no_chance(hit, query)]
     passages = {hit.id: hit for hit in hits if isinstance(hit, PassageHit)}.values()
     found = [FoundPassage(hit, typed.excerpt(hit.text), not typed.matches(hit.text)) for hit in passages]
     return sorted(found, key=lambda one: one.is_close)[:MOST_PASSAGES]
+
+
+def _is_no_chance(hit: Hit, query: str) -> bool:
+    return coverage(words_of(query), hit.text) > 0 or (hit.explain or {}).get("cosine", 0) >= _CLOSE
 
 
 def _all_of(memory: Memory) -> str:

@@ -87,7 +87,7 @@ def test_undo_takes_back_only_what_this_page_did(page, api):
     told(page, "Nothing was changed")
     expect(page.get_by_role("button", name="Undo")).to_have_count(0)
     press(page, "Forget")
-    told(page, "Forgot “Second.”")
+    told(page, "Forgot “Second”")
     api.add("undo", "Captured meanwhile.")
     press(page.get_by_role("status"), "Undo")
     told(page, "Undone")

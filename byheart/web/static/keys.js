@@ -58,8 +58,10 @@ function press(event) {
   }
   const found = (key !== "Enter" || isOnARow) && control(key === " " && isOnARow ? "x" : key);
   if (!found) return false;
-  // A key that is held down answers once.
-  if (!event.repeat) found.click();
+  const { top, bottom } = (found.closest("main article") ?? found).getBoundingClientRect();
+  // A row that has been scrolled away is shown before it takes a key, and a key that is held down answers once.
+  if (found.closest("main article") && (bottom < 0 || top > innerHeight)) focusRow(currentRow());
+  else if (!event.repeat) found.click();
 }
 
 window.addEventListener("keydown", (event) => {

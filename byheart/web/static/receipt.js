@@ -5,7 +5,7 @@ import { write } from "./changes.js";
 import { action, h, withCode } from "./dom.js";
 import { isCut } from "./editors.js";
 import { actions, marks } from "./memory.js";
-import { passage, quote } from "./said.js";
+import { inOrder, passage, quote } from "./said.js";
 import { count, moment } from "./words.js";
 
 // From this memory's side, and from the other's.
@@ -33,7 +33,7 @@ function neighbours(links) {
 export async function receipt(id) {
   const { why: { memory, evidence, history, links }, conversation } = await get(`${encodeURIComponent(id)}/receipt`);
   const share = () => write("POST", `${memory.id}/share`, {}, { says: ({ path }) => `Wrote ${path}. Commit it to share it.`, unchanged: "Its file is up to date." });
-  const quotes = evidence.filter((said) => said.quote);
+  const quotes = inOrder(evidence);
   return [
     h("div.card",
       h("p.lines.large", withCode(isCut(memory) ? memory.detail : memory.text)),

@@ -10,6 +10,12 @@ const LONGEST_MARK = 200;
 
 export const speaker = ({ speaker: who }) => SPEAKERS[who] ?? capital(who);
 
+// The one that gave the memory its words, and then the latest first.
+export function inOrder(quotes) {
+  const [first, ...later] = quotes.filter((said) => said.quote);
+  return first ? [first, ...later.sort((a, b) => new Date(b.said_at) - new Date(a.said_at))] : [];
+}
+
 export function quote(said) {
   const href = toPanel({ conversation: said.turn, mark: [...said.quote].slice(0, LONGEST_MARK).join("") });
   return h("div.said",

@@ -17,5 +17,5 @@ export function dateField(time) {
 export const count = (n, one, many = `${one}s`) => `${n.toLocaleString()} ${n === 1 ? one : many}`;
 export const memories = (n) => count(n, "memory", "memories");
 export const capital = (text) => text.slice(0, 1).toUpperCase() + text.slice(1);
-export const quoted = (text) => `“${text.length > 70 ? `${[...text].slice(0, 69).join("")}…` : text}”`;
+export const quoted = (text) => `“${text.length > 70 ? `${[...text].slice(0, 69).join("")}…` : text.replace(/\.$/, "")}”`;
 export const sum = (rows, field) => rows.reduce((total, row) => total + row[field], 0);

@@ -11,7 +11,7 @@ function row({ line, changes, more }) {
     h("div.row", h("b", actor(line.what)), line.undone && tag("undone", "warn"),
       Object.entries(counts).map(([verb, n]) => n > 0 && tag(`${n.toLocaleString()} ${verb}`)),
       h("span.meta", [moment(line.at), line.author, line.run].filter(Boolean).join(" · ")),
-      h("span.actions", !line.undone && h("a.button", { href: toPanel({ run: line.run }), "data-key": "Enter" }, "Undo…"))),
+      h("span.actions", !line.undone && h("a.button", { href: toPanel({ run: line.run }), "data-key": "Enter" }, line.what === "undo" ? "Redo…" : "Undo…"))),
     h("ul", changes.map(({ how, text, id }) => h("li", h("span.meta", `${how}: `), id ? h("a.text", { href: toPanel({ memory: id }) }, withCode(text)) : text)),
       more > 0 && h("li.meta", `and ${more.toLocaleString()} more`)),
   ];

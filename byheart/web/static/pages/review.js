@@ -6,7 +6,7 @@ import { editMemory } from "../editors.js";
 import { step } from "../keys.js";
 import { list } from "../list.js";
 import { change, link, marks } from "../memory.js";
-import { quote } from "../said.js";
+import { inOrder, quote } from "../said.js";
 import { count, quoted } from "../words.js";
 
 // The question, then for accepting and for rejecting: the button, and what was done.
@@ -24,7 +24,7 @@ const key = (item) => [item.kind, ...ids(item)].join(":");
 const answer = (item, accept, id = item.id) => ({ id, accept, kind: item.kind, others: ids(item).filter((other) => other !== id) });
 
 function side(item, memory, buttons) {
-  const said = item.said[memory.id].filter((one) => one.quote);
+  const said = inOrder(item.said[memory.id]);
   return h("div.side",
     link(memory.id, withCode(memory.text)),
     h("div.row", marks(memory)),
@@ -34,10 +34,10 @@ function side(item, memory, buttons) {
 }
 
 function row(item, node) {
-  // The focus moves on at once, so that the next key need not wait for the store.
-  const once = (work) => async () => {
+  // After a key the focus moves on at once, so that the next need not wait. Under a pointer nothing may scroll.
+  const once = (work) => async ({ detail: clicks }) => {
     node.classList.add("busy");
-    step(1, node);
+    if (!clicks) step(1, node);
     await work().catch((error) => { node.classList.remove("busy"); throw error; });
   };
   const settle = (given, says, note) => once(() => write("POST", "review", { answers: [given] }, { says, note, about: [key(item)] }));

@@ -10,7 +10,7 @@ import { count, quoted } from "../words.js";
 function verdict([rule]) {
   if (!rule) return "No rule fits it, so it would run.";
   const outcome = rule.blocks ? "It would be blocked by" : rule.asks ? "You would be asked first, because of" : "It would run, with a reminder of";
-  return withCode(`${outcome} ${quoted(rule.text)}`);
+  return withCode(`${outcome} ${quoted(rule.text)}.`);
 }
 
 export default {
