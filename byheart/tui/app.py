@@ -27,6 +27,7 @@ from byheart.tui.rows import (
     PROJECTS,
     REVIEW,
     STATUSES,
+    Logged,
     View,
     can_be_chosen,
     key_of,
@@ -39,7 +40,6 @@ from curator.errors import ByheartError
 from curator.language.text import printable
 from curator.lifecycle import lookup, review
 from curator.model import Memory, Status
-from curator.store.state import Commit
 
 _PAUSE_SECONDS = 0.12
 
@@ -166,11 +166,11 @@ class Dashboard(App[None]):
             self.screen.set_focus(self._list)
         elif self._view.pane == PROJECTS:
             await self._leave_search(View(project=row.name if isinstance(row, lookup.ProjectView) else None))
-        elif isinstance(row, Commit) and self._armed != row.run.id:
-            self._armed = row.run.id
-            self._tell(f"Enter again undoes run {row.run.id}.")
-        elif isinstance(row, Commit):
-            await self._write(partial(self._edits.undo_run, row.run.id))
+        elif isinstance(row, Logged) and self._armed != key_of(row):
+            self._armed = key_of(row)
+            self._tell(f"Enter again undoes run {self._armed}.")
+        elif isinstance(row, Logged):
+            await self._write(partial(self._edits.undo_run, self._armed))
 
     async def action_escape(self) -> None:
         if self._saving:
@@ -293,7 +293,7 @@ class Dashboard(App[None]):
                 self._detail.update(await asyncio.to_thread(lines.detail, self._parts, row, in_full=True))
 
         self.workers.cancel_group(self, "detail")
-        if isinstance(row, Memory | Commit):
+        if isinstance(row, Memory | Logged):
             self.run_worker(cast(Any, in_full), group="detail")
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime, time
+from os.path import commonprefix
 
 from rich.text import Text
 
@@ -54,7 +55,7 @@ def detail(parts: Parts, row: Row, *, in_full: bool) -> Text:
 
 
 def quoted(text: str) -> str:
-    return f"“{shorten(one_line(text), 48)}”"
+    return f"“{shorten(one_line(text), 48).removesuffix('.')}”"
 
 
 def _kind_and_text(row: Row) -> tuple[str, str]:
@@ -65,7 +66,9 @@ def _kind_and_text(row: Row) -> tuple[str, str]:
                 kind = "not yet" if row.status is Status.ACTIVE else row.status
             return f"{kind}{'*' if row.pinned else ''}", f"(agent) {row.text}" if row.noted_by else row.text
         case review.Item(kind="conflict"):
-            return row.kind, " ≠ ".join(shorten(side.text, 120) for side in (row.memory, *row.others))
+            first, second = row.memory.text, row.others[0].text
+            same = commonprefix([first, second]).rpartition(" ")[0]
+            return row.kind, f"{shorten(first, 120)} ≠ {same and '…'}{second.removeprefix(same)}"
         case review.Item():
             return row.kind, row.memory.text
         case Logged():

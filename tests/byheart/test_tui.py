@@ -41,7 +41,7 @@ def test_a_search_stays_filtered_and_a_second_key_forgets_nothing_else(box):
     async def script(press):
         assert "nothing here to undo" in (await press("u"))["told"]
         screen = await press("slash", *"datab", "enter", "f", at_once=True)
-        assert "Forgot “The staging database is on 6432.”" in screen["told"]
+        assert "Forgot “The staging database is on 6432”" in screen["told"]
         screen = await press("f")
         assert ("forgotten already" in screen["told"], len(screen["rows"])) == (True, 1)
         assert len(box.texts()) == 2
