@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime, time
-from os.path import commonprefix
+from itertools import takewhile
 
 from rich.text import Text
 
@@ -66,9 +66,7 @@ def _kind_and_text(row: Row) -> tuple[str, str]:
                 kind = "not yet" if row.status is Status.ACTIVE else row.status
             return f"{kind}{'*' if row.pinned else ''}", f"(agent) {row.text}" if row.noted_by else row.text
         case review.Item(kind="conflict"):
-            first, second = row.memory.text, row.others[0].text
-            same = commonprefix([first, second]).rpartition(" ")[0]
-            return row.kind, f"{shorten(first, 120)} ≠ {same and '…'}{second.removeprefix(same)}"
+            return row.kind, _side_by_side(row.memory.text, row.others[0].text)
         case review.Item():
             return row.kind, row.memory.text
         case Logged():
@@ -78,6 +76,13 @@ def _kind_and_text(row: Row) -> tuple[str, str]:
         case lookup.ProjectView():
             return plural(row.memories, "memory"), row.name
     return "", "All projects"
+
+
+def _side_by_side(first: str, second: str) -> str:
+    """The second from where it differs, so that both fit on a line."""
+    pairs = zip(first.split(), second.split(), strict=False)
+    same = len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
+    return f"{shorten(first, 120)} ≠ {'… ' if same else ''}{' '.join(second.split()[same:])}"
 
 
 def _memory(parts: Parts, key: str, number: str = "") -> Iterator[Text]:
