@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from datetime import datetime
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
@@ -77,9 +78,10 @@ def as_json(store: Store, project: str | None) -> Export:
     return Export("byheart", VERSION, views, history, passages)
 
 
-def as_markdown(memories: Sequence[Memory]) -> str:
+def as_markdown(memories: Sequence[Memory], now: datetime) -> str:
     lines = ["# Memories"]
-    ordered = sorted((m for m in memories if m.recallable), key=lambda m: (m.project or "", m.category, m.said_at))
+    kept = (m for m in memories if m.recallable or (m.fact and m.holds_at(now)))
+    ordered = sorted(kept, key=lambda m: (m.project or "", m.category, m.said_at))
     for project, of_project in groupby(ordered, lambda memory: memory.project):
         lines += ["", f"## {project or 'Everywhere'}"]
         for category, group in groupby(of_project, lambda memory: memory.category):

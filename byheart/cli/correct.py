@@ -41,17 +41,19 @@ def edit_command(
     **fields: Any,
 ) -> None:
     """Change a memory. With nothing given, its text opens in your editor."""
-    parts, text = options.open_in_step(), text or new_text
+    parts, text = options.open_in_step(), new_text if text is None else text
     owner = options.here_or_global(project, everywhere)
-    if not everywhere and all(value is None for value in (text, tags, scope, project, *fields.values())):
+    given = (tags, scope, project, *fields.values())
+    if not everywhere and all(value is None for value in (text, *given)):
         if not options.is_interactive():
             raise BadUsage("There is nothing to change.", "Give the new text, or an option such as --importance.")
         memory = find(parts.store.read(), ref)
-        text = click.edit(memory.whole_text)
-        if text is not None and memory.whole_text != memory.text:
-            fields["detail"] = ""
+        if (text := click.edit(memory.whole_text)) is not None:
+            fields["detail"] = correcting.rewording(memory, text).detail
+    elif text is not None and (text or not (everywhere or any(value is not None for value in given))):
+        correcting.check_text(text)
     note = Note(
-        "" if text is None else correcting.check_text(text),
+        text or "",
         tags=options.comma_list(tags),
         in_group=None if scope is None else scope == "group",
         by_an_agent=caller.is_an_agent(),

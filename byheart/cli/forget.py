@@ -112,7 +112,7 @@ def _selected(
     owned = (
         m for m in visible.memories(state) if everywhere or m.project == visible.project or not (m.project or project)
     )
-    found = [memory for memory in selection.among(owned) if memory.live or erase]
+    found = [memory for memory in selection.among(owned) if memory.live or visible.holds(memory) or erase]
     if spared := [memory.id[:8] for memory in found if memory.protected]:
         notice(f"Pinned, shared or a rule, so left unless you name it: {' '.join(spared)}")
     whole = selection.session if erase and selection == Selection(session=selection.session) else None

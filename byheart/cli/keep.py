@@ -12,6 +12,7 @@ from byheart.cli.imported import import_lines
 from byheart.cli.output import aside, notice, show, show_json, styled, wants_json
 from byheart.opening import keep_in_keychain, known_key
 from byheart.server import client
+from curator.clock import now
 from curator.errors import BadUsage, ByheartError
 from curator.language.text import plural, printable, well_formed
 from curator.recall.scope import Visibility
@@ -66,7 +67,7 @@ def export_command(
     if form == "json":
         show_json(export.as_json(parts.store, visible.project))
     elif form == "markdown":
-        show(export.as_markdown(visible.memories(state)), lambda text: [text])
+        show(export.as_markdown(visible.memories(state), now()), lambda text: [text])
     elif all_projects:
         raise BadUsage("agents-md is written for one project.", "Leave out --all-projects.")
     else:

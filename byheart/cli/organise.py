@@ -124,7 +124,9 @@ def add_fact(
 def list_facts(project: str | None, all_projects: bool, closed_too: bool, as_of: str | None) -> None:
     """List facts."""
     state, present = options.open_store().read(), now()
-    moment = parse_moment(as_of, present, end_of_day=True) if as_of else None if closed_too else present
+    moment = None if closed_too else present
+    if as_of:
+        moment = parse_moment(as_of, present, end_of_day=True)
     visible = Visibility.of(state, options.here(project, all_projects))
     show(_fact_views(facts.facts(state, visible, at=moment)), _fact_lines)
 
@@ -141,7 +143,9 @@ def _fact_lines(found: list[FactView]) -> Iterator[str]:
     if not found:
         yield "No facts here."
     for fact in found:
-        end = f"to {fact.valid_to.date()}" if fact.valid_to else "to now" if fact.valid_from <= now() else "on"
+        end = "to now" if fact.valid_from <= now() else "onwards"
+        if fact.valid_to:
+            end = f"to {fact.valid_to.date()}"
         yield line(
             fact.id[:8],
             dim(f"{fact.valid_from.date()} {end}".ljust(24)),

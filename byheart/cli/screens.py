@@ -29,7 +29,9 @@ def tui_command(project: str | None, all_projects: bool) -> None:
 
 
 @click.command("web", cls=Command)
-@click.option("--port", type=click.IntRange(0, 65535), default=0, help="Default: any free one.")
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=0, help="Default: the last one, or else any that is free."
+)
 @click.option("--no-open", is_flag=True, help="Only print the address and the token.")
 def web_command(port: int, no_open: bool) -> None:
     """Open the web app, signed in. This also starts the HTTP API, which lasts as long as the resident server."""

@@ -130,7 +130,7 @@ class Responder:
 
         with self._opening:
             if self._web is None or port not in (0, self._web.port):
-                before, self._web = self._web, WebSide(opening, port)
+                before, self._web = self._web, WebSide(opening, port, self.home.run / "web.port")
                 if before:
                     before.stop()
             return {"url": self._web.url, "token": self._web.token}

@@ -36,7 +36,7 @@ from byheart.tui.rows import (
     queue_now,
     waiting,
 )
-from curator.errors import ByheartError
+from curator.errors import ByheartError, Conflict
 from curator.language.text import printable
 from curator.lifecycle import lookup, review
 from curator.model import Memory, Status
@@ -68,7 +68,7 @@ class Dashboard(App[None]):
         self._view, self._waiting = View(project=project), 0
         # What Enter does with the editor's text, and the run that a second Enter undoes.
         self._saving: Callable[[str], str] | None = None
-        self._armed, self._is_adding = "", False
+        self._armed, self._is_adding, self._are_close = "", False, False
         self._list, self._search, self._editor = Listing(), Input(compact=True), TextArea(compact=True)
         self._tabs, self._detail, self._told = Static(id="tabs"), Static(id="detail"), Static(id="told")
         self._search.placeholder = "Type to search. Enter goes to the list, Escape clears."
@@ -82,6 +82,19 @@ class Dashboard(App[None]):
         self._list.focus()
         await self._show(self._view)
         self.run_worker(self._count_waiting())
+
+    async def on_event(self, event: events.Event) -> None:
+        """Textual runs a field's keys such as Backspace later than the letters that were typed after them."""
+        if (
+            isinstance(event, events.Key)
+            and not event.is_forwarded
+            and isinstance(field := self.focused, Input | TextArea)
+        ):
+            await _drained(field)
+            if not event.is_printable and (bound := self.active_bindings.get(event.key)) and bound.node is field:
+                await self.run_action(bound.binding.action, field)
+                return
+        await super().on_event(event)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action not in PANES_OF:
@@ -106,6 +119,7 @@ class Dashboard(App[None]):
         self.exit()
 
     def action_move(self, step: int) -> None:
+        self._armed = ""
         self._list.move(step)
 
     def action_scroll_detail(self, by: int) -> None:
@@ -122,13 +136,18 @@ class Dashboard(App[None]):
         self._draw_tabs()
 
     def action_choose_all(self) -> None:
+        if self._are_close:
+            self._tell("These are only close in meaning. Select them one by one, with Space.")
+            return
         every = {key_of(row) for row in self._list.rows if can_be_chosen(row)} - self._list.outcomes.keys()
         self._list.choose(set() if self._list.chosen == every else every)
         self._draw_tabs()
 
-    async def action_change(self, name: str) -> None:
+    async def action_change(self, key: str) -> None:
+        edits = self._edits
+        change = {"p": edits.pin, "g": edits.make_global, "f": edits.forget, "b": edits.restore}[key]
         if memories := [row for row in self._list.targets if isinstance(row, Memory)]:
-            await self._write(partial(getattr(self._edits, name), memories))
+            await self._write(partial(change, memories))
 
     async def action_answer(self, accept: bool) -> None:
         if (items := self._items()) and items[0].kind == "conflict":
@@ -157,11 +176,9 @@ class Dashboard(App[None]):
     async def action_enter(self) -> None:
         row = self._list.row
         if save := self._saving:
-            await _drained(self._editor)
             if await self._write(partial(save, self._editor.text), is_an_addition=self._is_adding):
                 self._close_editor()
         elif self.focused is self._search:
-            await _drained(self._search)
             await self._follow_search()
             self.screen.set_focus(self._list)
         elif self._view.pane == PROJECTS:
@@ -213,7 +230,8 @@ class Dashboard(App[None]):
         return [row for row in open_ones if isinstance(row, review.Item)]
 
     async def _show(self, view: View) -> None:
-        has_moved, self._view = view.project != self._view.project, view
+        has_moved, self._view, self._armed = view.project != self._view.project, view, ""
+        self._tell("Searching…" if view.query else "")
         try:
             found = await asyncio.to_thread(listed, self._parts, view)
         except ByheartError as error:
@@ -221,6 +239,7 @@ class Dashboard(App[None]):
             self._tell(str(error), "bold red")
             return
         self._list.show(found.rows, view.query)
+        self._are_close = found.are_close
         self._tell(found.remark)
         if view.pane == REVIEW or has_moved:
             await self._count_waiting()
@@ -235,10 +254,13 @@ class Dashboard(App[None]):
             told = await asyncio.to_thread(work)
             if is_an_addition:
                 await self._leave_search(replace(self._view, status=Status.ACTIVE))
+                self._list.go_to(self._edits.added)
             else:
                 await self._follow_store(acted, outcome)
         except ByheartError as error:
             self._tell(str(error), "bold red")
+            if isinstance(error, Conflict) and not self._saving:
+                await self._follow_store(set(), outcome)
             return False
         self._tell(" ".join([told, *self._notices]))
         self._notices.clear()

@@ -27,7 +27,8 @@ def plain(text: str, style: str = "") -> Text:
 
 def label(row: Row, *, query: str = "", is_chosen: bool = False, outcome: str = "") -> Text:
     kind, text = _kind_and_text(row)
-    pieces = Typed(query).marked(text := one_line(text[:_LONGEST_LABEL])) if query else [text]
+    text = one_line(text[:_LONGEST_LABEL])
+    pieces = Typed(query).marked(text) if query else [text]
     style = "dim strike" if outcome else ""
     words = (plain(piece, "bold underline" if i % 2 else style) for i, piece in enumerate(pieces))
     start = plain(f"{outcome or kind:<12} ", "yellow" if outcome else "dim")

@@ -56,6 +56,11 @@ class Listing(OptionList):
         open_ones = (i for i in places if not (past_the_gone and key_of(self.rows[i]) in self.outcomes))
         self.highlighted = next(open_ones, self.highlighted)
 
+    def go_to(self, key: str) -> None:
+        place = next((i for i, row in enumerate(self.rows) if key_of(row) == key), 0)
+        self.add_options(map(self._label, self.rows[self.option_count : place + 1]))
+        self.highlighted = place
+
     def extend(self) -> None:
         if (self.highlighted or 0) > (shown := self.option_count) - _AHEAD:
             self.add_options(map(self._label, self.rows[shown : shown + _PAGE]))

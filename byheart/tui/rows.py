@@ -57,6 +57,7 @@ class Listed:
     rows: Sequence[Row]
     # What to say of them, if anything.
     remark: str = ""
+    are_close: bool = False
 
 
 def listed(parts: Parts, view: View) -> Listed:
@@ -120,7 +121,7 @@ def _found(parts: Parts, view: View, memories: Sequence[Memory]) -> Listed:
         return Listed(exact, f"{len(exact):,} with these words.")
     search = partial(ask, parts)
     if close := browsing.browse(search, memories, view.query, view.scope).close:
-        return Listed(close, f"None has these words. {len(close)} close in meaning:")
+        return Listed(close, f"None has these words. {len(close)} close in meaning.", are_close=True)
     if archive_has_more(search, SearchRequest(view.query, view.scope), []):
         return Listed([], "Nothing matches. The archive has a match: byheart search --in archive")
     return Listed([], "Nothing matches.")

@@ -5,6 +5,8 @@ import secrets
 import socket
 import threading
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -55,14 +57,11 @@ Endpoint = Callable[[Request], Awaitable[Response]]
 
 
 class WebSide:
-    def __init__(self, opening: Opening, port: int) -> None:
-        try:
-            listener = socket.create_server(("127.0.0.1", port), backlog=256)
-        except OSError as error:
-            raise ByheartError(
-                f"Port {port} cannot be used: {error.strerror}.", "Give another --port, or none."
-            ) from None
+    def __init__(self, opening: Opening, port: int, last_port: Path) -> None:
+        listener = _listen(port, last_port)
         self.port = listener.getsockname()[1]
+        with suppress(OSError):
+            last_port.write_text(str(self.port))
         self.url = f"http://127.0.0.1:{self.port}"
         self.token = secrets.token_urlsafe(32)
         self._opening = opening
@@ -146,6 +145,18 @@ class WebSide:
             return await anyio.to_thread.run_sync(work, fields, limiter=self._workers)
 
         return endpoint
+
+
+def _listen(port: int, last_port: Path) -> socket.socket:
+    """With 0, on the last one if that is free, so that bookmarks and open tabs outlast a server."""
+    listen = partial(socket.create_server, backlog=256)
+    if not port:
+        with suppress(OSError, ValueError, OverflowError):
+            return listen(("127.0.0.1", int(last_port.read_text())))
+    try:
+        return listen(("127.0.0.1", port))
+    except OSError as error:
+        raise ByheartError(f"Port {port} cannot be used: {error.strerror}.", "Give another --port, or none.") from None
 
 
 def _static(file: Path) -> Endpoint:

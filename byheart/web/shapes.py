@@ -76,6 +76,10 @@ class Searching(Paged, frozen=True, kw_only=True):
     category: Category | None = None
 
 
+class Reviewing(Typing, frozen=True, kw_only=True):
+    kind: Kind | None = None
+
+
 class Prompting(InProject, frozen=True, kw_only=True):
     query: str | None = None
     budget: Annotated[int, Meta(ge=0, le=10**6)] | None = None
@@ -132,6 +136,8 @@ class Changing(Nothing, frozen=True, kw_only=True):
     ids: Annotated[list[str], Meta(min_length=1)]
     action: Literal["forget", "restore", "pin", "unpin", "move"]
     move_to: str = ""
+    # By id, the texts that were shown. If one is another by now, nothing is changed.
+    was: dict[str, str] = {}
 
 
 class Settling(ById, frozen=True, kw_only=True):
@@ -141,7 +147,8 @@ class Settling(ById, frozen=True, kw_only=True):
 
 
 class Answering(Nothing, frozen=True, kw_only=True):
-    answers: Annotated[list[Answer], Meta(min_length=1, max_length=500)]
+    answers: Annotated[list[Answer], Meta(min_length=1, max_length=5000)]
+    was: dict[str, str] = {}
 
 
 class Reading(ById, frozen=True, kw_only=True):

@@ -29,6 +29,8 @@ class LoggedRun(Struct, frozen=True):
     line: LogLine
     changes: list[Changed]
     more: int
+    # New candidates, which the line does not count as added.
+    guesses: int
 
 
 def runs_in(state: State, visible: Visibility) -> list[Commit]:
@@ -42,19 +44,22 @@ def runs_in(state: State, visible: Visibility) -> list[Commit]:
 
 def described(store: Store, commit: Commit) -> LoggedRun:
     state = store.read()
-    line, steps, more = _read(store, state.history, commit.seq)
+    line, steps, more, guesses = _read(store, state.history, commit.seq)
     changes = list(dict.fromkeys(_changed(step, state) for step in steps))
-    return LoggedRun(replace(line, undone=is_undone(state, line.run)), changes, more)
+    return LoggedRun(replace(line, undone=is_undone(state, line.run)), changes, more, guesses)
 
 
 @lru_cache(maxsize=256)
-def _read(store: Store, _history: str, last_entry: int) -> tuple[LogLine, list[Step], int]:
+def _read(store: Store, _history: str, last_entry: int) -> tuple[LogLine, list[Step], int, int]:
     """Kept, since reading a run of thousands of changes takes a good part of a second."""
     state = store.read()
     commit = state[Commit][str(last_entry)]
     work = work_of(store, commit.run.id)
     steps = work.memory_steps or [step for step in work.steps if step.change.action is not Action.SEEN]
-    return log_line(state, commit, work), steps[:_NAMED], max(0, len(steps) - _NAMED)
+    new = (step.after for step in steps if step.before is None)
+    guesses = sum(isinstance(memory, Memory) and memory.status is Status.CANDIDATE for memory in new)
+    steps.sort(key=lambda step: not step.verb)
+    return log_line(state, commit, work), steps[:_NAMED], max(0, len(steps) - _NAMED), guesses
 
 
 def _concerns(touched: str, state: State, visible: Visibility) -> bool:

@@ -1,6 +1,6 @@
 """Changing a memory by hand."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -8,14 +8,15 @@ from msgspec.structs import replace
 
 from curator.errors import BadUsage, Conflict
 from curator.language.redaction import redact
+from curator.language.text import shorten
 from curator.lifecycle.fact_line import reread
 from curator.lifecycle.revising import Revision, revise
 from curator.lifecycle.saving import Note, check_group, check_importance, check_pattern, clean_tags
 from curator.model import BY_HAND, REPOSITORY, TEAM, Action, Memory, Status
-from curator.model.making import LONGEST_TEXT, new_memory, reopened, retired
+from curator.model.making import new_memory, reopened, retired
 from curator.model.memory import BY_AGENT
 from curator.store import projects
-from curator.store.finding import twin_of
+from curator.store.finding import find, twin_of
 from curator.store.state import State
 from curator.store.store import Store
 from curator.store.uses import record_uses
@@ -58,7 +59,7 @@ def restore(store: Store, refs: Sequence[str]) -> list[Memory]:
     """Make active what was forgotten or replaced. What replaced it stays."""
 
     def restored(memory: Memory, state: State) -> Memory:
-        if memory.live:
+        if memory.live or (memory.fact and memory.status is Status.SUPERSEDED and memory.superseded_by):
             return memory
         if memory.erased or memory.is_withdrawal:
             raise BadUsage(f"{memory.id[:8]} has no words to bring back.", "Save a new memory.")
@@ -71,6 +72,11 @@ def restore(store: Store, refs: Sequence[str]) -> list[Memory]:
     return memories
 
 
+def rewording(memory: Memory, text: str) -> Note:
+    """From an editor that showed its whole text, so that the rest of a long one goes too."""
+    return Note(check_text(text), detail=None if memory.whole_text == memory.text else "")
+
+
 def in_turn(revisions: Sequence[Revision]) -> Revision:
     def revision(memory: Memory, state: State) -> Memory:
         for step in revisions:
@@ -80,19 +86,15 @@ def in_turn(revisions: Sequence[Revision]) -> Revision:
     return revision
 
 
-def as_shown(text: str) -> Revision:
-    """Refuses to write over a change that the person has not seen."""
-
-    def revision(memory: Memory, _: State) -> Memory:
-        if memory.text != text:
-            raise Conflict(f"It has been changed meanwhile, to “{memory.text}”.", "Look at it again, and then edit it.")
-        return memory
-
-    return revision
+def check_shown(state: State, texts: Mapping[str, str]) -> None:
+    """Refuses to act on words that the person has not seen. `texts` are those shown, by id."""
+    for key, text in texts.items():
+        if (memory := find(state, key)).text != text:
+            raise Conflict(f"It has been changed meanwhile, to “{shorten(memory.text, 300)}”", "Nothing was done.")
 
 
 def check_text(text: str) -> str:
-    if not text.strip():
+    if not any(character.isprintable() for character in "".join(text.split())):
         raise BadUsage("A memory cannot be empty.", "Give it some words, or forget it.")
     return text
 
@@ -103,8 +105,7 @@ def reworded(note: Note, *, retag: bool = False) -> Revision:
     def revision(memory: Memory, state: State) -> Memory:
         if memory.erased:
             raise BadUsage(f"{memory.id[:8]} was erased.", "Save a new memory.")
-        replaces_a_long_text = memory.whole_text != memory.text and len(note.text) > LONGEST_TEXT
-        detail = note.detail if note.detail is not None or replaces_a_long_text else memory.detail
+        detail = memory.detail if note.detail is None else note.detail
         fresh = new_memory(
             note.text or memory.text, memory.category, None, memory.created_at, name=note.name, detail=detail
         )
@@ -146,7 +147,8 @@ def moved(to: Move) -> Revision:
 
 def with_pin(pinned: bool) -> Revision:
     def revision(memory: Memory, _: State) -> Memory:
-        return replace(_vouched_for(memory, "pinned") if pinned else memory, pinned=pinned)
+        may_still_hold = memory.fact and memory.status is Status.SUPERSEDED
+        return replace(_vouched_for(memory, "pinned") if pinned and not may_still_hold else memory, pinned=pinned)
 
     return revision
 

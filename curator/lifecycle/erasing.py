@@ -8,6 +8,7 @@ from curator.files import write_atomically
 from curator.home import Home
 from curator.language.parsing import named_in
 from curator.language.text import digest
+from curator.lifecycle.fact_line import mended
 from curator.lifecycle.traces import Target, Traces, trace, without_copies, without_derivations
 from curator.lifecycle.words import ERASED, Words
 from curator.model import Action, Batch, Change, Memory, Passage, Run, Setting
@@ -48,6 +49,7 @@ def erase(store: Store, target: Target, *, copies: bool) -> list[Memory]:
         history = [replace(entry, changes=tuple(cleaned(entry.changes))) for entry in contents.entries]
         sources = sorted({key for passage in (*gone, *cut) for key in (passage.id, passage.turn) if key})
         last = [Change(stone, Action.ERASED) for stone in stones.values()]
+        last += [Change(m, Action.FRESH) for m in _holding_on(traces.memories, state, store) if m.id not in stones]
         last += [Change(Setting(ERASED_SOURCE + key, ""), Action.ERASED) for key in sources]
         if target.session:
             last.append(Change(Setting(OFF_RECORD + target.session, "")))
@@ -59,6 +61,12 @@ def erase(store: Store, target: Target, *, copies: bool) -> list[Memory]:
 
     store.rewrite(without_them)
     return list(stones.values())
+
+
+def _holding_on(erased: Sequence[Memory], state: State, store: Store) -> Iterator[Memory]:
+    """The facts that one of these was yet to close."""
+    for memory in erased:
+        yield from mended(memory, retired(memory, store.clock()), state, store.clock())[1:]
 
 
 def _own_words(memories: Sequence[Memory], state: State) -> set[str]:

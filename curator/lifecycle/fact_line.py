@@ -1,11 +1,14 @@
 """The facts of one subject and predicate stand in a line, each closed by the next. All pure."""
 
+from collections.abc import Iterable
 from datetime import datetime
+from itertools import pairwise
 
 from msgspec.structs import replace
 
 from curator.model import Fact, Memory, Status
 from curator.model.making import reopened, retired
+from curator.model.memory import OTHER_TOOLS
 from curator.store.state import State
 
 
@@ -36,28 +39,41 @@ def mended(before: Memory, after: Memory, state: State, now: datetime) -> list[M
 
     Forgetting a fact that has begun brings no older one back, since that had stopped being true.
     """
-    if not after.fact:
+    if not _keeps_to_its_line(after):
         return [after]
     if after.status is Status.FORGOTTEN:
         return [after, *(_without(before, state) if before.said_at > now else ())]
-    has_moved = (_line(before), before.said_at) != (_line(after), after.said_at)
-    if not (has_moved or (after.live and not before.live)):
+    was_misplaced = _line(before)[1:] != _line(after)[1:] or before.said_at != after.said_at
+    if not (was_misplaced or before.project != after.project or (after.live and not before.live)):
         return [after]
-    left = {memory.id: memory for memory in _without(before, state)} if has_moved else {}
+    left = {memory.id: memory for memory in _without(before, state)} if was_misplaced else {}
+    if not was_misplaced:  # In another project it still ends when it did.
+        after = replace(after, superseded_by=None)
     memory, *closed = placed(after, [left.get(other.id, other) for other in others_in_line(after, state)])
     return [memory, *(left | {other.id: other for other in closed}).values()]
 
 
+def overlaps_closed(changed: Iterable[Memory], state: State) -> list[Memory]:
+    """In the lines of those facts, each that lasts into the next one's time, closed by that one."""
+    closed = []
+    for memory in {_line(m): m for m in changed if _keeps_to_its_line(m)}.values():
+        own = state[Memory].get(memory.id)
+        line = others_in_line(memory, state) + ([own] if own and own.status is not Status.FORGOTTEN else [])
+        for first, second in pairwise(sorted(line, key=lambda m: (m.said_at, m.created_at))):
+            if first.believed_at(second.said_at):
+                closed.append(retired(first, second.said_at, second))
+    return closed
+
+
 def reread(fact: Fact, old: str, new: str) -> Fact:
-    """The triple of a fact whose text was reworded. Where the new words give no object, they all are."""
-    head, between, tail = new.partition(f" {fact.predicate} ")
-    if between and tail.strip():
-        return replace(fact, subject=head.strip(), object=tail.strip())
+    """The triple of a fact whose text was reworded. Unless one part alone was exchanged, all of it is the object."""
     for name in ("object", "predicate", "subject"):
         head, part, tail = old.rpartition(getattr(fact, name))
-        if part and new.startswith(head) and new.endswith(tail) and (value := new[len(head) : len(new) - len(tail)]):
-            return replace(fact, **{name: value.strip()})
-    return fact if fact.object in (word.strip(".,;") for word in new.split()) else replace(fact, object=new)
+        value = new[len(head) : len(new) - len(tail)].strip()
+        # Words put beside a subject or a predicate may turn it round: "staging no longer listens on 6432".
+        if part and value and new.startswith(head) and new.endswith(tail) and (name == "object" or part not in value):
+            return replace(fact, **{name: value})
+    return replace(fact, object=new)
 
 
 def _without(gone: Memory, state: State) -> list[Memory]:
@@ -71,5 +87,10 @@ def _without(gone: Memory, state: State) -> list[Memory]:
     ]
 
 
-def _line(memory: Memory) -> tuple[str | None, ...] | None:
-    return (memory.project, *topic(memory.fact)) if memory.fact else None
+def _keeps_to_its_line(memory: Memory) -> bool:
+    """Another tool's graph may give one subject and predicate many objects at once."""
+    return bool(memory.fact) and memory.source.agent not in OTHER_TOOLS
+
+
+def _line(memory: Memory) -> tuple[str | None, ...]:
+    return (memory.project, *topic(memory.fact)) if memory.fact else ()

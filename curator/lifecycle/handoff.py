@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from curator.errors import BadUsage, Conflict, NotFound
 from curator.language.redaction import redact
+from curator.language.text import one_line, shorten
 from curator.model import Action, Change, Handoff, Run
 from curator.model.requests import Scope
 from curator.model.workplace import Workplace
@@ -65,12 +66,15 @@ def restore(store: Store, scope: Scope, version: int) -> Handoff:
 def rewrite(store: Store, project: str, sections: Mapping[str, str], *, branch: str, shown: int | None) -> Handoff:
     """The whole handoff of a workplace: that of the version `shown`, or with none a first one for the branch."""
     projects.existing(state := store.read(), project)
+    if not branch.isprintable():
+        raise BadUsage(f"{branch!r} cannot name a branch.", "Use printable characters.")
     for latest, *earlier in by_workplace(state, project):
         if latest.version == shown:
             return write(store, Scope("/", project), sections, restored=latest.place)
         is_taken = latest.branch == branch and bool(branch or not latest.checkout) and bool(latest.sections)
         if any(note.version == shown for note in earlier) or (shown is None and is_taken):
-            raise Conflict(f"That handoff has a newer version, {latest.version}.", "Look at it, and edit that one.")
+            seen = shorten(one_line("; ".join(f"{name}: {text}" for name, text in latest.sections.items())), 300)
+            raise Conflict(f"There is a handoff that you have not seen: “{seen}”", "Nothing was done.")
     if shown is not None:
         raise NotFound(f"The handoff of {project} has no version {shown}.", "`byheart handoff history` lists them.")
     if not any(text.strip() for text in sections.values()):

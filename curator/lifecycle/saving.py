@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from curator.errors import BadUsage, ByheartError
+from curator.errors import BadUsage, ByheartError, Conflict
 from curator.language.redaction import redact
 from curator.lifecycle.anchors import check_anchors
 from curator.lifecycle.category import guess
@@ -37,6 +37,8 @@ class Note:
     blocks: bool = False
     asks: bool = False
     by_an_agent: bool = False
+    # A rule that is there already may not be given another pattern or a milder action.
+    spares_a_rule: bool = False
 
 
 def save(store: Store, note: Note, scope: Scope | None, actor: str = "save") -> Memory:
@@ -94,6 +96,11 @@ def _saved_again(twin: Memory, note: Note) -> Memory:
 def _as_a_rule(memory: Memory, note: Note) -> Memory:
     """Adding a rule again takes nothing from it."""
     command = redact(note.command) or (memory.command if memory.rule else "")
+    if note.spares_a_rule and memory.rule and memory.command:
+        if command != memory.command or (note.asks and memory.blocks):
+            raise Conflict(
+                f"That rule is there already, for `{memory.command}`.", "Edit it, or word this one differently."
+            )
     if note.blocks or note.asks:
         memory = replace(memory, blocks=note.blocks, asks=note.asks)
     command = check_pattern(command, is_needed=memory.blocks or memory.asks)

@@ -8,10 +8,11 @@ from msgspec.structs import asdict, replace
 
 from curator.errors import NotFound
 from curator.index.indexes import Indexes
+from curator.lifecycle.fact_line import overlaps_closed
 from curator.lifecycle.runs import Step, Work, is_undone, latest_runs, work_of
-from curator.model import BY_HAND, Action, Change, Judged, Link, Memory, Project, Record, Relation, Run, Setting
+from curator.model import BY_HAND, Action, Change, Entry, Judged, Link, Memory, Project, Record, Relation, Run, Setting
 from curator.model.making import retired
-from curator.model.setting import IMPORTED, UNDONE
+from curator.model.setting import DECLINED, IMPORTED, UNDONE
 from curator.model.views import MemoryView
 from curator.store.state import State
 from curator.store.store import Store
@@ -35,6 +36,8 @@ class Undone(Struct, frozen=True):
     reverted: int
     at: datetime
     memories: list[Reversal]
+    # The memories that stay, in part, as a later run left them.
+    changed_since: int
     # The undo's own run. None in a preview.
     undone_by: str | None = None
 
@@ -74,8 +77,26 @@ def undo(store: Store, indexes: Indexes, work: Work) -> Undone:
 
 def _reversal(work: Work, state: State, now: datetime) -> list[Change]:
     changes = [change for step in work.steps for change in _reverted(step, state, now, f"run {work.run.id}")]
-    # Taking back one's own answer leaves the question open, and says nothing of whether both hold.
-    return [c for c in changes if c.action is not Action.LINKED] if work.run.actor in _ANSWERS else changes
+    if work.run.actor in _ANSWERS:  # Taking one back leaves the question open, and does not say that both hold.
+        changes = [change for change in changes if change.action is not Action.LINKED]
+    if facts := [change.record for change in changes if isinstance(change.record, Memory) and change.record.fact]:
+        closed = {
+            m.id: m for m in overlaps_closed(facts, state.apply([Entry(state.seq + 1, now, work.run, (*changes,))]))
+        }
+        changes = [change for change in changes if change.record.key not in closed]
+        changes += [
+            Change(m, Action.UNDONE, f"run {work.run.id}") for m in closed.values() if m != state[Memory].get(m.id)
+        ]
+    return changes
+
+
+def _changed_since(step: Step, state: State) -> bool:
+    """In something that the run had changed too."""
+    before, after = step.before, step.after
+    if not (isinstance(before, Memory) and isinstance(after, Memory) and (current := state[Memory].get(after.id))):
+        return False
+    old, new, now = (asdict(MemoryView.of(memory)) for memory in (before, after, current))
+    return any(old[name] != new[name] and now[name] not in (old[name], new[name]) for name in old)
 
 
 def _report(work: Work, changes: Sequence[Change], state: State) -> Undone:
@@ -87,7 +108,8 @@ def _report(work: Work, changes: Sequence[Change], state: State) -> Undone:
         for change in reverted
         if isinstance(change.record, Memory)
     ]
-    return Undone(work.run.id, work.run.actor, len(reverted), work.at, memories)
+    changed_since = sum(_changed_since(step, state) for step in work.steps)
+    return Undone(work.run.id, work.run.actor, len(reverted), work.at, memories, changed_since)
 
 
 def _view(memory: Memory | None) -> MemoryView | None:
@@ -127,4 +149,5 @@ def _unmade(current: Record, change: Change, now: datetime, reason: str) -> list
         return [] if was_touched else removal
     if isinstance(current, Memory) and current.receipts and not change.made:  # Kept, or a reset would learn it again.
         return [Change(retired(current, now), Action.UNDONE, reason)] if current.live else []
-    return [] if isinstance(current, Project | Setting) else removal
+    stays = isinstance(current, Project) or (isinstance(current, Setting) and not current.name.startswith(DECLINED))
+    return [] if stays else removal

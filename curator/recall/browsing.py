@@ -20,7 +20,7 @@ Search = Callable[[SearchRequest], list[Hit]]
 _FEW = 10
 # Less is the start of a word, and means nothing yet.
 _SHORTEST_FOR_MEANING = 4
-# Of 50 strings that mean nothing, tried on three real projects, the closest came to 0.32 with some memory.
+# Of 50 made-up or unrelated queries, tried on three real projects, the closest came to 0.32.
 _CLOSE = 0.35
 MOST_PASSAGES = 100
 

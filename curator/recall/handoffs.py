@@ -28,6 +28,9 @@ def next_version(state: State, project: str) -> int:
 def current(state: State, here: Here) -> Handoff | None:
     """This branch's. Until it has one, what was written in this checkout with no branch, or for the whole project."""
     notes = versions(state, here.project)
+    general = [note for note in notes if not note.place.is_known]
+    if here.place.is_known and general and not general[0].sections:  # Cleared, it hides no branch's.
+        notes = [note for note in notes if note.place.is_known]
     own = (note for note in notes if here.owns(note.place) and not here.is_bygone(note.place, note.at))
     unbound = (note for note in notes if not note.place.has_branch and here.is_near(note.place))
     return next(own, None) or next(unbound, None)

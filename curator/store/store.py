@@ -87,8 +87,8 @@ class Store:
     def commit(self, run: Run, decide: Decide) -> Sequence[Change]:
         """Write what `decide` makes of the current state, in one durable step. It must be quick and pure."""
         before, changes = self._commit(run, decide)
-        if run.actor != "upkeep" and any(change.is_revertible for change in changes):
-            getattr(self._thread, "runs", []).append(run.id)
+        if hasattr(self._thread, "runs") and run.actor != "upkeep" and any(c.is_revertible for c in changes):
+            self._thread.runs.append(run.id)
         self._after_commit(self, before, run, changes)
         return changes
 

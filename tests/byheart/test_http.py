@@ -78,6 +78,31 @@ def test_an_answer_settles_the_pair_that_it_names(site, api, kept, against):
     assert (len(pairs), {ids[kept], ids[against]} in pairs) == (2, False)
 
 
+def test_an_offer_that_was_turned_down_is_back_after_an_undo(api):
+    [key] = api.add("offer", "Never run npm publish.")
+    answer = {"id": key, "accept": False, "kind": "rule", "others": []}
+    api("POST", "review", 409, answers=[answer], was={key: "Never run terraform apply."})
+    run = api("POST", "review", answers=[answer], was={key: "Never run npm publish."})["run"]
+    assert api("GET", "review", project="offer")["total"] == 0
+    api("POST", "undo", run=run)
+    assert [api("GET", "review", project="offer", kind=kind)["total"] for kind in ("rule", "stale")] == [1, 0]
+
+
+def test_an_undo_says_what_a_later_change_kept_from_it(api):
+    [key] = api.add("later", "One.")
+    run = api("PATCH", key, text="Two.")["run"]
+    api("PATCH", key, text="Three.")
+    assert (api("POST", "undo", run=run)["changed_since"], api.texts("later")) == (1, ["Three."])
+
+
+def test_the_address_outlasts_a_server(box):
+    box.json("save", "A memory.")
+    first = open_web(box)
+    box.json("server", "stop")
+    second = open_web(box)
+    assert (second["url"], second["token"] == first["token"]) == (first["url"], False)
+
+
 def test_adding_a_rule_again_keeps_it_and_only_an_edit_lifts_its_block(api):
     [key] = api.add("rules", "No force pushes.", rule=True, command="git push --force", enforcement="block")
     again = api("POST", "add", text="no force pushes", project="rules", rule=True, enforcement="remind")
@@ -85,6 +110,7 @@ def test_adding_a_rule_again_keeps_it_and_only_an_edit_lifts_its_block(api):
     assert [rule["id"] for rule in api("GET", "rules/fitting", project="rules", command="git push -f")["items"]] == [
         key
     ]
+    api("POST", "add", 409, text="No force pushes.", project="rules", rule=True, command="git push --mirror")
     assert "needs a command" in api("PATCH", key, 400, command=" ")["error"]
     assert "needs a command" in api("POST", "add", 400, text="Ask.", rule=True, enforcement="ask")["error"]
     changed = api("PATCH", key, enforcement="ask")
@@ -94,13 +120,14 @@ def test_adding_a_rule_again_keeps_it_and_only_an_edit_lifts_its_block(api):
 
 def test_an_edit_is_taken_whole_or_refused_whole(api):
     [key] = api.add("edits", "Short.")
-    for empty in ("", " \n", "<private>all of it</private>"):
-        api("PATCH", key, 400, text=empty, pinned=True)
+    for empty in ("", " \n", "\u200b", "<private>all of it</private>"):
+        api("PATCH", key, 400, text=empty)
+        api("PATCH", key, 400, text=empty, pinned=True, was="Short.")
+    assert api("PATCH", key, text="", importance=0.3)["importance"] == 0.3
     assert "changed meanwhile" in api("PATCH", key, 409, text="Mine.", was="What I saw.")["error"]
     assert (api("GET", key)["text"], api("GET", key)["pinned"]) == ("Short.", False)
-    for word in ("first", "second"):
-        long = f"The {word} wording goes on. " * 100
-        assert api("PATCH", key, text=long)["detail"] == long.strip()
+    long = "The wording goes on. " * 110
+    assert api("PATCH", key, text=long)["detail"] == long.strip()
 
 
 def test_a_forgotten_or_replaced_memory_comes_back_unless_another_says_it(site, api):

@@ -96,13 +96,16 @@ def test_undo_takes_back_only_what_this_page_did(page, api):
     assert api.texts("undo") == ["Captured meanwhile.", "First.", "Second."]
 
 
-@pytest.mark.parametrize(("view", "label"), [("memories", "Forget"), ("review", "Accept"), ("review", "Reject")])
+@pytest.mark.parametrize(
+    ("view", "label"), [("memories", "Forget"), ("review", "Accept: keep"), ("review", "Reject: forget")]
+)
 @pytest.mark.parametrize("is_slow", [False, True])
 def test_a_second_click_meets_no_other_item(page, site, api, view, label, is_slow):
     status = Status.CANDIDATE if view == "review" else Status.ACTIVE
-    plant(site[0], project := f"{label}-{is_slow}", "One.", "Two.", "Three.", status=status)
+    plant(site[0], project := f"{label[:6]}-{is_slow}", "One.", "Two.", "Three.", status=status)
     visit(page, f"{view}?project={project}", rows=3)
     place = page.get_by_role("button", name=label, exact=True).first.bounding_box()
+    plant(site[0], project, "Captured meanwhile.", status=status, confidence=1)
     page.mouse.click(place["x"] + 9, place["y"] + 9)
     if is_slow:
         expect(page.locator("article.gone")).to_have_count(1)
@@ -113,7 +116,7 @@ def test_a_second_click_meets_no_other_item(page, site, api, view, label, is_slo
     told(page, "Undone")
     keys(page, "u")
     told(page, "nothing to undo")
-    assert len(api.texts(project, status=status)) == 3
+    assert len(api.texts(project, status=status)) == 4
 
 
 def test_review_is_the_front_door_and_one_key_answers_each(page, site, api):
@@ -217,6 +220,40 @@ def test_the_page_the_scroll_and_the_focus_outlast_an_action_and_the_address_a_n
     page.go_back()
     expect(page.locator("#panel")).to_be_hidden()
     expect(row).to_be_focused()
+
+
+def test_no_key_reaches_a_row_that_is_not_meant(page, site, api):
+    ids = plant(site[0], "aim", *(f"Note {word}." for word in "abcdefghijkl"))
+    visit(page, "memories?project=aim", rows=12)
+    keys(page, "j", "x", "j", "x", "j", "f", "f")
+    told(page, "Forgot 2 memories")
+    keys(page, "Alt+u", "j")
+    expect(page.locator("article:focus")).to_contain_text("Note j.")
+    api("PATCH", ids[9], text="Reworded elsewhere.")
+    keys(page, "f")
+    told(page, "changed meanwhile")
+    expect(page.locator("article:focus")).to_contain_text("Reworded elsewhere.")
+    page.evaluate("scrollTo(0, document.activeElement.getBoundingClientRect().bottom + scrollY - 6)")
+    keys(page, "f")
+    expect(page.locator("article:focus")).to_be_in_viewport(ratio=0.9)
+    keys(page, "/", *"elsew")
+    expect(page.locator("article")).to_have_count(1)
+    page.get_by_role("navigation").get_by_text("Memories").click()
+    expect(page.get_by_role("searchbox")).to_have_value("")
+    assert len(api.texts("aim")) == 10
+
+
+def test_typed_words_outlast_an_escape_and_another_writer(page, api):
+    [key] = api.add("draft", "First.")
+    visit(page, "memories?project=draft", rows=1)
+    keys(page, "j", "e", *" Mine.", "Escape")
+    expect(page.get_by_role("alert")).to_contain_text("not saved")
+    api("PATCH", key, text="Theirs.")
+    press(page, "Save")
+    expect(page.get_by_role("alert")).to_contain_text("“Theirs.” Nothing was done. Save again")
+    press(page, "Save")
+    told(page, "Saved")
+    assert api.texts("draft") == ["First. Mine."]
 
 
 def test_rules_facts_and_handoffs_are_made_and_changed(page, api):

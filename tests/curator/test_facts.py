@@ -32,7 +32,9 @@ def test_a_fact_that_is_dated_ahead_waits_and_the_one_before_it_holds(box):
     add(box, "1111", "2025-01-01")
     future = add(box, "2222", "2099-01-01")
     assert holding(box) == ["1111"]
+    assert "1111" in box.text("export", "--format", "markdown")
     box.json("forget", future)
+    box.json("forget", add(box, "9999", "2098-01-01"), "--erase", "--yes")
     assert (holding(box), line(box)) == (["1111"], [("1111", "2025", "")])
     soon = datetime.now(UTC) + timedelta(seconds=1)
     add(box, "3333", soon.isoformat())
@@ -44,15 +46,26 @@ def test_a_fact_that_is_dated_ahead_waits_and_the_one_before_it_holds(box):
     ("text", "triple"),
     [
         ("staging listens on 7000", ["staging", "listens on", "7000"]),
-        ("the test server listens on port 7000", ["the test server", "listens on", "port 7000"]),
+        ("preview listens on 6432", ["preview", "listens on", "6432"]),
         ("staging answers at 6432", ["staging", "answers at", "6432"]),
-        ("Port 6432 is the one for staging.", ["staging", "listens on", "6432"]),
-        ("It has moved to 7000.", ["staging", "listens on", "It has moved to 7000."]),
+        ("staging no longer listens on 6432", ["staging", "listens on", "staging no longer listens on 6432"]),
+        ("Moved from 6432 to 7000.", ["staging", "listens on", "Moved from 6432 to 7000."]),
     ],
 )
 def test_rewording_a_fact_changes_its_triple(box, text, triple):
     box.json("edit", add(box, "6432", "2025-01-01"), text)
     assert [[f["subject"], f["predicate"], f["object"]] for f in box.json("fact", "list")] == [triple]
+
+
+def test_no_undo_and_no_move_leaves_two_values_holding(box):
+    first, _, _ = (add(box, value, f"{year}-01-01") for value, year in (("a", 2021), ("b", 2022), ("c", 2023)))
+    box.json("undo", box.json("log")[1]["run"])
+    assert line(box) == [("a", "2021", "2023"), ("c", "2023", "")]
+    box.json("edit", first, "--global")
+    box.json("forget", box.json("fact", "list")[0]["id"])
+    add(box, "d", "2024-01-01")
+    box.json("undo", box.json("log")[1]["run"])
+    assert line(box) == [("a", "2021", "2023"), ("c", "2023", "2024"), ("d", "2024", "")]
 
 
 def test_the_line_stays_whole_when_a_fact_is_redated_ended_or_restored(box):

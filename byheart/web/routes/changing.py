@@ -18,11 +18,11 @@ route = Routes()
 
 @route("POST", "/memory/add")
 def add(parts: Parts, given: shapes.Adding) -> MemoryView:
-    """Save a memory, or a rule. A text that is there already changes only by what else is given."""
+    """Save a memory, or a rule. A text that is there already makes no second one, and a rule loses nothing."""
     if (given.command or given.enforcement not in (None, "remind")) and not given.rule:
         raise BadUsage("Only a rule can watch for a command.", "Set `rule` too.")
     note = saving.Note(
-        given.text,
+        correcting.check_text(given.text),
         Category.PREFERENCE if given.rule else given.category,
         given.importance,
         given.tags,
@@ -33,6 +33,7 @@ def add(parts: Parts, given: shapes.Adding) -> MemoryView:
         command=given.command.strip(),
         blocks=given.enforcement == "block",
         asks=given.enforcement == "ask",
+        spares_a_rule=True,
     )
     return MemoryView.of(saving.save(parts.store, note, given.owner))
 
@@ -40,13 +41,15 @@ def add(parts: Parts, given: shapes.Adding) -> MemoryView:
 @route("PATCH", "/memory/{id}")
 def edit(parts: Parts, given: shapes.Editing) -> MemoryView:
     """Change the fields that are given, all or none."""
-    if given.pinned is not None and replace(given, pinned=None) == shapes.Editing(id=given.id):
+    nothing = shapes.Editing(id=given.id)
+    if given.pinned is not None and replace(given, pinned=None) == nothing:
         return MemoryView.of(correcting.pin(parts.store, [given.id], pinned=given.pinned)[0])
-    text = "" if given.text is None else correcting.check_text(given.text)
+    # Beside other fields, and from a program that shows nothing, "" leaves the text alone, as it always has.
+    is_left_blank = given.text == "" and given.was is None and replace(given, text=None) != nothing
+    text = "" if given.text is None or is_left_blank else correcting.check_text(given.text)
+    correcting.check_shown(parts.store.read(), {} if given.was is None else {given.id: given.was})
     note = saving.Note(text, given.category, given.importance, given.tags or (), given.name, given.detail)
-    revisions = [] if given.was is None else [correcting.as_shown(given.was)]
-    if given.move_to is not None:
-        revisions.append(correcting.moved(Move(given.move_to or None)))
+    revisions = [] if given.move_to is None else [correcting.moved(Move(given.move_to or None))]
     revisions.append(correcting.reworded(note, retag=given.tags is not None))
     if given.fact or given.since:
         triple = astuple(given.fact) if given.fact else None
@@ -67,6 +70,7 @@ def forget(parts: Parts, given: shapes.ById) -> MemoryView:
 @route("POST", "/memory/change")
 def change_many(parts: Parts, given: shapes.Changing) -> shapes.Memories:
     """One action on the memories named, all or none. `move_to` is a project, or "" for global."""
+    correcting.check_shown(parts.store.read(), given.was)
     match given.action:
         case "forget":
             changed = correcting.forget(parts.store, given.ids)

@@ -44,8 +44,10 @@ def list_memories(parts: Parts, given: shapes.Listing) -> Page[MemoryView]:
 
 @route("GET", "/memory/browse")
 def browse(parts: Parts, given: shapes.Browsing) -> Found[FoundMemory]:
-    """Memories of any status, for a search that is still being typed."""
+    """Memories of any status, for a search that is still being typed. Those that have ended come by their end."""
     among = of_sort(parts.store, _listed(parts, given), given.only)
+    if given.status in ("forgotten", "superseded"):
+        among.sort(key=lambda memory: memory.retired_at or memory.said_at, reverse=True)
     exact, close = browsing.browse(partial(search, parts.store, parts.indexes), among, given.q, given.where)
     shown = page(exact + close, given, lambda m: browsing.found_memory(m, given.q, is_close=m in close))
     return Found(**asdict(shown), matches=len(exact))

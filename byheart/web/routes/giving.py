@@ -17,7 +17,7 @@ from curator.recall.effect import DAYS, effect
 from curator.recall.evaluation import RecallCheck, recall_check
 from curator.recall.listing import listing
 from curator.recall.scope import Visibility
-from pipelines import vantage
+from pipelines import previewing
 from pipelines.activity import activity
 from pipelines.status import overview
 
@@ -33,7 +33,7 @@ def preview(parts: Parts, given: shapes.Prompting) -> Context:
     """Exactly what an agent would be given: the brief, or with `query` what that prompt brings."""
     scope = given.owner or _NO_PROJECT
     if given.project and given.branch:
-        scope = vantage.scope_on(parts.store.read(), given.project, given.branch)
+        scope = previewing.scope_on(parts.store.read(), given.project, given.branch)
     request = ContextRequest(scope, given.query, given.budget, explain=given.explain)
     return context(parts.store, parts.indexes, parts.config, request=request)
 
@@ -45,9 +45,9 @@ def preview_by_body(parts: Parts, given: shapes.Prompting) -> Context:
 
 
 @route("GET", "/memory/branches")
-def list_branches(parts: Parts, given: shapes.InProject) -> vantage.KnownBranches:
+def list_branches(parts: Parts, given: shapes.InProject) -> previewing.KnownBranches:
     """A project's branches, for a preview."""
-    return vantage.branches_of(parts.store.read(), given.project or "")
+    return previewing.branches_of(parts.store.read(), given.project or "")
 
 
 @route("GET", "/memory/rules/fitting")

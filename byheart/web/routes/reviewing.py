@@ -6,7 +6,8 @@ from byheart.opening import Parts
 from byheart.web import shapes
 from byheart.web.routing import Routes, page
 from byheart.web.shapes import Page
-from curator.lifecycle import changelog, history, review, undo
+from curator.language.typed import Typed
+from curator.lifecycle import changelog, correcting, history, review, undo
 from curator.model import Memory
 from curator.model.views import MemoryView
 from curator.recall.scope import Visibility
@@ -15,16 +16,21 @@ route = Routes()
 
 
 @route("GET", "/memory/review")
-def review_queue(parts: Parts, given: shapes.Paged) -> shapes.Queue:
+def review_queue(parts: Parts, given: shapes.Reviewing) -> shapes.Queue:
     """What waits for a person's word, with each time that it was said."""
     state = parts.store.read()
     visible = Visibility.of(state, given.where)
-    items = review.queue(parts.home, state, visible)
+    queue, typed = review.queue(parts.home, state, visible), Typed(given.q)
+    items = [
+        item
+        for item in queue
+        if given.kind in (None, item.kind) and any(typed.matches(m.text) for m in (item.memory, *item.others))
+    ]
 
     def with_quotes(item: review.Item) -> shapes.Waiting:
         return shapes.Waiting(**asdict(item), said={key: history.quotes_of(state[Memory][key]) for key in item.ids})
 
-    return shapes.Queue(**asdict(page(items, given, with_quotes)), behind=review.guesses_behind(state, visible, items))
+    return shapes.Queue(**asdict(page(items, given, with_quotes)), behind=review.guesses_behind(state, visible, queue))
 
 
 @route("POST", "/memory/{id}/review")
@@ -36,7 +42,8 @@ def settle(parts: Parts, given: shapes.Settling) -> MemoryView:
 
 @route("POST", "/memory/review")
 def settle_many(parts: Parts, given: shapes.Answering) -> shapes.Memories:
-    """Several answers, all or none."""
+    """Several answers, all or none. `was` is as for a change."""
+    correcting.check_shown(parts.store.read(), given.was)
     return shapes.Memories([MemoryView.of(memory) for memory in review.settle(parts.store, given.answers)])
 
 

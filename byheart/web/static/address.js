@@ -22,7 +22,7 @@ export function go(href, { replace = false } = {}) {
   if (replace) history.replaceState(history.state, "", href);
   else {
     remember({ scroll: scrollY });
-    history.pushState({}, "", href);
+    history.pushState({ prompt: href.startsWith(`#${view()}`) ? remembered().prompt : null }, "", href);
   }
   window.dispatchEvent(new Event("moved"));
 }

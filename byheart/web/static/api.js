@@ -15,7 +15,7 @@ export async function send(method, path, body) {
   }).catch(() => { throw new Error("The server has gone. Run `byheart web` again."); });
   if (reply.status === 401) throw new Error("You are not signed in. Run `byheart web`, or open the link that it prints.");
   const result = await reply.json();
-  if (!reply.ok) throw new Error(`${result.error} ${result.hint}`);
+  if (!reply.ok) throw Object.assign(new Error(`${result.error} ${result.hint}`), { isAConflict: reply.status === 409 });
   return result;
 }
 

@@ -3,7 +3,7 @@ import { fields, go, PANELS, project, remember, remembered, toPage, view } from 
 import { get, signIn } from "./api.js";
 import { refresh } from "./changes.js";
 import { empty, fill, h, latest, options, withCode } from "./dom.js";
-import { focusRow, showKeys } from "./keys.js";
+import { focusRow, leaveTheGone, resume, showKeys } from "./keys.js";
 import { GROUPS, PAGES } from "./pages/index.js";
 import { showPanel } from "./panel.js";
 import { toast } from "./toast.js";
@@ -32,11 +32,11 @@ function build() {
   if (document.activeElement !== projects) main.focus({ preventScroll: true });
 }
 
-function load() {
+function load(wasAway = false) {
   const mine = wanted = filters(), shown = page, isSameView = mine === loaded;
   // Until they match the address again, the rows take no key and no click.
   main.classList.toggle("waiting", !isSameView);
-  const result = page.update({ isSameView, filter: filters("page") }).then((show) => ({ show }), (error) => ({ error }));
+  const result = page.update({ isSameView, wasAway, filter: filters("page") }).then((show) => ({ show }), (error) => ({ error }));
   loading = lastLoad(result, ({ show, error }) => {
     if (shown !== page) return;
     const isFirst = loaded === null, hasTurned = !isSameView && !isFirst && !document.activeElement.closest("form, header");
@@ -70,13 +70,21 @@ async function move() {
     build();
     countWaiting();
     load();
-  } else if (filters() !== wanted) load();
+  } else if (filters() !== wanted) {
+    for (const form of main.querySelectorAll("form")) form.dispatchEvent(new Event("addressed"));
+    load();
+  }
   showPanel();
 }
 
-async function start() {
+async function listProjects() {
   const { items } = await get("projects", { limit: 500 }).catch(() => ({ items: [] }));
-  fill(projects, [h("option", { value: "" }, "All projects"), items.map(({ name }) => h("option", { value: name }, name))]);
+  const known = [...projects.options].map(({ value }) => value);
+  projects.append(...items.filter(({ name }) => !known.includes(name)).map(({ name }) => h("option", { value: name }, name)));
+}
+
+async function start() {
+  await listProjects();
   place = null;
   await move();
 }
@@ -104,20 +112,27 @@ main.addEventListener("entered", async () => {
   await loading;
   focusRow(main.querySelector("article:not(.gone)"));
 });
+for (const dialog of document.querySelectorAll("dialog")) {
+  dialog.addEventListener("close", () => {
+    if (document.activeElement === document.body) resume();
+    if (page?.startsOnARow) leaveTheGone();
+  });
+}
 document.addEventListener("click", follow);
-document.addEventListener("visibilitychange", () => document.hidden || refresh());
+// Another window or the CLI may have written meanwhile.
+const comeBack = ({ type }) => document.hidden || listProjects().then(() => refresh({ wasAway: type === "visibilitychange" }));
+document.addEventListener("visibilitychange", comeBack);
+window.addEventListener("focus", comeBack);
 window.addEventListener("moved", move);
-window.addEventListener("popstate", () => {
-  for (const form of main.querySelectorAll("form")) form.dispatchEvent(new Event("returned"));
-  move();
-});
-window.addEventListener("changed", async ({ detail: undone }) => {
+window.addEventListener("popstate", move);
+window.addEventListener("changed", async ({ detail: { undone, wasAway } }) => {
   if (!page) return;
   countWaiting();
   showPanel({ isAfterAChange: true });
-  await load();
+  await load(wasAway);
   const isIdle = !document.querySelector("dialog[open]") && !document.activeElement.closest("form");
   if (undone?.length && isIdle) focusRow([...main.querySelectorAll("article:not(.gone)")].find((row) => undone.includes(row.dataset.row)));
+  else if (isIdle && page.startsOnARow) leaveTheGone();
 });
 window.addEventListener("storage", ({ key }) => key === "token" && start());
 window.addEventListener("scrollend", () => main.matches(".waiting") || remember({ scroll: scrollY }));

@@ -18,12 +18,13 @@ function inTurn(work) {
 }
 
 export const isWriting = () => pending > 0;
-export const refresh = () => window.dispatchEvent(new Event("changed"));
+export const refresh = (detail = {}) => window.dispatchEvent(new CustomEvent("changed", { detail }));
 const say = (text, notices = []) => h("span", withCode([text, ...notices].join(" ")));
 export const undoButton = (change) => action("Undo", null, () => undo(change));
 
-// `says` and `note` may be functions of the reply. `about` has the keys and ids that are to show the `note`.
-export function write(method, path, body, { says, note, about = [], unchanged = "Nothing was changed." }) {
+// `says` and `note` may be functions of the reply. `about` has the keys and ids that are to show the `note`:
+// by default the id in the reply.
+export function write(method, path, body, { says, note, about, unchanged = "Nothing was changed." }) {
   return inTurn(async () => {
     const result = await send(method, path, body).finally(() => setTimeout(refresh));
     const run = "undone_by" in result ? result.undone_by : result.run;
@@ -32,9 +33,9 @@ export function write(method, path, body, { says, note, about = [], unchanged = 
       toast(say(unchanged, result.notices));
       return result;
     }
-    const change = { run, says: worded(says), note: worded(note ?? says), about };
+    const change = { run, says: worded(says), note: worded(note ?? says), about: about ?? [result.id ?? run] };
     done.push(change);
-    for (const key of about) notes.set(key, change);
+    for (const key of change.about) notes.set(key, change);
     toast(say(change.says, result.notices), undoButton(change));
     return result;
   });
@@ -48,7 +49,7 @@ export function undo(named) {
     const result = await send("POST", "undo", { run: change.run });
     done.splice(done.indexOf(change), 1);
     for (const key of change.about) if (notes.get(key) === change) notes.delete(key);
-    toast(say(result.reverted ? `Undone: ${change.says}` : "It has been changed again since, so nothing was undone.", result.notices));
-    window.dispatchEvent(new CustomEvent("changed", { detail: change.about }));
+    toast(say(result.reverted && !result.changed_since ? `Undone: ${change.says}` : "What has been changed again since stays as that left it.", result.notices));
+    refresh({ undone: change.about });
   });
 }

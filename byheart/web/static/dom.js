@@ -33,6 +33,9 @@ export const button = (spec, label, key, onclick) =>
   h(spec, { type: "button", onclick, "data-key": key, "aria-keyshortcuts": key }, label, key && h("kbd", { "aria-hidden": "true" }, key));
 export const action = (label, key, onclick) => button("button.quiet", label, key, onclick);
 
+// Setting the same value again would move the caret.
+export const setValue = (control, value) => { if (control.value !== value) control.value = value; };
+
 export const tag = (text, kind) => h(kind ? `span.tag.${kind}` : "span.tag", text);
 export const empty = (text, ...more) => h("p.empty", text, more.map((part) => part && [" ", part]));
 export const code = (text) => h("code", text);

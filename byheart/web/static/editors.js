@@ -1,8 +1,9 @@
 // The forms for a memory, a rule and a fact.
 import { project } from "./address.js";
+import { get } from "./api.js";
 import { write } from "./changes.js";
 import { h } from "./dom.js";
-import { field, input, openForm, select, textarea } from "./form.js";
+import { field, input, openForm, orAgain, select, textarea } from "./form.js";
 import { capital, dateField, day, isAhead, quoted } from "./words.js";
 
 export const CATEGORIES = Object.fromEntries(["preference", "decision", "entity", "case", "pattern", "event"].map((name) => [name, capital(name)]));
@@ -42,6 +43,11 @@ export function addRule() {
     write("POST", "add", { ...values, rule: true }, { says: saved("Saved the rule"), unchanged: "That rule is there already, and stays as it is." }), "Add");
 }
 
+function patching({ id, text }) {
+  let was = text;
+  return (body, telling) => write("PATCH", id, { ...body, was }, telling).catch(orAgain(async () => { was = (await get(id)).text; }));
+}
+
 export function editMemory(memory, about = [memory.id]) {
   if (memory.fact) return correctFact(memory);
   const ruling = ruleFields(memory);
@@ -55,12 +61,13 @@ export function editMemory(memory, about = [memory.id]) {
   ];
   const follow = (isARule) => { ruling.hidden = ruling.disabled = !isARule; };
   follow(memory.rule);
-  const form = openForm(memory.rule ? "Edit the rule" : "Edit the memory", fields, (_, edited) => {
-    const body = { ...edited, was: memory.text };
+  const patch = patching(memory), isAGuess = memory.status === "candidate";
+  const form = openForm(isAGuess ? "Reword the guess, and keep it" : memory.rule ? "Edit the rule" : "Edit the memory", fields, (_, edited) => {
+    const body = { ...edited };
     if ("rule" in edited) body.rule = Boolean(edited.rule);
     if ("tags" in edited) body.tags = trimmed(edited.tags);
     if ("text" in edited && isCut(memory)) body.detail = "";
-    return write("PATCH", memory.id, body, { says: saved("Saved"), note: ({ text }) => `Saved as ${quoted(text)}.`, about });
+    return patch(body, { says: saved(isAGuess && "text" in edited ? "Saved and kept" : "Saved"), note: ({ text }) => `Saved as ${quoted(text)}.`, about });
   });
   form.elements.rule.addEventListener("change", ({ target }) => follow(Boolean(target.value)));
 }
@@ -73,8 +80,14 @@ function factFields({ subject = "", predicate = "", object = "" }, since) {
   ];
 }
 
-// Today means now, so that it comes after whatever was true this morning.
-const start = (date) => (!date || date === dateField(new Date().toISOString()) ? new Date() : new Date(`${date}T00:00`)).toISOString();
+// Today means now, so that it comes after whatever was true this morning. Another day is a bare date, as from the CLI,
+// unless it is tomorrow here and has begun in UTC.
+function start(date) {
+  const today = dateField(new Date().toISOString()), bare = `${date}T00:00:00Z`;
+  if (date === today) return new Date().toISOString();
+  return date > today && !isAhead(bare) ? new Date(`${date}T00:00`).toISOString() : bare;
+}
+
 const stated = (verb) => (memory) => `${verb} ${quoted(memory.text)}${isAhead(memory.said_at) ? `, to hold from ${day(memory.said_at)}` : ""}.`;
 
 // With `earlier`, the fact that follows that one.
@@ -86,6 +99,7 @@ export function addFact(earlier) {
 
 function correctFact(memory) {
   const fields = [factFields(memory.fact, dateField(memory.said_at)), where("move_to", memory.project ?? "")];
+  const patch = patching(memory);
   openForm("Correct the fact", fields, ({ subject, predicate, object }, { since, move_to }) =>
-    write("PATCH", memory.id, { fact: { subject, predicate, object }, since: since ? start(since) : null, move_to, was: memory.text }, { says: stated("Saved"), about: [memory.id] }));
+    patch({ fact: { subject, predicate, object }, since: since ? start(since) : null, move_to }, { says: stated("Saved"), about: [memory.id] }));
 }

@@ -1,6 +1,6 @@
 // Controls whose values live in the address.
 import { changed, fields, go } from "./address.js";
-import { h } from "./dom.js";
+import { h, setValue } from "./dom.js";
 
 const PAUSE_MS = 120;
 
@@ -22,11 +22,14 @@ export function filters(...controls) {
     if (event.key !== "Enter" || event.isComposing) return;
     event.preventDefault();
     if (event.target.value !== (fields()[event.target.name] ?? "")) apply(true);
-    form.dispatchEvent(new Event("entered", { bubbles: true }));
+    if (event.target.name === "q") form.dispatchEvent(new Event("entered", { bubbles: true }));
   };
   const form = h("form.row.filters", { role: "search", oninput, onkeydown }, controls);
-  const show = () => { for (const control of form.elements) control.value = fields()[control.name] ?? ""; };
-  form.addEventListener("returned", show);
+  const show = () => {
+    clearTimeout(timer);
+    for (const control of form.elements) setValue(control, fields()[control.name] ?? "");
+  };
+  form.addEventListener("addressed", show);
   show();
   return form;
 }

@@ -1,4 +1,5 @@
 // The keyboard. A letter presses the button that shows it: in the open panel, for the selection, or in the focused row.
+import { go, toPage } from "./address.js";
 import { undo } from "./changes.js";
 import { h } from "./dom.js";
 import { raiseToast } from "./toast.js";
@@ -16,6 +17,7 @@ const HELP = {
   "Escape": "Close, or clear the selection",
 };
 const main = document.querySelector("main");
+let lastRow = null, isPointing = false;
 const currentRow = () => document.activeElement.closest("main article");
 
 export function showKeys() {
@@ -31,9 +33,30 @@ export function focusRow(row) {
   row?.scrollIntoView({ block: "nearest" });
 }
 
-export function step(by, from = currentRow()) {
-  const rows = [...main.querySelectorAll("article")].filter((row) => row === from || !row.matches(".gone, .busy"));
-  focusRow(from ? rows[rows.indexOf(from) + by] : rows.find((row) => row.getBoundingClientRect().bottom > 0));
+const openRows = (beside) => [...main.querySelectorAll("article")].filter((row) => row === beside || !row.matches(".gone, .busy"));
+
+function isInSight(row) {
+  const { top, bottom, height } = row.getBoundingClientRect();
+  return Math.min(bottom, innerHeight) - Math.max(top, 0) >= Math.min(0.6 * height, innerHeight / 2);
+}
+
+// With no row in focus, it goes on from the last one if that is in sight.
+export function step(by, from = currentRow() ?? (lastRow?.isConnected && isInSight(lastRow) && lastRow.matches(".gone") ? lastRow : null)) {
+  const rows = openRows(from);
+  focusRow(from ? rows[rows.indexOf(from) + by] : rows.find((row) => row === lastRow && isInSight(row)) ?? rows.find(isInSight) ?? rows[0]);
+}
+
+export const resume = () => (lastRow?.isConnected ? lastRow : main).focus({ preventScroll: true });
+
+export function leaveTheGone() {
+  const row = currentRow(), rows = openRows(row);
+  if (row?.matches(".gone")) rows[rows.indexOf(row) + 1]?.focus({ preventScroll: true });
+}
+
+function search() {
+  const box = main.querySelector("input[type=search], textarea");
+  if (!box) go(toPage("memories"));
+  (box ?? main.querySelector("input[type=search]")).select();
 }
 
 function control(key) {
@@ -48,23 +71,28 @@ function control(key) {
 function press(event) {
   const { key, target } = event, isInAPanel = Boolean(document.querySelector("#panel[open]"));
   const isOnARow = target.matches("article");
-  if (key === "u" || (key === "z" && (event.ctrlKey || event.metaKey))) return event.repeat || undo();
-  if (event.ctrlKey || event.metaKey || event.altKey) return false;
+  const isCommand = event.ctrlKey || event.metaKey;
+  if (key === (isCommand ? "z" : "u") && !event.altKey && !event.shiftKey) return event.repeat || undo();
+  if (isCommand || event.altKey) return false;
   if (key === "?") return showKeys();
   if (!isInAPanel) {
     if (key === "j" || (key === "ArrowDown" && isOnARow)) return step(1);
     if (key === "k" || (key === "ArrowUp" && isOnARow)) return step(-1);
-    if (key === "/") return main.querySelector("input[type=search], textarea")?.select();
+    if (key === "/") return search();
   }
   const found = (key !== "Enter" || isOnARow) && control(key === " " && isOnARow ? "x" : key);
   if (!found) return false;
-  const { top, bottom } = (found.closest("main article") ?? found).getBoundingClientRect();
   // A row that has been scrolled away is shown before it takes a key, and a key that is held down answers once.
-  if (found.closest("main article") && (bottom < 0 || top > innerHeight)) focusRow(currentRow());
+  if (found.closest("main article") && !isInSight(currentRow())) focusRow(currentRow());
   else if (!event.repeat) found.click();
 }
 
+main.addEventListener("focusin", () => { lastRow = currentRow() ?? lastRow; });
+window.addEventListener("pointerdown", () => { isPointing = true; });
+// A menu that was used with the mouse gives the keys back.
+window.addEventListener("change", ({ target }) => isPointing && target.matches("select:not(dialog *)") && main.focus({ preventScroll: true }));
 window.addEventListener("keydown", (event) => {
+  isPointing = false;
   if (document.querySelector("#form[open]") || event.target.matches("input:not([type=checkbox]), textarea, select")) return;
   if (press(event) !== false) event.preventDefault();
 });

@@ -6,8 +6,9 @@ import { fill, h } from "./dom.js";
 import { selection } from "./selection.js";
 
 // `load(paging)` gives {items, total}. `row(item)` gives a row's content, and `key(item)` its lasting name.
-// `picks` says what can be done to several at once: see selection.js. With `isAQueue`, new rows come last.
-export function list({ load, key, row, nothing, summary, picks, size = 50, isAQueue = false, left = "No longer here." }) {
+// `picks` says what can be done to several at once: see selection.js. A row that somebody else has added comes last, or it
+// would push the others from under the pointer. Not so in a list that `isNews`; in one that `isAQueue`, all new ones do.
+export function list({ load, key, row, nothing, summary, picks, size = 50, isAQueue = false, isNews = false, left = "No longer here." }) {
   const [head, body, foot] = [h("p.meta.summary", { "aria-live": "polite" }), h("div.rows"), h("div.row.pager")];
   const chosen = picks && selection(picks, () => [...rows.values()].filter((entry) => !entry.isGone));
   const node = h("section", head, chosen?.node, body, foot);
@@ -24,10 +25,14 @@ export function list({ load, key, row, nothing, summary, picks, size = 50, isAQu
     return entry;
   }
 
+  const noteOn = (entry) => notes.get(entry.key) ?? notes.get(entry.item.id);
+
   function grey(entry) {
-    const change = notes.get(entry.key) ?? notes.get(entry.item.id ?? entry.item.memory?.id);
+    const change = noteOn(entry);
     if (entry.node.contains(document.activeElement)) entry.node.focus({ preventScroll: true });
     entry.isGone = true;
+    chosen?.drop(entry.key);
+    entry.node.classList.remove("chosen");
     entry.node.classList.add("gone");
     entry.node.classList.remove("busy");
     for (const part of entry.node.children) part.inert = true;
@@ -35,7 +40,7 @@ export function list({ load, key, row, nothing, summary, picks, size = 50, isAQu
     entry.node.append(h("div.outcome", h("span", change?.note ?? left), change?.about.length <= 2 && undoButton(change)));
   }
 
-  function merged(items) {
+  function merged(items, wasAway) {
     const fresh = items.map(key), order = [...rows.keys()];
     const lastKept = order.findLastIndex((name) => fresh.includes(name));
     // One that a new row has only pushed on to the next page has not gone.
@@ -44,8 +49,8 @@ export function list({ load, key, row, nothing, summary, picks, size = 50, isAQu
     fresh.forEach((name, i) => {
       if (names.includes(name)) return;
       const next = fresh.slice(i + 1).find((later) => names.includes(later));
-      const isFirst = i === 0 && fields().page === undefined && next === undefined;
-      names.splice(isAQueue ? names.length : next ? names.indexOf(next) : isFirst ? 0 : names.length, 0, name);
+      const mayPush = !isAQueue && (isNews || wasAway || notes.has(name));
+      names.splice(mayPush && next ? names.indexOf(next) : names.length, 0, name);
     });
     return names;
   }
@@ -54,11 +59,13 @@ export function list({ load, key, row, nothing, summary, picks, size = 50, isAQu
     const anchor = body.querySelector("article:focus-within"), top = anchor?.getBoundingClientRect().top;
     const byKey = new Map(items.map((item) => [key(item), item]));
     rows = new Map(names.map((name) => [name, rows.get(name) ?? { key: name, node: h("article.card", { tabindex: 0, "data-row": name }) }]));
+    // Those before it have only slid on to the page before.
+    const firstKept = names.findIndex((name) => byKey.has(name));
     const nodes = [...rows.values()].map((entry) => entry.node);
     for (const child of [...body.children]) if (!nodes.includes(child)) child.remove();
     [...rows.values()].forEach((entry, i) => {
       if (byKey.has(entry.key)) draw(entry, byKey.get(entry.key));
-      else grey(entry);
+      else if (entry.isGone || noteOn(entry) || !(fields().page && i < firstKept)) grey(entry);
       if (body.children[i] !== entry.node) body.insertBefore(entry.node, body.children[i] ?? null);
     });
     if (anchor?.isConnected) scrollBy(0, anchor.getBoundingClientRect().top - top);
@@ -74,7 +81,7 @@ export function list({ load, key, row, nothing, summary, picks, size = 50, isAQu
   }
 
   // Returns a function that shows what was loaded, so that the caller can drop an answer that came too late.
-  async function update({ isSameView, filter }) {
+  async function update({ isSameView, filter, wasAway }) {
     const number = Math.min(1e6, Math.max(1, parseInt(fields().page) || 1));
     const found = await load({ limit: size, offset: (number - 1) * size });
     return () => {
@@ -83,7 +90,7 @@ export function list({ load, key, row, nothing, summary, picks, size = 50, isAQu
       if (!isSameView) rows = new Map();
       if (filter !== shownFor) chosen?.clear();
       shownFor = filter;
-      place(merged(found.items), found.items);
+      place(merged(found.items, wasAway), found.items);
       if (!found.total) body.append(nothing(found));
       fill(head, summary?.(found));
       fill(foot, pager(number, found.total));

@@ -5,7 +5,7 @@ import { action, h, marked, tag } from "./dom.js";
 import { editMemory } from "./editors.js";
 import { day, isAhead, memories, quoted } from "./words.js";
 
-export const isLive = (memory) => ["active", "candidate"].includes(memory.status);
+const isLive = ({ status, retired_at: end }) => ["active", "candidate"].includes(status) || (status === "superseded" && isAhead(end));
 export const link = (id, text) => h("a.text", { href: toPanel({ memory: id }), "data-key": "Enter" }, text);
 
 export function standing(memory) {
@@ -45,6 +45,7 @@ export function card(memory, buttons = actions(memory), { text = [memory.text], 
   ];
 }
 
+const named = (some) => (some.length === 1 ? quoted(some[0].text) : memories(some.length));
 const DONE = {
   forget: (what) => `Forgot ${what}.`,
   restore: (what) => `Restored ${what}.`,
@@ -54,29 +55,36 @@ const DONE = {
 };
 const NOTES = { forget: "Forgotten.", restore: "Restored.", pin: "Pinned.", unpin: "Unpinned.", move: "Global now." };
 
+// The server refuses an action if one of these has been reworded since.
+export const shown = (some) => Object.fromEntries(some.filter(({ text }) => text).map(({ id, text }) => [id, text]));
+
+function accept(some) {
+  const answers = some.map(({ id }) => ({ id, accept: true, kind: "candidate" }));
+  return write("POST", "review", { answers, was: shown(some) }, { says: ({ items }) => `Kept ${named(items)}.`, note: "Kept.", about: some.map(({ id }) => id) });
+}
+
 export function change(verb, some) {
   const ids = some.map(({ id }) => id);
-  const says = ({ items }) => DONE[verb](items.length === 1 ? quoted(items[0].text) : memories(items.length));
-  return write("POST", "change", { ids, action: verb }, { says, note: NOTES[verb], about: ids });
+  const says = ({ items }) => DONE[verb](named(items));
+  return write("POST", "change", { ids, action: verb, was: shown(some) }, { says, note: NOTES[verb], about: ids });
 }
 
 // [label, key, function] for each action that fits some of them. It is done to those alone.
 export function changesFor(some) {
   const live = some.filter(isLive), isPinned = live.every((memory) => memory.pinned);
   const fitting = [
+    ["Accept", "a", "accept", some.filter((memory) => memory.status === "candidate")],
     [isPinned ? "Unpin" : "Pin", "p", isPinned ? "unpin" : "pin", live.filter((memory) => memory.pinned === isPinned && (isPinned || !memory.rule))],
     ["Make global", "g", "move", live.filter((memory) => memory.project)],
     ["Restore", "b", "restore", some.filter((memory) => !isLive(memory) && !(memory.fact && memory.status === "superseded" && memory.superseded_by))],
     ["Forget", "f", "forget", some.filter((memory) => isLive(memory) || (memory.fact && memory.status !== "forgotten"))],
   ];
   return fitting.filter(([, , , those]) => those.length)
-    .map(([label, key, verb, those]) => [those.length < some.length ? `${label} ${those.length.toLocaleString()}` : label, key, () => change(verb, those)]);
+    .map(([label, key, verb, those]) => [those.length < some.length ? `${label} ${those.length.toLocaleString()}` : label, key, () => (verb === "accept" ? accept(those) : change(verb, those))]);
 }
 
 export function actions(memory) {
-  const accept = () => write("POST", `${memory.id}/review`, { accept: true, kind: "candidate" }, { says: `Kept ${quoted(memory.text)}.`, note: "Kept.", about: [memory.id] });
   return [
-    memory.status === "candidate" && action("Accept", "a", accept),
     (isLive(memory) || (memory.fact && memory.status !== "forgotten")) && action("Edit", "e", () => editMemory(memory)),
     changesFor([memory]).map(([label, key, work]) => action(label, key, work)),
   ];

@@ -32,7 +32,7 @@ function neighbours(links) {
 
 export async function receipt(id) {
   const { why: { memory, evidence, history, links }, conversation } = await get(`${encodeURIComponent(id)}/receipt`);
-  const share = () => write("POST", `${memory.id}/share`, {}, { says: ({ path }) => `Wrote ${path}. Commit it to share it.`, unchanged: "Its file is up to date." });
+  const share = () => write("POST", `${memory.id}/share`, {}, { says: ({ path }) => `Shared it as ${path}, for you to commit.`, unchanged: "Its file is up to date." });
   const quotes = inOrder(evidence);
   return [
     h("div.card",

@@ -1,5 +1,5 @@
 // What undoing a run would do, before it is done.
-import { go, toPanel } from "./address.js";
+import { fields, go, toPanel } from "./address.js";
 import { get } from "./api.js";
 import { write } from "./changes.js";
 import { button, empty, h, tag, withCode } from "./dom.js";
@@ -24,17 +24,20 @@ function effect({ before, after }) {
 }
 
 export async function reversal(id) {
-  const { run, actor: who, at, reverted, memories } = await get(`log/${encodeURIComponent(id)}`);
+  const { run, actor: who, at, reverted, memories: all } = await get(`log/${encodeURIComponent(id)}`);
+  const memories = all.filter((one) => !(one.after ?? one.before).derived), others = reverted - memories.length;
   const undo = async () => {
-    await write("POST", "undo", { run }, { says: (done) => `Undid run ${run}: ${count(done.reverted, "change")}.`, unchanged: "That run is undone already." });
-    go(toPanel({}));
+    await write("POST", "undo", { run }, { says: (done) => `Reverted ${count(done.reverted, "change")} of run ${run}.`, unchanged: "That run is undone already." });
+    if (fields().run === id) go(toPanel({}));
   };
   return [
     h("h2", actor(who)),
     h("p.meta", `Run ${run} · ${moment(at)}`),
-    reverted ? h("div.row", button("button.primary", "Undo this run", null, undo), h("span.meta", `${count(reverted, "change")} to revert. What later runs changed stays.`))
+    reverted ? h("div.row", button("button.primary", "Undo this run", null, undo), h("span.meta", "What later runs changed stays."))
       : empty("Nothing of this run is left to undo."),
-    memories.length > 0 && h("h3", "If you undo it"),
+    reverted > 0 && h("h3", "If you undo it"),
+    others > 0 && h("p", `${count(others, "record")} of handoffs, conflicts, links, answers or notes ${others === 1 ? "is" : "are"} as before.`),
+    memories.length > 1 && h("p", `${memories.length.toLocaleString()} memories and guesses change:`),
     memories.slice(0, MOST_SHOWN).map((one) => h("div.card", h("p", withCode((one.after ?? one.before).text)), tag(effect(one), "warn"))),
     memories.length > MOST_SHOWN && h("p.meta", `and ${(memories.length - MOST_SHOWN).toLocaleString()} more`),
   ];

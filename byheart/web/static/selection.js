@@ -2,11 +2,12 @@
 import { action, button, fill, h } from "./dom.js";
 
 // `value(item)` is what an action needs of a row, or null if it cannot be chosen. `actions(values)` gives
-// [label, key, function] for each that applies. `everything()` gives [key, value] for the rows of all pages.
-export function selection({ value, actions, everything }, rows) {
+// [label, key, function] for each that applies. `everything()` gives [key, value] for the rows of all pages,
+// and `remark(values)` a warning.
+export function selection({ value, actions, everything, remark }, rows) {
   const chosen = new Map(), node = h("div.row.selection", { role: "toolbar", "aria-label": "Selection" });
   const choosable = () => rows().filter((entry) => value(entry.item));
-  let total = 0, last = null;
+  let total = 0, last = null, clearings = 0;
 
   function set(entries, isChosen) {
     for (const entry of entries) {
@@ -27,20 +28,24 @@ export function selection({ value, actions, everything }, rows) {
 
   function clear() {
     chosen.clear();
+    clearings += 1;
     draw();
   }
 
   async function chooseEverything() {
-    for (const [key, one] of await everything()) chosen.set(key, one);
+    const before = clearings, found = await everything();
+    if (clearings === before) for (const [key, one] of found) chosen.set(key, one);
     draw();
   }
 
   async function run(work) {
     const before = [...chosen];
     clear();
-    if (node.contains(document.activeElement)) rows()[0]?.node.focus({ preventScroll: true });
+    const cleared = clearings;
+    // On no row, so that the same key once more does nothing.
+    node.closest("main").focus({ preventScroll: true });
     await work().catch((error) => {
-      for (const [key, one] of before) chosen.set(key, one);
+      if (clearings === cleared) for (const [key, one] of before) chosen.set(key, one);
       draw();
       throw error;
     });
@@ -56,10 +61,10 @@ export function selection({ value, actions, everything }, rows) {
       page.length > 1 && !isAll && action("Select this page", "*", () => set(page, true)),
       chosen.size > 0 && [
         everything && isAll && total > chosen.size && action(`Select all ${total.toLocaleString()}`, "*", chooseEverything),
-        h("b", `${chosen.size.toLocaleString()} selected`),
+        h("b", `${chosen.size.toLocaleString()} selected`), remark?.([...chosen.values()]),
         actions([...chosen.values()]).filter(Boolean).map(([label, key, work]) => button("button", label, key, () => run(work))),
         action("Clear", "Escape", clear)],
-    ], shown[0]?.node ?? node);
+    ], node.closest("main") ?? node);
   }
 
   function show(found) {
@@ -68,5 +73,5 @@ export function selection({ value, actions, everything }, rows) {
     draw();
   }
 
-  return { node, box, clear, show };
+  return { node, box, clear, show, drop: (key) => chosen.delete(key) };
 }

@@ -1,7 +1,7 @@
 import { changed, fields, go, project, remember, remembered, toPanel } from "../address.js";
 import { get, send } from "../api.js";
 import { refresh } from "../changes.js";
-import { empty, fill, h, withCode } from "../dom.js";
+import { empty, fill, h, setValue, withCode } from "../dom.js";
 import { field } from "../form.js";
 import { capital, count } from "../words.js";
 
@@ -21,7 +21,7 @@ function leftOut(decisions) {
   const groups = new Map();
   for (const decision of decisions) groups.set(decision.reason, [...(groups.get(decision.reason) ?? []), decision]);
   return [...groups].map(([reason, some]) =>
-    h("details.card", { open: some.length <= 3 }, h("summary", `${some.length.toLocaleString()} because ${reason}`), h("ul", some.map((one) => h("li", item(one, []))))));
+    h("details.card", { open: some.length <= 3 }, h("summary", `${capital(reason)} (${some.length.toLocaleString()})`), h("ul", some.map((one) => h("li", item(one, []))))));
 }
 
 function result(given, prompt) {
@@ -57,9 +57,12 @@ export default {
     }
 
     const oninput = () => { clearTimeout(timer); timer = setTimeout(apply, PAUSE_MS); };
-    const onreturned = () => { [prompt.value, branch.value] = [fields().q ?? remembered().prompt ?? "", fields().branch ?? ""]; };
-    const form = h("form.preview", { oninput, onreturned, onsubmit: (event) => event.preventDefault() }, field("Prompt", prompt), field("Branch", branch), names);
-    onreturned();
+    function onaddressed() {
+      setValue(prompt, fields().q ?? remembered().prompt ?? "");
+      setValue(branch, fields().branch ?? "");
+    }
+    const form = h("form.preview", { oninput, onaddressed, onsubmit: (event) => event.preventDefault() }, field("Prompt", prompt), field("Branch", branch), names);
+    onaddressed();
 
     async function update() {
       const known = await branches, query = prompt.value.trim();

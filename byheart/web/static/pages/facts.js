@@ -13,9 +13,9 @@ function row(memory) {
   const holds = !isAhead(from) && (!to || isAhead(to));
   const end = () => write("POST", `${id}/end`, {}, { says: `Closed ${quoted(text)}.`, about: [id] });
   return [
-    link(id, text === `${subject} ${predicate} ${object}` || !object.includes(text) ? [`${subject} ${predicate} `, h("b", object)] : text),
-    text !== `${subject} ${predicate} ${object}` && !object.includes(text) && h("blockquote", text),
-    h("div.row", standing(memory), h("span.meta", `${day(from)} ${to ? `to ${day(to)}` : holds ? "to now" : "on"} · ${memory.project ?? "global"}`),
+    link(id, object === text ? [h("span.meta", `${subject} ${predicate}: `), text] : [`${subject} ${predicate} `, h("b", object)]),
+    ![object, `${subject} ${predicate} ${object}`].includes(text) && h("blockquote", text),
+    h("div.row", standing(memory), h("span.meta", `${day(from)} ${to ? `to ${day(to)}` : holds ? "to now" : "onwards"} · ${memory.project ?? "global"}`),
       h("span.actions",
         holds && [action("It has changed", "c", () => addFact(memory)), action("No longer true", "t", end)],
         action("Edit", "e", () => editMemory(memory)),

@@ -3,7 +3,7 @@ import { get } from "../api.js";
 import { write } from "../changes.js";
 import { action, button, empty, h, tag } from "../dom.js";
 import { projectNames } from "../editors.js";
-import { field, input, openForm, select, textarea } from "../form.js";
+import { field, input, openForm, orAgain, select, textarea } from "../form.js";
 import { list } from "../list.js";
 import { capital, count, moment } from "../words.js";
 
@@ -21,17 +21,23 @@ function edit(note) {
     !note && h("div.pair", field("Project", select("Project", "For the project", projects, project())), field("Branch", input("Branch", ""), "Empty is the whole project.")),
     names.map((name, i) => field(capital(name), textarea(`${i}`, note?.sections[name] ?? "", 2))),
   ];
+  let version = note?.version;
   openForm(note ? `The handoff for ${place(note)}` : "Write a handoff", fields, (values) => {
-    const where = note ? { project: note.project, version: note.version } : { project: values.Project ?? "", branch: values.Branch };
+    const where = note ?? { project: values.Project ?? "", branch: values.Branch.trim() };
+    const takeItsPlace = async () => {
+      const { items } = await get("handoff/current", { project: where.project, limit: 500 });
+      version = items.find(({ current }) => place(current) === place(where))?.current.version;
+    };
     const written = names.map((name, i) => [name, values[i]]);
-    return write("POST", "handoff", { ...where, sections: Object.fromEntries(written) }, { says: ({ version }) => `Saved the handoff as version ${version}.` });
+    const body = { project: where.project, branch: where.branch, version, sections: Object.fromEntries(written) };
+    return write("POST", "handoff", body, { says: (saved) => `Saved the handoff as version ${saved.version}.` }).catch(orAgain(takeItsPlace));
   });
 }
 
 function row({ current, earlier }) {
   const { project: owner, version } = current;
   const clear = () => write("POST", "handoff", { project: owner, version, sections: {} }, { says: `Cleared the handoff for ${place(current)}.` });
-  const restore = (note) => write("POST", "handoff/restore", { project: owner, version: note.version }, { says: `Restored version ${note.version}.`, unchanged: "The handoff says that already." });
+  const restore = (note) => write("POST", "handoff", { project: owner, version, sections: note.sections }, { says: `Restored version ${note.version}.`, unchanged: "The handoff says that already." });
   return [
     h("div.row", tag(place(current), "strong"), h("span.meta", `${owner} · version ${version} · ${moment(current.at)}`),
       h("span.actions", Object.keys(current.sections).length > 0 && action("Clear", "f", clear), action("Edit", "e", () => edit(current)))),

@@ -5,8 +5,8 @@ import { list } from "../list.js";
 import { actor } from "../reversal.js";
 import { count, moment } from "../words.js";
 
-function row({ line, changes, more }) {
-  const counts = { added: line.added, changed: line.updated, "forgotten or replaced": line.deleted };
+function row({ line, changes, more, guesses }) {
+  const counts = { added: line.added, guessed: guesses, changed: line.updated, "forgotten or replaced": line.deleted };
   return [
     h("div.row", h("b", actor(line.what)), line.undone && tag("undone", "warn"),
       Object.entries(counts).map(([verb, n]) => n > 0 && tag(`${n.toLocaleString()} ${verb}`)),
@@ -24,7 +24,7 @@ export default {
     const { node, update } = list({
       load: (paging) => get("log", { project: project(), ...paging }),
       key: ({ line }) => line.run,
-      row, size: 20,
+      row, isNews: true, size: 20,
       summary: ({ total }) => total > 0 && count(total, "run"),
       nothing: () => empty("Nothing has been changed yet."),
     });

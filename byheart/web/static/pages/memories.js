@@ -26,6 +26,11 @@ function summary({ total, matches }) {
     h("a", { href: toPage("archive", { q: fields().q }) }, "Search the archive")];
 }
 
+function remark(chosen) {
+  const global = chosen.filter((memory) => !memory.project).length;
+  return fields().project && global > 0 && h("span.warn", `${global.toLocaleString()} of them global`);
+}
+
 function nothing() {
   const { project, q, ...filtered } = asked();
   if (!q && !Object.values(filtered).some(Boolean)) return empty("No memories yet. Add one, or learn from your transcripts with", code("byheart curate --auto"));
@@ -41,7 +46,7 @@ export default {
       key: ({ memory }) => memory.id,
       row: (found) => card(found.memory, undefined, found),
       summary, nothing,
-      picks: { value: ({ memory }) => memory, actions: changesFor, everything: async () => (await get("browse/all", asked())).map((one) => [one.id, one]) },
+      picks: { value: ({ memory }) => memory, actions: changesFor, remark, everything: async () => (await get("browse/all", asked())).map((one) => [one.id, one]) },
     });
     const controls = filters(searchBox("Search memories"), select("status", "Status", STATUSES), select("category", "Category", { "": "Any category", ...CATEGORIES }), select("only", "Narrow to", SORTS));
     return { nodes: [controls, node], buttons: button("button.primary", "Add a memory", "n", addMemory), update };

@@ -19,7 +19,7 @@ export default {
     const { node, update } = list({
       load: (paging) => get("runs", paging),
       key: ({ run }) => `${run.repo}#${run.issue}`,
-      row, size: 20,
+      row, isNews: true, size: 20,
       nothing: () => empty("No runs yet. Start one with", code("byheart agent-run --repo OWNER/NAME --issue N")),
     });
     return { nodes: node, update };

@@ -12,7 +12,7 @@ function row({ session, injections, texts }) {
     h("p.meta", `${OCCASIONS[event] ?? "After a command"} · ${moment(at)} · ${count(tokens, "token")}`),
     h("ul", ids.filter((id) => id in texts).map((id) => h("li", h("a.text", { href: toPanel({ memory: id }) }, withCode(texts[id])))))];
   return [
-    h("a.text", { href: toPanel({ conversation: session.id }), "data-key": "Enter" }, session.intent || "No prompt yet"),
+    session.intent ? h("a.text", { href: toPanel({ conversation: session.id }), "data-key": "Enter" }, withCode(session.intent)) : h("p", "No prompt yet"),
     session.summary && h("blockquote", session.summary),
     h("div.row", tag(session.agent, "strong"), session.status !== "ended" && tag(session.status), session.branch && tag(session.branch),
       session.parent && tag(`continues ${session.parent.slice(0, 8)}`),
@@ -29,7 +29,7 @@ export default {
     const { node, update } = list({
       load: (paging) => get("sessions", { project: project(), ...paging }),
       key: ({ session }) => session.id,
-      row, size: 25,
+      row, isNews: true, size: 25,
       summary: ({ total }) => total > 0 && count(total, "session"),
       nothing: () => empty("No sessions yet. They are tracked after", code("byheart setup --apply")),
     });
