@@ -9,8 +9,8 @@ let queue = Promise.resolve(), pending = 0;
 // By the key of a row or the id of a memory: the last change to it, for a row that has left its list.
 export const notes = new Map();
 
-// One at a time, so that quick keys and their undo keep their order.
-function inTurn(work) {
+// One at a time, so that quick keys and their undo keep their order. A failure that no caller takes becomes a toast.
+async function inTurn(work) {
   pending += 1;
   const result = queue.then(work).finally(() => { pending -= 1; });
   queue = result.catch(() => {});
