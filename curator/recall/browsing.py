@@ -10,7 +10,7 @@ from curator.index.memory_texts import searchable
 from curator.language.matching import coverage, words_of
 from curator.language.query import is_keywords
 from curator.language.typed import Typed
-from curator.model import Memory
+from curator.model import Memory, Status
 from curator.model.requests import Scope, SearchRequest
 from curator.model.views import Hit, MemoryView, PassageHit
 
@@ -55,14 +55,16 @@ def matching(memories: Sequence[Memory], query: str) -> list[Memory]:
 
 
 def browse(search: Search, memories: Sequence[Memory], query: str, scope: Scope) -> Matches:
-    """Among those memories, so that a wider filter never has fewer matches."""
+    """Among those memories, and by the active ones alone, so that a wider status never finds fewer."""
     exact = matching(memories, query)
-    if len(exact) >= _FEW or len(query.strip()) < _SHORTEST_FOR_MEANING or not memories:
+    active = sum(memory.status is Status.ACTIVE for memory in exact)
+    if active >= _FEW or len(query.strip()) < _SHORTEST_FOR_MEANING or not memories:
         return Matches(exact, [])
     had = {memory.id for memory in exact}
     others = {memory.id: memory for memory in memories if memory.id not in had}
     hits = search(SearchRequest(query, scope, _FEW, explain=True))
-    return Matches(exact, [others[hit.id] for hit in hits if hit.id in others and _is_no_chance(hit, query)])
+    close = (hit for hit in hits if _shares_a_word(hit, query) or (not active and _is_very_close(hit)))
+    return Matches(exact, [others[hit.id] for hit in close if hit.id in others])
 
 
 def found_memory(memory: Memory, query: str, *, is_close: bool) -> FoundMemory:
@@ -76,14 +78,18 @@ def browse_archive(search: Search, query: str, scope: Scope) -> list[FoundPassag
     hits = search(request)
     if query[-2:].isalnum():  # The last word may be unfinished.
         hits += [hit for hit in search(replace(request, query=f"{query}*", mode="text")) if typed.matches(hit.text)]
-    hits = [hit for hit in hits if typed.matches(hit.text) or not is_keywords(query) or _is_no_chance(hit, query)]
+    hits = [hit for hit in hits if typed.matches(hit.text) or not is_keywords(query) or _shares_a_word(hit, query)]
     passages = {hit.id: hit for hit in hits if isinstance(hit, PassageHit)}.values()
     found = [FoundPassage(hit, typed.excerpt(hit.text), not typed.matches(hit.text)) for hit in passages]
     return sorted(found, key=lambda one: one.is_close)[:MOST_PASSAGES]
 
 
-def _is_no_chance(hit: Hit, query: str) -> bool:
-    return coverage(words_of(query), hit.text) > 0 or (hit.explain or {}).get("cosine", 0) >= _CLOSE
+def _shares_a_word(hit: Hit, query: str) -> bool:
+    return coverage(words_of(query), hit.text) > 0
+
+
+def _is_very_close(hit: Hit) -> bool:
+    return (hit.explain or {}).get("cosine", 0) >= _CLOSE
 
 
 def _all_of(memory: Memory) -> str:

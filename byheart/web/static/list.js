@@ -56,7 +56,6 @@ export function list({ load, key, row, nothing, summary, picks, size = 50, isAQu
   }
 
   function place(names, items) {
-    const anchor = body.querySelector("article:focus-within"), top = anchor?.getBoundingClientRect().top;
     const byKey = new Map(items.map((item) => [key(item), item]));
     rows = new Map(names.map((name) => [name, rows.get(name) ?? { key: name, node: h("article.card", { tabindex: 0, "data-row": name }) }]));
     // Those before it have only slid on to the page before.
@@ -68,7 +67,6 @@ export function list({ load, key, row, nothing, summary, picks, size = 50, isAQu
       else if (entry.isGone || noteOn(entry) || !(fields().page && i < firstKept)) grey(entry);
       if (body.children[i] !== entry.node) body.insertBefore(entry.node, body.children[i] ?? null);
     });
-    if (anchor?.isConnected) scrollBy(0, anchor.getBoundingClientRect().top - top);
   }
 
   function pager(number, total) {
@@ -90,11 +88,13 @@ export function list({ load, key, row, nothing, summary, picks, size = 50, isAQu
       if (!isSameView) rows = new Map();
       if (filter !== shownFor) chosen?.clear();
       shownFor = filter;
+      const anchor = body.querySelector("article:focus-within"), top = anchor?.getBoundingClientRect().top;
       place(merged(found.items, wasAway), found.items);
       if (!found.total) body.append(nothing(found));
       fill(head, summary?.(found));
       fill(foot, pager(number, found.total));
       chosen?.show(found);
+      if (anchor?.isConnected) scrollBy(0, anchor.getBoundingClientRect().top - top);
     };
   }
 

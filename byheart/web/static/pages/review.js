@@ -84,9 +84,9 @@ const picks = {
 function summary({ total, behind }) {
   const done = [...answered].filter((name) => notes.has(name)).length;
   return [
-    done > 0 && h("b", `You have answered ${done.toLocaleString()}. `),
     total > 0 && `${total.toLocaleString()} waiting. `,
-    total > 0 && behind > 0 && `${count(behind, "weaker guess moves", "weaker guesses move")} up as you answer. No agent is given a guess, so stop when they stop being good.`];
+    done > 0 && h("b", `You have answered ${done.toLocaleString()}.`),
+    total > 0 && behind > 0 && [h("br"), `${count(behind, "weaker guess moves", "weaker guesses move")} up as you answer. No agent is given a guess, so stop when you like.`]];
 }
 
 export default {
