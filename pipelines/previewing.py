@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from curator.branches import worked_on
+from curator.code import Code
 from curator.model import Project
 from curator.model.requests import Scope
 from curator.model.workplace import DETACHED
@@ -18,16 +19,20 @@ class KnownBranches(Struct, frozen=True):
 
     current: str | None
     names: list[str]
+    checked_out: list[str]
 
 
 def branches_of(state: State, project: str) -> KnownBranches:
-    """Those that are checked out, then those that byheart knows something of."""
-    names = [worked_on(checkout) for checkout in checkouts(state, project, None)]
-    names += [session.branch for session in sessions_of(state, project)]
+    """Those that are checked out, then those that byheart knows something of, then git's others."""
+    folders = checkouts(state, project, None)
+    checked_out = [worked_on(checkout) for checkout in folders]
+    names = checked_out + [session.branch for session in sessions_of(state, project)]
     current = next((name for name in names if name not in ("", DETACHED)), None)
     names += [note.branch for note in handoffs.versions(state, project)]
     names += [name for m in state.memories_of(project) if m.live for name in (m.branch or "", *m.retired_on)]
-    return KnownBranches(current, [name for name in dict.fromkeys(names) if name not in ("", DETACHED)])
+    for folder in folders[:1]:
+        names += (Code(folder).git("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads") or "").split()
+    return KnownBranches(current, [name for name in dict.fromkeys(names) if name not in ("", DETACHED)], checked_out)
 
 
 def scope_on(state: State, project: str, branch: str) -> Scope:

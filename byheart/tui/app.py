@@ -85,6 +85,8 @@ class Dashboard(App[None]):
 
     async def on_event(self, event: events.Event) -> None:
         """Textual runs a field's keys such as Backspace later than the letters that were typed after them."""
+        if isinstance(event, events.Key) and self._saving:  # Tab or the mouse may have taken the focus away.
+            self.screen.set_focus(self._editor)
         if (
             isinstance(event, events.Key)
             and not event.is_forwarded

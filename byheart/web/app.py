@@ -22,9 +22,9 @@ from starlette.responses import Response
 
 from byheart.opening import Parts
 from byheart.web.openapi import document
+from byheart.web.replies import Problem, Written
 from byheart.web.routes import ROUTES
 from byheart.web.routing import Route
-from byheart.web.shapes import Problem, Written
 from curator.errors import BadUsage, ByheartError, NotFound, StoreDamaged, Unreachable
 from curator.language.text import well_formed
 from curator.store.locks import Busy

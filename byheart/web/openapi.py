@@ -5,8 +5,8 @@ from typing import Any
 import msgspec
 
 from byheart import __version__
+from byheart.web.replies import Problem, Written
 from byheart.web.routes import ROUTES
-from byheart.web.shapes import Problem, Written
 
 
 def document() -> dict[str, Any]:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Any, TypeVar, get_type_hints
 
 from byheart.opening import Parts
-from byheart.web.shapes import Page, Paged
+from byheart.web.replies import Page
+from byheart.web.shapes import Paged
 
 T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])

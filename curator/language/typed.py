@@ -10,6 +10,9 @@ from curator.language.terms import CJK
 Span = tuple[int, int]
 
 _MOST_WORDS = 30
+_AROUND_A_WORD = "\"“”„'`*«».,;:!?¿¡。、()「」"
+# Unicode does not take these apart.
+_PLAINER = dict(zip("‘’ςłøđı", "''σlodi", strict=True))
 _BEFORE, _EXCERPT = 60, 280
 
 
@@ -18,8 +21,8 @@ class Typed:
 
     def __init__(self, text: str) -> None:
         self._query = parse(text)
-        words = (word.strip("\"“”'`*") or word for word in _folded(text[:LONGEST]).split())
-        self._words = [word.rstrip("?,") or word for word in dict.fromkeys(words)][:_MOST_WORDS]
+        words = (word.strip(_AROUND_A_WORD) or word for word in _folded(text[:LONGEST]).split())
+        self._words = list(dict.fromkeys(words))[:_MOST_WORDS]
 
     def matches(self, text: str) -> bool:
         if self._query.is_strict:
@@ -67,6 +70,5 @@ def _folded(text: str) -> str:
 
 @cache
 def _plain(character: str) -> str:
-    if character in "‘’":
-        return "'"
-    return (character if CJK.match(character) else unicodedata.normalize("NFKD", character)).lower()[0]
+    plain = (character if CJK.match(character) else unicodedata.normalize("NFKD", character)).lower()[0]
+    return _PLAINER.get(plain, plain)

@@ -59,8 +59,11 @@ def restore(store: Store, refs: Sequence[str]) -> list[Memory]:
     """Make active what was forgotten or replaced. What replaced it stays."""
 
     def restored(memory: Memory, state: State) -> Memory:
-        if memory.live or (memory.fact and memory.status is Status.SUPERSEDED and memory.superseded_by):
+        if memory.live:
             return memory
+        later = state[Memory].get(memory.superseded_by or "")
+        if memory.fact and memory.status is Status.SUPERSEDED and later and later.status is not Status.FORGOTTEN:
+            raise BadUsage(f"“{later.name}” follows it.", "Forget that fact if it is wrong, or add this one anew.")
         if memory.erased or memory.is_withdrawal:
             raise BadUsage(f"{memory.id[:8]} has no words to bring back.", "Save a new memory.")
         if not memory.fact and (twin := twin_of(memory, state)):

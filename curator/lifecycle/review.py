@@ -61,7 +61,7 @@ class Answer(Struct, frozen=True):
 
 
 def queue(home: Home, state: State, visible: Visibility) -> list[Item]:
-    unheeded = repeats_after_giving(home, visible.memories(state)).keys()
+    unheeded = repeats_after_giving(home, state, visible.memories(state)).keys()
     return [
         _item(kind, memory, others, is_unheeded=memory.id in unheeded)
         for kind, (memory, *others) in _waiting(state, visible, unheeded)

@@ -50,7 +50,7 @@ def save(store: Store, note: Note, scope: Scope | None, actor: str = "save") -> 
         project = projects.choose(state, scope.project, scope.folder) if scope else None
         owner = project.name if project else None
         memory = new_memory(note.text, Category.ENTITY, owner, store.clock(), name=note.name, detail=note.detail)
-        twin = twin_of(memory, state)
+        twin = twin_of(memory, state) or _global_rule(memory, note, state)
         base = _saved_again(twin, note) if twin else _fresh(memory, note)
         memory = replace(
             base,
@@ -78,6 +78,12 @@ def save(store: Store, note: Note, scope: Scope | None, actor: str = "save") -> 
     if scope and scope.project is None and (repository := find_repository(Path(scope.folder))):
         check_anchors(store, saved, repository.root)
     return store.read()[Memory].get(saved[0].id, saved[0])
+
+
+def _global_rule(memory: Memory, note: Note, state: State) -> Memory | None:
+    """It holds in this project already."""
+    twin = twin_of(replace(memory, project=None), state) if note.rule and note.spares_a_rule else None
+    return twin if twin and twin.rule else None
 
 
 def _fresh(memory: Memory, note: Note) -> Memory:

@@ -12,6 +12,8 @@ from curator.model import Memory, Receipt, Speaker
 from curator.model.views import MemoryView
 from curator.recall import injections
 from curator.recall.injections import Injection
+from curator.store.finding import BY_SUCCESSOR
+from curator.store.state import State
 from curator.store.store import Store
 
 DAYS = 30
@@ -47,7 +49,8 @@ def effect(store: Store, project: str | None = None) -> Effect:
         if (recent := [i for i in given if i.at > since and i.tokens])
     ]
     reached = Counter(key for given in sessions for key in {k for i in given for k in i.memories} if key in known)
-    repeats = repeats_after_giving(store.home, (known[key] for key in reached), project)
+    heirs = {known[key].superseded_by or key for key in reached}
+    repeats = repeats_after_giving(store.home, state, (known[key] for key in heirs if key in known), project)
     said_in = Counter(
         {key: len({r.source.session for r in said if r.said_at > since}) for key, said in repeats.items()}
     )
@@ -61,9 +64,10 @@ def effect(store: Store, project: str | None = None) -> Effect:
 
 
 def repeats_after_giving(
-    home: Home, memories: Iterable[Memory], project: str | None = None
+    home: Home, state: State, memories: Iterable[Memory], project: str | None = None
 ) -> dict[str, list[Receipt]]:
-    """For each active memory that has any, the person's words in a session that had been given it."""
+    """For each active memory that has any, the person's words in a session that had been given it,
+    or one that was merged into it."""
 
     @cache
     def given(session: str) -> list[Injection]:
@@ -71,12 +75,15 @@ def repeats_after_giving(
 
     found = {}
     for memory in (memory for memory in memories if memory.receipts and memory.recallable):
-        later = (r for r in memory.receipts if r.speaker is Speaker.PERSON and r.said_at > memory.created_at)
-        if said := [r for r in later if any(_came_before(i, memory, r) for i in given(r.source.session or ""))]:
+        merged = [m for m in state.find(BY_SUCCESSOR, memory.id) if m.receipts and m.receipts[0] in memory.receipts]
+        first = min(m.created_at for m in (memory, *merged))
+        later = (r for r in memory.receipts if r.speaker is Speaker.PERSON and r.said_at > first)
+        ids = {memory.id, *(older.id for older in merged)}
+        if said := [r for r in later if any(_came_before(i, ids, r) for i in given(r.source.session or ""))]:
             found[memory.id] = said
     return found
 
 
-def _came_before(injection: Injection, memory: Memory, receipt: Receipt) -> bool:
+def _came_before(injection: Injection, ids: set[str], receipt: Receipt) -> bool:
     margin = _SAME_PROMPT if injection.event == "UserPromptSubmit" else timedelta(0)
-    return memory.id in injection.memories and injection.at + margin < receipt.said_at
+    return not ids.isdisjoint(injection.memories) and injection.at + margin < receipt.said_at

@@ -118,6 +118,12 @@ def test_adding_a_rule_again_keeps_it_and_only_an_edit_lifts_its_block(api):
     assert api("PATCH", key, rule=False)["command"] == ""
 
 
+def test_a_global_rule_is_not_added_again_for_a_project(api):
+    made = api("POST", "add", text="Leave prod alone.", rule=True, command="ssh prod", enforcement="block")
+    assert api.add("rules", "Leave prod alone.", rule=True) == [made["id"]]
+    api("POST", "undo", run=made["run"])
+
+
 def test_an_edit_is_taken_whole_or_refused_whole(api):
     [key] = api.add("edits", "Short.")
     for empty in ("", " \n", "\u200b", "<private>all of it</private>"):
@@ -160,6 +166,7 @@ def test_a_search_matches_a_word_half_typed_and_a_wider_status_never_finds_less(
     assert found("datab stag")[0] == ["The |stag|ing |datab|ase is on 6432."]
     assert found("buro sql")[0] == ["Das |Büro| nutzt Postgre|SQL|."]
     assert found("port")[0] == []
+    assert found("«gzipped»!")[0] == ["Exports are |gzipped|."]
     assert found("zzyzx quux") == ([], 0)
     assert len(found('staging NOT "5432"', status="all")[0]) == 1
     for q in ("s", "stagi", "where is the test database", '"staging database"', "(", "*", "\\"):
@@ -192,7 +199,7 @@ def test_the_preview_stands_on_a_branch_and_explains_every_line(site, api):
     plant(box, "preview", "The flags live in flags.py.", branch="feature")
     for branch in ("main", "feature"):
         api("POST", "handoff", project="preview", branch=branch, sections={"next": f"Work on {branch}."})
-    assert api("GET", "branches", project="preview") == {"current": "main", "names": ["main", "feature"]}
+    assert api("GET", "branches", project="preview")["names"] == ["main", "feature"]
     main, feature = (api("GET", "context", project="preview", branch=b, explain=True) for b in ("main", "feature"))
     assert main["text"] == box.json("context", cwd=folder)["text"]
     assert sorted(one["reason"] for one in main["explain"]) == [

@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 from tests.support import agents
 from tests.support.model_server import ModelServer, judging, operation
 from tests.support.sandbox import SCRIPTS
+from tests.support.transcripts import days_ago
 
 UTILS = "We never use the word utils in file names here."
 PORT = "The staging database is on port {}."
@@ -108,6 +109,19 @@ def test_status_tells_what_was_given_and_offers_as_a_rule_what_had_to_be_said_ag
     box.json(*box.text("status").rpartition("`byheart ")[2].strip("`\n").split())
     assert [rule["text"] for rule in box.json("rule", "list")] == [port]
     assert "a rule already" in box.text("status")
+
+
+def test_a_repeat_is_still_told_once_the_habit_is_made_global(box):
+    box.talk(start=days_ago(9)).user(UTILS)
+    box.learn(UTILS)
+    box.injected("SessionStart", session_id="briefed")
+    box.settle()
+    box.talk(name="briefed", start=datetime.now(UTC)).user(UTILS)
+    box.learn(UTILS)
+    for project in ("web", "api"):
+        key = box.json("save", UTILS, "--category", "preference", "--project", project)["id"]
+    box.json("review", "accept", key, "--kind", "global")
+    assert [repeat["memory"]["id"] for repeat in box.json("status")["given"]["repeated"]] == [key]
 
 
 def test_an_open_session_hears_of_what_it_taught_and_any_of_what_an_agent_saved(box):

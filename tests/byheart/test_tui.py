@@ -86,7 +86,8 @@ def test_the_dashboard_shows_adds_and_corrects(box):
         assert "cannot be empty" in (await press("e", "ctrl+u", "enter"))["told"]
         await press(*"On", "space", *"7000", "enter", "p")
         assert "global · " in (await press("g"))["detail"]
-        assert "quota80\n" in (await press("n", *"quota81", "backspace", "0", "enter", at_once=True))["detail"]
+        await press("n", *"quo", "tab")
+        assert "quota80\n" in (await press(*"ta81", "backspace", "0", "enter", at_once=True))["detail"]
         assert "Goal:" in (await press("tab", "tab", "tab", "j"))["detail"]
         assert "sample-shop" in (await press("tab", "j", "j", "enter"))["tabs"]
 

@@ -119,6 +119,22 @@ def test_a_second_click_meets_no_other_item(page, site, api, view, label, is_slo
     assert len(api.texts(project, status=status)) == 4
 
 
+def test_a_second_click_does_not_press_what_has_taken_the_buttons_place(page, api):
+    api.add("swap", "One.")
+    visit(page, "memories?project=swap&status=all&only=own", rows=1)
+    page.evaluate("""async () => {  // Timed in the page, so that a busy machine cannot part the two clicks.
+        const clickAt = (button, timeStamp) => {
+            const click = new MouseEvent("click", { bubbles: true, cancelable: true, detail: 1 });
+            button.dispatchEvent(Object.defineProperty(click, "timeStamp", { value: timeStamp }));
+        };
+        clickAt(document.querySelector("article [data-key=f]"), 0);
+        while (!document.querySelector("article [data-key=b]")) await new Promise(requestAnimationFrame);
+        clickAt(document.querySelector("article [data-key=b]"), 700);
+    }""")
+    keys(page, "u")
+    told(page, "Undone: Forgot")
+
+
 def test_review_is_the_front_door_and_one_key_answers_each(page, site, api):
     expect(page.locator("h1")).to_have_text("Review")
     ports = [f"The port is {port}." for port in (9090, 8080, 7070)]

@@ -5,6 +5,7 @@ import pytest
 
 from byheart.opening import assemble
 from curator.config import Config
+from curator.errors import BadUsage
 from curator.home import Home
 from curator.lifecycle import correcting, facts
 from curator.lifecycle.revising import revise
@@ -66,6 +67,16 @@ def test_no_undo_and_no_move_leaves_two_values_holding(box):
     add(box, "d", "2024-01-01")
     box.json("undo", box.json("log")[1]["run"])
     assert line(box) == [("a", "2021", "2023"), ("c", "2023", "2024"), ("d", "2024", "")]
+
+
+def test_a_closed_fact_is_restored_once_its_wrong_successor_is_forgotten(box):
+    right, wrong = add(box, "a", "2021-01-01"), add(box, "b", "2022-01-01")
+    store = assemble(Home(box.home), Config()).store
+    with pytest.raises(BadUsage, match="follows it"):
+        correcting.restore(store, [right])
+    correcting.forget(store, [wrong])
+    correcting.restore(store, [right])
+    assert line(box) == [("a", "2021", "")]
 
 
 def test_the_line_stays_whole_when_a_fact_is_redated_ended_or_restored(box):

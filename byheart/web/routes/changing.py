@@ -3,7 +3,7 @@
 from msgspec.structs import astuple, replace
 
 from byheart.opening import Parts
-from byheart.web import shapes
+from byheart.web import replies, shapes
 from byheart.web.routing import Routes
 from curator.errors import BadUsage
 from curator.lifecycle import correcting, facts, saving
@@ -68,7 +68,7 @@ def forget(parts: Parts, given: shapes.ById) -> MemoryView:
 
 
 @route("POST", "/memory/change")
-def change_many(parts: Parts, given: shapes.Changing) -> shapes.Memories:
+def change_many(parts: Parts, given: shapes.Changing) -> replies.Memories:
     """One action on the memories named, all or none. `move_to` is a project, or "" for global."""
     correcting.check_shown(parts.store.read(), given.was)
     match given.action:
@@ -80,13 +80,13 @@ def change_many(parts: Parts, given: shapes.Changing) -> shapes.Memories:
             changed = correcting.move(parts.store, given.ids, Move(given.move_to or None))
         case _:
             changed = correcting.pin(parts.store, given.ids, pinned=given.action == "pin")
-    return shapes.Memories([MemoryView.of(memory) for memory in changed])
+    return replies.Memories([MemoryView.of(memory) for memory in changed])
 
 
 @route("POST", "/memory/{id}/share")
-def share(parts: Parts, given: shapes.ById) -> shapes.Shared:
+def share(parts: Parts, given: shapes.ById) -> replies.Shared:
     """Write it into its repository's .byheart/memory/."""
-    return shapes.Shared(str(sharing.share(parts.store, given.id)))
+    return replies.Shared(str(sharing.share(parts.store, given.id)))
 
 
 @route("POST", "/memory/facts")

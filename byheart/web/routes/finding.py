@@ -5,9 +5,9 @@ from functools import partial
 from msgspec.structs import asdict
 
 from byheart.opening import Parts
-from byheart.web import shapes
+from byheart.web import replies, shapes
+from byheart.web.replies import Found, Page
 from byheart.web.routing import Routes, page
-from byheart.web.shapes import Found, Page
 from curator.errors import NotFound
 from curator.lifecycle import facts, history, lookup
 from curator.lifecycle.sorts import of_sort
@@ -54,10 +54,10 @@ def browse(parts: Parts, given: shapes.Browsing) -> Found[FoundMemory]:
 
 
 @route("GET", "/memory/browse/all")
-def browse_all(parts: Parts, given: shapes.Browsing) -> list[shapes.Sketch]:
+def browse_all(parts: Parts, given: shapes.Browsing) -> list[replies.Sketch]:
     """Every match, unpaged, to be named in a change. What is only close is not among them."""
     found = browsing.matching(of_sort(parts.store, _listed(parts, given), given.only), given.q)
-    return [shapes.Sketch(memory.id, memory.status, memory.project, memory.pinned) for memory in found]
+    return [replies.Sketch(memory.id, memory.status, memory.project, memory.pinned) for memory in found]
 
 
 @route("GET", "/memory/browse/archive")
@@ -68,13 +68,13 @@ def browse_archive(parts: Parts, given: shapes.Typing) -> Found[FoundPassage]:
 
 
 @route("GET", "/memory/search")
-def search_memory(parts: Parts, given: shapes.Searching) -> shapes.Results:
+def search_memory(parts: Parts, given: shapes.Searching) -> replies.Results:
     """Search, best first. `total` counts up to one past this page. `in_archive`: `within=archive` has more."""
     limit = min(_MOST_RESULTS, given.offset + given.limit + 1)
     request = SearchRequest(given.q, given.where, limit, given.mode, given.category, given.within)
     hits = search(parts.store, parts.indexes, request)
     in_archive = archive_has_more(partial(search, parts.store, parts.indexes), request, hits)
-    return shapes.Results(**asdict(page(hits, given)), in_archive=in_archive)
+    return replies.Results(**asdict(page(hits, given)), in_archive=in_archive)
 
 
 @route("GET", "/memory/facts")
@@ -106,7 +106,7 @@ def get(parts: Parts, given: shapes.ById) -> MemoryView:
 
 
 @route("GET", "/memory/{id}/receipt")
-def receipt(parts: Parts, given: shapes.ById) -> shapes.Receipt:
+def receipt(parts: Parts, given: shapes.ById) -> replies.Receipt:
     """Its quotes, its history, its links, and the conversation around its first quote."""
     around = conversation_of(parts.indexes, find(parts.store.read(), given.id))
-    return shapes.Receipt(history.why(parts.store, given.id), [PassageView.of(passage) for passage in around])
+    return replies.Receipt(history.why(parts.store, given.id), [PassageView.of(passage) for passage in around])

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from byheart.opening import Parts
 from byheart.setup.broken_hooks import connected_agents
-from byheart.web import shapes
+from byheart.web import replies, shapes
 from byheart.web.routing import Routes
 from curator.language.patterns import fitting
 from curator.language.shell import calls_in
@@ -51,20 +51,20 @@ def list_branches(parts: Parts, given: shapes.InProject) -> previewing.KnownBran
 
 
 @route("GET", "/memory/rules/fitting")
-def fitting_rules(parts: Parts, given: shapes.Trying) -> shapes.Memories:
+def fitting_rules(parts: Parts, given: shapes.Trying) -> replies.Memories:
     """The rules whose pattern fits a command, the strictest first. Nothing is run."""
     state, calls = parts.store.read(), list(calls_in(given.command))
     rules = (m for m in Visibility.of(state, given.where).recalled(state) if m.rule and fitting(m.command, calls))
-    return shapes.Memories([MemoryView.of(rule) for rule in sorted(rules, key=lambda m: (not m.blocks, not m.asks))])
+    return replies.Memories([MemoryView.of(rule) for rule in sorted(rules, key=lambda m: (not m.blocks, not m.asks))])
 
 
 @route("GET", "/memory/overview")
-def dashboard(parts: Parts, given: shapes.InZone) -> shapes.Dashboard:
+def dashboard(parts: Parts, given: shapes.InZone) -> replies.Dashboard:
     """Status, the last 30 days, the latest memories, and what was given and said again."""
     state, now = parts.store.read(), parts.store.clock()
     visible = Visibility.of(state, given.where)
     latest = [m for m in listing(state, given.where, None, Status.ACTIVE) if not m.derived and m.said_at <= now]
-    return shapes.Dashboard(
+    return replies.Dashboard(
         overview(parts.store, parts.config, visible),
         activity(parts.store, visible, days=DAYS, utc_offset=timedelta(minutes=given.utc_offset)),
         [MemoryView.of(memory) for memory in latest[:_LATEST]],

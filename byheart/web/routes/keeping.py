@@ -1,9 +1,9 @@
 """The store as a whole: its health, its projects, import and export."""
 
 from byheart.opening import Parts
-from byheart.web import shapes
+from byheart.web import replies, shapes
+from byheart.web.replies import Page
 from byheart.web.routing import Routes, page
-from byheart.web.shapes import Page
 from curator.language.text import well_formed
 from curator.lifecycle import lookup
 from curator.model import Memory, Project, Status
@@ -16,11 +16,11 @@ route = Routes()
 
 
 @route("GET", "/health")
-def health(parts: Parts, given: shapes.Nothing) -> shapes.Health:
+def health(parts: Parts, given: shapes.Nothing) -> replies.Health:
     """Without a token it answers only that it is alive."""
     active = sum(m.status is Status.ACTIVE for m in parts.store.read()[Memory].values())
     passages, is_sealed = parts.indexes.archive.count(), parts.store.folder.sealing() is not None
-    return shapes.Health("ok", shapes.MemoryHealth(True, str(parts.home.store), active, passages, is_sealed))
+    return replies.Health("ok", replies.MemoryHealth(True, str(parts.home.store), active, passages, is_sealed))
 
 
 @route("GET", "/memory/projects")

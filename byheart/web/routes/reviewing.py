@@ -3,9 +3,9 @@
 from msgspec.structs import asdict
 
 from byheart.opening import Parts
-from byheart.web import shapes
+from byheart.web import replies, shapes
+from byheart.web.replies import Page
 from byheart.web.routing import Routes, page
-from byheart.web.shapes import Page
 from curator.language.typed import Typed
 from curator.lifecycle import changelog, correcting, history, review, undo
 from curator.model import Memory
@@ -16,7 +16,7 @@ route = Routes()
 
 
 @route("GET", "/memory/review")
-def review_queue(parts: Parts, given: shapes.Reviewing) -> shapes.Queue:
+def review_queue(parts: Parts, given: shapes.Reviewing) -> replies.Queue:
     """What waits for a person's word, with each time that it was said."""
     state = parts.store.read()
     visible = Visibility.of(state, given.where)
@@ -27,10 +27,10 @@ def review_queue(parts: Parts, given: shapes.Reviewing) -> shapes.Queue:
         if given.kind in (None, item.kind) and any(typed.matches(m.text) for m in (item.memory, *item.others))
     ]
 
-    def with_quotes(item: review.Item) -> shapes.Waiting:
-        return shapes.Waiting(**asdict(item), said={key: history.quotes_of(state[Memory][key]) for key in item.ids})
+    def with_quotes(item: review.Item) -> replies.Waiting:
+        return replies.Waiting(**asdict(item), said={key: history.quotes_of(state[Memory][key]) for key in item.ids})
 
-    return shapes.Queue(**asdict(page(items, given, with_quotes)), behind=review.guesses_behind(state, visible, queue))
+    return replies.Queue(**asdict(page(items, given, with_quotes)), behind=review.guesses_behind(state, visible, queue))
 
 
 @route("POST", "/memory/{id}/review")
@@ -41,10 +41,10 @@ def settle(parts: Parts, given: shapes.Settling) -> MemoryView:
 
 
 @route("POST", "/memory/review")
-def settle_many(parts: Parts, given: shapes.Answering) -> shapes.Memories:
+def settle_many(parts: Parts, given: shapes.Answering) -> replies.Memories:
     """Several answers, all or none. `was` is as for a change."""
     correcting.check_shown(parts.store.read(), given.was)
-    return shapes.Memories([MemoryView.of(memory) for memory in review.settle(parts.store, given.answers)])
+    return replies.Memories([MemoryView.of(memory) for memory in review.settle(parts.store, given.answers)])
 
 
 @route("GET", "/memory/log")

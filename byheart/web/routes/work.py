@@ -1,9 +1,9 @@
 """Sessions, handoffs and the orchestrator's runs."""
 
 from byheart.opening import Parts
-from byheart.web import shapes
+from byheart.web import replies, shapes
+from byheart.web.replies import Page
 from byheart.web.routing import Routes, page
-from byheart.web.shapes import Page
 from curator.lifecycle import handoff
 from curator.model import Handoff, Memory
 from curator.model.requests import Scope
@@ -17,14 +17,14 @@ route = Routes()
 
 
 @route("GET", "/memory/sessions")
-def list_sessions(parts: Parts, given: shapes.Paged) -> Page[shapes.SessionDetail]:
+def list_sessions(parts: Parts, given: shapes.Paged) -> Page[replies.SessionDetail]:
     """Sessions, latest first, with what each was given."""
     state = parts.store.read()
 
-    def detail(session: SessionView) -> shapes.SessionDetail:
+    def detail(session: SessionView) -> replies.SessionDetail:
         had = injections.of_session(parts.home, session.id)
         memories = filter(None, (state[Memory].get(key) for injection in had for key in injection.memories))
-        return shapes.SessionDetail(session, had, {memory.id: memory.text for memory in memories})
+        return replies.SessionDetail(session, had, {memory.id: memory.text for memory in memories})
 
     return page(sessions_of(state, given.project or None), given, detail)
 
@@ -36,10 +36,10 @@ def handoff_history(parts: Parts, given: shapes.Paged) -> Page[Handoff]:
 
 
 @route("GET", "/memory/handoff/current")
-def current_handoffs(parts: Parts, given: shapes.Paged) -> Page[shapes.Handoffs]:
+def current_handoffs(parts: Parts, given: shapes.Paged) -> Page[replies.Handoffs]:
     """Each branch's handoff, with up to 20 versions before it."""
     found = handoffs.by_workplace(parts.store.read(), given.project or None)
-    return page(found, given, lambda notes: shapes.Handoffs(notes[0], notes[1 : 1 + _EARLIER]))
+    return page(found, given, lambda notes: replies.Handoffs(notes[0], notes[1 : 1 + _EARLIER]))
 
 
 @route("POST", "/memory/handoff")
@@ -55,6 +55,6 @@ def restore_handoff(parts: Parts, given: shapes.Restoring) -> Handoff:
 
 
 @route("GET", "/memory/runs")
-def list_runs(parts: Parts, given: shapes.Paged) -> Page[shapes.RunDetail]:
+def list_runs(parts: Parts, given: shapes.Paged) -> Page[replies.RunDetail]:
     """The orchestrator's runs, with the end of each log."""
-    return page(runs.every_run(parts.home), given, lambda record: shapes.RunDetail(record, runs.log_tail(record)))
+    return page(runs.every_run(parts.home), given, lambda record: replies.RunDetail(record, runs.log_tail(record)))

@@ -2,6 +2,7 @@
 import { fields, go, PANELS, project, remember, remembered, toPage, view } from "./address.js";
 import { get, signIn } from "./api.js";
 import { refresh } from "./changes.js";
+import "./clicks.js";
 import { empty, fill, h, latest, options, withCode } from "./dom.js";
 import { focusRow, leaveTheGone, resume, showKeys } from "./keys.js";
 import { GROUPS, PAGES } from "./pages/index.js";
@@ -44,7 +45,9 @@ function load(wasAway = false) {
     fill(problem, error && empty(withCode(error.message)));
     if (error) return;
     loaded = mine;
+    const anchor = main.querySelector("article:focus-within"), top = anchor?.getBoundingClientRect().top;
     show();
+    if (anchor?.isConnected) scrollBy(0, anchor.getBoundingClientRect().top - top);
     if (isFirst || hasTurned) scrollTo(0, remembered().scroll ?? 0);
     const isFree = (document.activeElement === main || document.activeElement === document.body || hasTurned) && !isSameView;
     if (isFree && (page.startsOnARow || hasTurned)) [...main.querySelectorAll("article")].find((row) => row.getBoundingClientRect().top >= 0)?.focus({ preventScroll: true });

@@ -19,7 +19,8 @@ function where(name, chosen) {
 
 // As Memory.whole_text has it.
 export const isCut = ({ text, detail }) => text.endsWith("…") && Boolean(detail?.startsWith(text.slice(0, -1)));
-const saved = (verb) => (memory) => `${verb} ${quoted(memory.text)}.${isCut(memory) ? " All of it is kept. It is long, so an agent is given its start and told to fetch the rest." : ""}`;
+const saved = (verb) => (memory) => `${verb} ${quoted(memory.text)}.${isCut(memory) ? " All of it is kept. It is long, so an agent is given its start and told to fetch the rest." : ""}${
+  ["forgotten", "superseded"].includes(memory.status) ? ` It has been ${memory.status} meanwhile, so no agent is given it until you restore it.` : ""}`;
 const trimmed = (list) => list.split(",").map((one) => one.trim()).filter(Boolean);
 
 function ruleFields({ rule = true, command = "", blocks, asks }) {

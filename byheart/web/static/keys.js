@@ -96,10 +96,3 @@ window.addEventListener("keydown", (event) => {
   if (document.querySelector("#form[open]") || event.target.matches("input:not([type=checkbox]), textarea, select")) return;
   if (press(event) !== false) event.preventDefault();
 });
-
-// The second click of a double one may land on another button, which the first has put there.
-window.addEventListener("click", (event) => {
-  if (event.detail < 2 || !event.target.closest("button, article a, dialog a")) return;
-  event.preventDefault();
-  event.stopPropagation();
-}, true);

@@ -44,7 +44,7 @@ export function list({ load, key, row, nothing, summary, picks, size = 50, isAQu
     const fresh = items.map(key), order = [...rows.keys()];
     const lastKept = order.findLastIndex((name) => fresh.includes(name));
     // One that a new row has only pushed on to the next page has not gone.
-    const wasPushed = (name, i) => i > lastKept && !isAQueue && items.length === size && !rows.get(name).isGone && !notes.has(name);
+    const wasPushed = (name, i) => i > lastKept && items.length === size && !rows.get(name).isGone && !notes.has(name);
     const names = order.filter((name, i) => !wasPushed(name, i));
     fresh.forEach((name, i) => {
       if (names.includes(name)) return;
@@ -88,13 +88,11 @@ export function list({ load, key, row, nothing, summary, picks, size = 50, isAQu
       if (!isSameView) rows = new Map();
       if (filter !== shownFor) chosen?.clear();
       shownFor = filter;
-      const anchor = body.querySelector("article:focus-within"), top = anchor?.getBoundingClientRect().top;
       place(merged(found.items, wasAway), found.items);
       if (!found.total) body.append(nothing(found));
       fill(head, summary?.(found));
       fill(foot, pager(number, found.total));
       chosen?.show(found);
-      if (anchor?.isConnected) scrollBy(0, anchor.getBoundingClientRect().top - top);
     };
   }
 

@@ -76,7 +76,7 @@ export function changesFor(some) {
     ["Accept", "a", "accept", some.filter((memory) => memory.status === "candidate")],
     [isPinned ? "Unpin" : "Pin", "p", isPinned ? "unpin" : "pin", live.filter((memory) => memory.pinned === isPinned && (isPinned || !memory.rule))],
     ["Make global", "g", "move", live.filter((memory) => memory.project)],
-    ["Restore", "b", "restore", some.filter((memory) => !isLive(memory) && !(memory.fact && memory.status === "superseded" && memory.superseded_by))],
+    ["Restore", "b", "restore", some.filter((memory) => !isLive(memory) && !(memory.fact && memory.status === "superseded" && some.length > 1))],
     ["Forget", "f", "forget", some.filter((memory) => isLive(memory) || (memory.fact && memory.status !== "forgotten"))],
   ];
   return fitting.filter(([, , , those]) => those.length)

@@ -24,6 +24,12 @@ function leftOut(decisions) {
     h("details.card", { open: some.length <= 3 }, h("summary", `${capital(reason)} (${some.length.toLocaleString()})`), h("ul", some.map((one) => h("li", item(one, []))))));
 }
 
+function caveat(branch, { names, checked_out: checkedOut }) {
+  if (!branch || checkedOut.includes(branch)) return null;
+  if (!names.includes(branch)) return h("p.card.warn", `No branch ${branch} is known, so this is what a new one would be given.`);
+  return checkedOut.length > 0 && h("p.meta", `${branch} is not checked out, so CLAUDE.md and AGENTS.md are read as they are on ${checkedOut[0] || "the checkout"}.`);
+}
+
 function result(given, prompt) {
   const all = [...given.explain, ...given.explain_notes], place = ({ id, text }) => given.text.indexOf(id ? `[${id.slice(0, 8)}]` : text.slice(0, 30));
   const [taken, left] = [all.filter((one) => one.included).sort((a, b) => place(a) - place(b)), all.filter((one) => !one.included)];
@@ -45,7 +51,7 @@ export default {
   open() {
     const prompt = h("textarea", { rows: 3, placeholder: "Type or paste a prompt. With none, you see the brief at a session's start." });
     const branch = h("input", { list: "branches", autocomplete: "off", maxlength: 255, disabled: !project() }), names = h("datalist", { id: "branches" }), shown = h("div");
-    const branches = get("branches", { project: project() }).catch(() => ({ current: null, names: [] }));
+    const branches = get("branches", { project: project() }).catch(() => ({ current: null, names: [], checked_out: [] }));
     let timer;
 
     function apply() {
@@ -69,7 +75,7 @@ export default {
       branch.placeholder = known.current ?? (project() ? "any" : "choose a project");
       fill(names, known.names.map((value) => h("option", { value })));
       const given = await send("POST", "context", { project: project(), query: query || null, branch: fields().branch ?? known.current, explain: true });
-      return () => fill(shown, result(given, query));
+      return () => fill(shown, [caveat(fields().branch, known), result(given, query)]);
     }
     return { nodes: [form, shown], update };
   },

@@ -18,6 +18,7 @@ function row(memory) {
     h("div.row", standing(memory), h("span.meta", `${day(from)} ${to ? `to ${day(to)}` : holds ? "to now" : "onwards"} · ${memory.project ?? "global"}`),
       h("span.actions",
         holds && [action("It has changed", "c", () => addFact(memory)), action("No longer true", "t", end)],
+        !holds && !isAhead(from) && action("Restore", "b", () => change("restore", [memory])),
         action("Edit", "e", () => editMemory(memory)),
         action("Forget", "f", () => change("forget", [memory])))),
   ];

@@ -25,7 +25,7 @@ function warnings({ status, connected }) {
 
 function ranking(title, rows, nothing, hint) {
   return h("div", h("h2", title), h("div.card", rows.length
-    ? [h("ul", rows.slice(0, REPEATS_SHOWN).map(({ memory, sessions }) => h("li", link(memory.id, withCode(memory.text)), h("span.meta", ` ${count(sessions, "session")}`)))), hint]
+    ? [h("ul", rows.slice(0, REPEATS_SHOWN).map(({ memory, sessions }) => h("li", link(memory.id, withCode(memory.text)), h("span.meta", ` ${count(sessions, "session")}${memory.rule ? ", a rule" : ""}`)))), hint]
     : h("p.meta", nothing)));
 }
 
@@ -72,7 +72,7 @@ export default {
       return () => {
         fill(above, [warnings(found), tiles(found),
           given.sessions > 0 && h("div.pair",
-            ranking("You still had to repeat", given.repeated, "Nothing, as far as the judge noticed.", h("p.meta", "A rule comes first in every brief. Open one and edit it to make it a rule.")),
+            ranking("You still had to repeat", given.repeated, "Nothing, as far as the judge noticed.", given.repeated.some(({ memory }) => !memory.rule) && h("p.meta", "A rule comes first in every brief. Open one and edit it to make it a rule.")),
             ranking("Given most often", given.most_given, "Only handoffs and notes of earlier sessions.")),
           sum(days, "learned") > 0 && chart(days), h("h2", "Latest")]);
         fill(below, [h("h2", "Health"), health(found)]);

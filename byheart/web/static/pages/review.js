@@ -64,7 +64,7 @@ function row(item, node) {
     button(spec, label(accept, does), letter, settle(answer(item, accept), `${done} ${quoted(item.memory.text)}.`, accept ? "Accepted." : "Rejected."));
   return [title, ["rule", "global"].includes(item.kind) && h("p.meta", withCode(item.reason)), [item.memory, ...item.others].map((memory) => side(item, memory)),
     h("div.row.answers", reply("button.primary", yes, "a", true), reply("button", no, "r", false),
-      button("button", "Edit", "e", () => editMemory(item.memory, [key(item)])),
+      item.kind !== "global" && button("button", "Edit", "e", () => editMemory(item.memory, [key(item)])),
       item.kind === "rule" && button("button", "Forget it", "f", once(forget)))];
 }
 
