@@ -18,7 +18,7 @@ from curator.judge.choose import is_paid
 from curator.lifecycle import privacy
 from curator.lifecycle.sessions import waiting_transfer
 from curator.log import Log
-from curator.model import Action, Change, Entry, Run, Session, SessionStatus
+from curator.model import Action, Change, Run, Session, SessionStatus
 from curator.recall import injections
 from curator.recall.workplaces import Here, workplace_at
 from curator.store import projects
@@ -159,7 +159,7 @@ def _changes(state: State, milestones: Sequence[Milestone], run: Run) -> list[Ch
     changes: list[Change] = []
     for milestone in milestones:
         if milestone.at and (step := _step(state, milestone, milestone.at)):
-            state = state.apply([Entry(state.seq + 1, milestone.at, run, tuple(step))])
+            state = state.supposing(run, step, milestone.at)
             changes += step
     return changes
 

@@ -11,12 +11,11 @@ _COLOURS = {"preference": "magenta", "decision": "blue", "case": "yellow", "enti
 
 
 def heading(memory: MemoryView) -> str:
-    acts = "blocks" if memory.blocks else "asks before" if memory.asks else "reminds before"
     holds = {
         memory.status.value: memory.status is not Status.ACTIVE,
         "pinned": memory.pinned,
         "rule": memory.rule,
-        f"{acts} `{one_line(memory.command)}`": memory.rule and memory.command,
+        f"{memory.acts} `{one_line(memory.command)}`": memory.rule and memory.command,
         f"noted by {' and '.join(memory.noted_by)}": memory.noted_by,
         "group": memory.scope == "group",
         f"stale: {memory.stale}": memory.stale,

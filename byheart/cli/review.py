@@ -43,7 +43,7 @@ def review_command(ctx: click.Context, project: str | None, all_projects: bool) 
 @against_option
 def accept(refs: tuple[str, ...], kind: review.Kind | None, against: str | None) -> None:
     """Say yes, to one or to several."""
-    _settle([review.Answer(ref, True, kind, None if against is None else (against,)) for ref in refs])
+    _settle(refs, kind, against, accept=True)
 
 
 @review_command.command()
@@ -52,7 +52,7 @@ def accept(refs: tuple[str, ...], kind: review.Kind | None, against: str | None)
 @against_option
 def reject(refs: tuple[str, ...], kind: review.Kind | None, against: str | None) -> None:
     """Say no, to one or to several."""
-    _settle([review.Answer(ref, False, kind, None if against is None else (against,)) for ref in refs])
+    _settle(refs, kind, against, accept=False)
 
 
 @review_command.command()
@@ -64,7 +64,8 @@ def edit(ref: str, text: str) -> None:
     show(MemoryView.of(correcting.edit(options.open_store(), ref, note)), card)
 
 
-def _settle(answers: Sequence[review.Answer]) -> None:
+def _settle(refs: Sequence[str], kind: review.Kind | None, against: str | None, *, accept: bool) -> None:
+    answers = [review.Answer(ref, accept, kind, None if against is None else (against,)) for ref in refs]
     views = [MemoryView.of(memory) for memory in review.settle(options.open_store(), answers)]
     show(views[0] if len(answers) == 1 else views, lambda _: cards(views, ""))
 

@@ -15,7 +15,7 @@ from curator.model.views import Context
 from curator.recall import injections
 from curator.recall.context import context
 from curator.recall.reminders import Act
-from curator.recall.scope import project_of
+from curator.recall.scope import Visibility
 from curator.store.store import Store
 from pipelines.readers.speech import typed
 
@@ -25,8 +25,8 @@ def answer(store: Store, indexes: Indexes | None, config: Config, *, hook: Hook)
     event, given = hook.event, hook.read()
     if event == "StatusLine":
         return notices.status_line(store, hook.scope(given), given.session_id or "").encode() + b"\n"
-    act = Act(given.command, given.edited)
-    if event == "PreToolUse" and (verdict := tools.verdict(store, hook, given, act)):
+    act, visible = Act(given.command, given.edited), Visibility.of(store.read(), hook.scope(given))
+    if event == "PreToolUse" and (verdict := tools.verdict(store, visible, hook, act)):
         return msgspec.json.encode(verdict)
     keys: list[str] = []
     if event in ("SessionStart", "SubagentStart"):
@@ -34,7 +34,7 @@ def answer(store: Store, indexes: Indexes | None, config: Config, *, hook: Hook)
     elif event == "UserPromptSubmit":
         found = _for_a_prompt(store, indexes, config, hook=hook, given=given)
     else:
-        found, keys = tools.around_a_tool(store, hook, given, act=act, limits=config.context)
+        found, keys = tools.around_a_tool(store, hook, given, visible=visible, act=act, limits=config.context)
     if time.time() > hook.deadline:
         return b""
     reply: dict[str, object] = {}
@@ -42,11 +42,11 @@ def answer(store: Store, indexes: Indexes | None, config: Config, *, hook: Hook)
         reply["hookSpecificOutput"] = {"hookEventName": given.hook_event_name or event, "additionalContext": found.text}
     if found.text or event == "SessionStart":
         afresh = event == "SessionStart" and given.source != "resume"
-        session, project = hook.listener(given), project_of(store.read(), hook.scope(given))
+        session, project = hook.listener(given), visible.project
         injections.record(
             store.home, session, event, found, store.clock(), afresh=afresh, warnings=keys, project=project
         )
-    if message := notices.message(store, config, hook, given):
+    if message := notices.message(store, config, hook, given, visible=visible):
         reply["systemMessage"] = f"byheart: {message}"
     return msgspec.json.encode(reply) if reply else b""
 

@@ -18,7 +18,7 @@ _QUOTED_IN_THE_STATUS = 50
 _NAMED = 3
 
 
-def message(store: Store, config: Config, hook: Hook, given: Payload) -> str | None:
+def message(store: Store, config: Config, hook: Hook, given: Payload, *, visible: Visibility) -> str | None:
     is_a_prompt = hook.event == "UserPromptSubmit"
     if is_a_prompt and given.session_id and privacy.asks_for_privacy(config.privacy, typed(given.prompt or "")):
         privacy.note_off_record(store.home, given.session_id)
@@ -28,7 +28,6 @@ def message(store: Store, config: Config, hook: Hook, given: Payload) -> str | N
         return None
     if trouble := untold_trouble(store.home):
         return trouble
-    visible = Visibility.of(store.read(), hook.scope(given))
     learned = news.untold(store, visible, given.session_id or "") if config.context.announce else []
     return _learned(learned) if learned else None
 

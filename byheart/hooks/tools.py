@@ -31,18 +31,18 @@ class Heard(NamedTuple):
     keys: list[str]
 
 
-def verdict(store: Store, hook: Hook, given: Payload, act: Act) -> dict[str, object] | None:
+def verdict(store: Store, visible: Visibility, hook: Hook, act: Act) -> dict[str, object] | None:
     if not act.command:
         return None
-    state = store.read()
-    memories = Visibility.of(state, hook.scope(given)).recalled(state)
-    rule = ruling(memories, act.calls)
+    rule = ruling(visible.recalled(store.read()), act.calls)
     return _worded(hook.agent, rule) if rule else None
 
 
-def around_a_tool(store: Store, hook: Hook, given: Payload, *, act: Act, limits: ContextConfig) -> Heard:
+def around_a_tool(
+    store: Store, hook: Hook, given: Payload, *, visible: Visibility, act: Act, limits: ContextConfig
+) -> Heard:
     state, scope, fence = store.read(), hook.scope(given), Fence(limits.prompt_budget)
-    visible, is_before = Visibility.of(state, scope), hook.event == "PreToolUse"
+    is_before = hook.event == "PreToolUse"
     if not is_before and (output := _failure(given, act)):
         for memory in after_failure(visible.recalled(state), output):
             fence.add_memory(memory, "This error has been seen before:")

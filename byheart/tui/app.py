@@ -243,7 +243,9 @@ class Dashboard(App[None]):
         self._list.show(found.rows, view.query)
         self._are_close = found.are_close
         self._tell(found.remark)
-        if view.pane == REVIEW or has_moved:
+        if view.pane == REVIEW:
+            self._waiting = len(found.rows)
+        elif has_moved:
             await self._count_waiting()
         self._draw_tabs()
         self._draw_detail()

@@ -97,14 +97,13 @@ def _memory(parts: Parts, key: str, number: str = "") -> Iterator[Text]:
 
 
 def _marks(memory: MemoryView) -> tuple[str | None, ...]:
-    watches = "blocks" if memory.blocks else "asks before" if memory.asks else "reminds before"
     return (
         memory.id[:8],
         memory.project or "global",
         _local(memory.said_at)[:10],
         memory.status if memory.status is not Status.ACTIVE else "",
         "pinned" if memory.pinned else "",
-        f"{watches} {memory.command}" if memory.rule and memory.command else "",
+        f"{memory.acts} {memory.command}" if memory.rule and memory.command else "",
         memory.stale,
         f"noted by {' and '.join(memory.noted_by)}" if memory.noted_by else "",
     )

@@ -111,7 +111,7 @@ def key_of(row: Row) -> str:
 
 
 def _logged(commit: Commit, state: State) -> Logged:
-    memories = filter(None, (state[Memory].get(part) for touched in commit.touched for part in touched.split(":")))
+    memories = (memory for touched in commit.touched for memory in changelog.memories_at(touched, state))
     return Logged(commit, next((memory.text for memory in memories), ""))
 
 
@@ -120,7 +120,7 @@ def _found(parts: Parts, view: View, memories: Sequence[Memory]) -> Listed:
     if exact := browsing.matching(memories, view.query):
         return Listed(exact, f"{len(exact):,} with these words.")
     search = partial(ask, parts)
-    if close := browsing.browse(search, memories, view.query, view.scope).close:
+    if close := browsing.close_to(search, memories, view.query, exact=(), scope=view.scope):
         return Listed(close, f"None has these words. {len(close)} close in meaning.", are_close=True)
     if archive_has_more(search, SearchRequest(view.query, view.scope), []):
         return Listed([], "Nothing matches. The archive has a match: byheart search --in archive")

@@ -1,5 +1,6 @@
 """The log for a dashboard: each run with a few of the things that it changed."""
 
+from collections.abc import Iterator
 from functools import lru_cache
 
 from msgspec import Struct
@@ -42,6 +43,11 @@ def runs_in(state: State, visible: Visibility) -> list[Commit]:
     ]
 
 
+def memories_at(touched: str, state: State) -> Iterator[Memory]:
+    """Those that a record's address names. A link's key and an answer's have ids too."""
+    return filter(None, map(state[Memory].get, touched.split(":")))
+
+
 def described(store: Store, commit: Commit) -> LoggedRun:
     state = store.read()
     line, steps, more, guesses = _read(store, state.history, commit.seq)
@@ -66,9 +72,8 @@ def _concerns(touched: str, state: State, visible: Visibility) -> bool:
     kind, _, key = touched.partition(":")
     if kind == Handoff.__name__:
         return key.rpartition(":")[0] == visible.project
-    memories = (state[Memory].get(part) for part in key.split(":"))  # A link's key and an answer's have ids too.
     is_gone = kind == Memory.__name__ and key not in state[Memory]
-    return is_gone or any(visible.sees(memory) for memory in memories if memory)
+    return is_gone or any(map(visible.sees, memories_at(touched, state)))
 
 
 def _changed(step: Step, state: State) -> Changed:

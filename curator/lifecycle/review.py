@@ -12,7 +12,7 @@ from curator.errors import Conflict, NotFound
 from curator.home import Home
 from curator.language.forbidding import forbidden_by
 from curator.language.parsing import claim
-from curator.model import BY_HAND, Action, Category, Change, Entry, Link, Memory, Relation, Run, Setting, Status
+from curator.model import BY_HAND, Action, Category, Change, Link, Memory, Relation, Run, Setting, Status
 from curator.model.making import merged, retired
 from curator.model.setting import DECLINED
 from curator.model.views import MemoryView
@@ -129,7 +129,7 @@ def settle(store: Store, answers: Sequence[Answer]) -> list[Memory]:
             item = _item_of(store.home, answer, state)
             others = [state[Memory][key] for key in item.ids if key != answer.id]
             step = _accepted(item, memory, others, state, now) if answer.accept else _rejected(item, memory, state, now)
-            state = state.apply([Entry(state.seq + 1, now, run, tuple(step))])
+            state = state.supposing(run, step, now)
             changes += step
         return changes
 

@@ -1,11 +1,12 @@
 """Applying one change to several memories in one run, with what follows from it for others."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
 from msgspec.structs import replace
 
 from curator.lifecycle.fact_line import mended
-from curator.model import Action, Change, Entry, Link, Memory, Relation, Run
+from curator.model import Action, Change, Link, Memory, Relation, Run
 from curator.store.finding import LINKS_BY_END, find, with_free_slug
 from curator.store.state import State
 from curator.store.store import Store
@@ -20,21 +21,22 @@ def revise(store: Store, refs: Sequence[str], action: Action, revision: Revision
     ids = dict.fromkeys(find(state, ref).id for ref in refs)
 
     def decide(state: State) -> list[Change]:
-        changes, uris = list[Change](), set[str]()
+        changes: list[Change] = []
+        namesakes: dict[str, dict[str, Memory]] = defaultdict(dict)
         for key in ids:
             before = find(state, key)
             after, *neighbours = mended(before, revision(before, state), state, now)
             if after == before:
                 continue
             if after.uri != before.uri:  # Two that are moved together may be namesakes.
-                after = with_free_slug(after, state, is_taken=after.uri in uris)
-                uris.add(after.uri)
+                after = with_free_slug(after, state, namesakes[after.slug])
+                namesakes[after.slug][after.id] = after
             step = [Change(after, action), *_kept_apart(before, after)]
             step += [Change(m, Action.FRESH if m.live else Action.SUPERSEDED, "a fact beside it") for m in neighbours]
             step += [Change(older, Action.FRESH) for older in _freed_by(after, state) if older.id not in ids]
             changes += step
             if after.fact:  # The next may be of the same line.
-                state = state.apply([Entry(state.seq + 1, now, run, tuple(step))])
+                state = state.supposing(run, step, now)
         return changes
 
     store.commit(run, decide)

@@ -10,10 +10,10 @@ from curator.errors import NotFound
 from curator.index.indexes import Indexes
 from curator.lifecycle.fact_line import overlaps_closed
 from curator.lifecycle.runs import Step, Work, is_undone, latest_runs, work_of
-from curator.model import BY_HAND, Action, Change, Entry, Judged, Link, Memory, Project, Record, Relation, Run, Setting
+from curator.model import BY_HAND, Action, Change, Judged, Link, Memory, Project, Record, Relation, Run, Setting
 from curator.model.making import retired
 from curator.model.setting import DECLINED, IMPORTED, UNDONE
-from curator.model.views import MemoryView
+from curator.model.views import MemoryView, memory_fields
 from curator.store.state import State
 from curator.store.store import Store
 from curator.store.uses import record_uses
@@ -80,9 +80,7 @@ def _reversal(work: Work, state: State, now: datetime) -> list[Change]:
     if work.run.actor in _ANSWERS:  # Taking one back leaves the question open, and does not say that both hold.
         changes = [change for change in changes if change.action is not Action.LINKED]
     if facts := [change.record for change in changes if isinstance(change.record, Memory) and change.record.fact]:
-        closed = {
-            m.id: m for m in overlaps_closed(facts, state.apply([Entry(state.seq + 1, now, work.run, (*changes,))]))
-        }
+        closed = {m.id: m for m in overlaps_closed(facts, state.supposing(work.run, changes, now))}
         changes = [change for change in changes if change.record.key not in closed]
         changes += [
             Change(m, Action.UNDONE, f"run {work.run.id}") for m in closed.values() if m != state[Memory].get(m.id)
@@ -95,7 +93,9 @@ def _changed_since(step: Step, state: State) -> bool:
     before, after = step.before, step.after
     if not (isinstance(before, Memory) and isinstance(after, Memory) and (current := state[Memory].get(after.id))):
         return False
-    old, new, now = (asdict(MemoryView.of(memory)) for memory in (before, after, current))
+    if current == after:
+        return False
+    old, new, now = map(memory_fields, (before, after, current))
     return any(old[name] != new[name] and now[name] not in (old[name], new[name]) for name in old)
 
 

@@ -44,6 +44,11 @@ class MemoryView(Struct, frozen=True, kw_only=True):
     def of(cls, memory: Memory) -> "MemoryView":
         return cls(**memory_fields(memory))
 
+    @property
+    def acts(self) -> str:
+        """What a rule does at its command, in words."""
+        return "blocks" if self.blocks else "asks before" if self.asks else "reminds before"
+
 
 class PassageView(Struct, frozen=True, kw_only=True):
     id: str

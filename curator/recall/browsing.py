@@ -1,7 +1,6 @@
 """What a person finds by typing: first all that has the words, then what `search` adds by meaning."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -23,11 +22,6 @@ _SHORTEST_FOR_MEANING = 4
 # Of 50 made-up or unrelated queries, tried on three real projects, the closest came to 0.32.
 _CLOSE = 0.35
 MOST_PASSAGES = 100
-
-
-class Matches(NamedTuple):
-    exact: list[Memory]
-    close: list[Memory]
 
 
 class FoundMemory(Struct, frozen=True):
@@ -54,17 +48,18 @@ def matching(memories: Sequence[Memory], query: str) -> list[Memory]:
     return sorted(found, key=lambda memory: not typed.matches(memory.text))
 
 
-def browse(search: Search, memories: Sequence[Memory], query: str, scope: Scope) -> Matches:
-    """Among those memories, and by the active ones alone, so that a wider status never finds fewer."""
-    exact = matching(memories, query)
+def close_to(
+    search: Search, memories: Sequence[Memory], query: str, *, exact: Sequence[Memory], scope: Scope
+) -> list[Memory]:
+    """Beside the `exact` matches. It goes by the active ones alone, so that a wider status never finds fewer."""
     active = sum(memory.status is Status.ACTIVE for memory in exact)
     if active >= _FEW or len(query.strip()) < _SHORTEST_FOR_MEANING or not memories:
-        return Matches(exact, [])
+        return []
     had = {memory.id for memory in exact}
     others = {memory.id: memory for memory in memories if memory.id not in had}
     hits = search(SearchRequest(query, scope, _FEW, explain=True))
     close = (hit for hit in hits if _shares_a_word(hit, query) or (not active and _is_very_close(hit)))
-    return Matches(exact, [others[hit.id] for hit in close if hit.id in others])
+    return [others[hit.id] for hit in close if hit.id in others]
 
 
 def found_memory(memory: Memory, query: str, *, is_close: bool) -> FoundMemory:

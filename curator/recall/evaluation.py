@@ -58,7 +58,7 @@ def hygiene(store: Store, scope: Scope) -> Hygiene:
     sessions, parents = sessions_of(state, visible.project), {session.parent for session in state[Session].values()}
     active = [memory for memory in visible.memories(state) if memory.status is Status.ACTIVE]
     used = uses(store.home).keys() | {
-        key for given in injections.by_session(store.home, store.read(), None) for i in given for key in i.memories
+        key for given in injections.by_session(store.home, state, None) for i in given for key in i.memories
     }
     alike = defaultdict(list)
     for memory in active:

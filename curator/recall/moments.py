@@ -16,7 +16,7 @@ from curator.recall.standing import is_a_habit
 
 MOST = 3
 _MOST_WEIGHED = 300
-_MOST_CALLS = 12
+MOST_CALLS = 12
 # Paths, ports and counts differ from one time to the next.
 _SHARE_OF_THE_ERROR = 0.8
 _INSTRUCTS = re.compile(r"\b(?:never|not|no|avoid|instead|before|first|must|always|only|stop)\b|n't\b", re.I)
@@ -38,7 +38,7 @@ def before_command(memories: Sequence[Memory], calls: Sequence[Call], warned: Se
     found = [(m, call) for m in memories if m.rule and m.command for call in fitting(m.command, calls)[:1]]
     memories = [memory for memory in memories if not (memory.rule and memory.command)]
     command = " ".join(word for call in calls for word in (*call.settings, *call.words))
-    for call in calls[:_MOST_CALLS]:
+    for call in calls[:MOST_CALLS]:
         words = list(call.words)
         if not (job := commands.program(words)):
             continue

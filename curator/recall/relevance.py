@@ -52,7 +52,6 @@ Look = Callable[[Admits, list[Memory] | None], list[tuple[Memory, float | None]]
 class Relevance:
     memory: Memory
     score: float
-    cosine: float | None
     shared: tuple[str, ...]
     clears: bool
 
@@ -81,8 +80,8 @@ def relevance(indexes: Indexes | None, state: State, visible: Visibility, *, pro
         scored = [_score(memory, cosine, prompt, asked, related, frequency) for memory, cosine in group]
         bar = max([bar, *(score - _BEHIND_THE_BEST for score, _ in scored)])
         found += [
-            Relevance(memory, round(score, 3), cosine, shared, score >= bar)
-            for (memory, cosine), (score, shared) in zip(group, scored, strict=True)
+            Relevance(memory, round(score, 3), shared, score >= bar)
+            for (memory, _), (score, shared) in zip(group, scored, strict=True)
         ]
     return sorted(found, key=lambda item: (item.memory.secondhand, -item.score, item.memory.id))
 

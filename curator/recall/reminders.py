@@ -16,7 +16,7 @@ from curator.model.requests import Scope
 from curator.recall.areas import MOST_FOR_AN_AREA, Area, areas_at, packages_around
 from curator.recall.habits import habits_at, habits_for_code
 from curator.recall.instructions import Instructions
-from curator.recall.moments import before_command, forbids_a_flag
+from curator.recall.moments import MOST_CALLS, before_command, forbids_a_flag
 from curator.recall.scope import Visibility
 from curator.recall.standing import best_first, in_order
 from curator.store.store import Store
@@ -27,7 +27,6 @@ _CHOOSES_A_PACKAGE = re.compile(
     r" (?:--filter|--workspace|--package|--scope|workspace|-[FpwC])[ =](?:@[\w-]+/)?([\w-]+)"
 )
 _FIRST_EDIT = "first edit"
-_MOST_CALLS = 12
 
 
 @dataclass(frozen=True)
@@ -50,7 +49,7 @@ class Reminder(NamedTuple):
 
 def reminders(store: Store, visible: Visibility, scope: Scope, *, act: Act, had: Set[str], most: int) -> list[Reminder]:
     """A habit comes at its moment even if the brief had it, since by then the brief is far behind."""
-    state, calls = store.read(), act.calls[:_MOST_CALLS]
+    state, calls = store.read(), act.calls[:MOST_CALLS]
     warnings = before_command(visible.recalled(state), act.calls, had)
     found = [Reminder(key, memory, "About this command:") for key, memory in warnings.items()]
     moments = list(_moments(act, calls))  # An edit always has one.

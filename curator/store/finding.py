@@ -46,12 +46,10 @@ def uri_parts(ref: str) -> list[str] | None:
     return [unquote(part) for part in found[1].split("/")] if found else None
 
 
-def with_free_slug(
-    memory: Memory, state: State, pending: Mapping[str, Memory] | None = None, *, is_taken: bool = False
-) -> Memory:
+def with_free_slug(memory: Memory, state: State, pending: Mapping[str, Memory] | None = None) -> Memory:
     """The memory under a URI that no other has."""
     namesakes = [*state.find(_BY_SLUG, memory.slug), *(m for m in (pending or {}).values() if m.slug == memory.slug)]
-    if is_taken or any(other.id != memory.id and other.uri == memory.uri for other in namesakes):
+    if any(other.id != memory.id and other.uri == memory.uri for other in namesakes):
         return replace(memory, slug=f"{memory.slug}-{memory.id[:6]}")
     return memory
 

@@ -9,7 +9,7 @@ from typing import Any, TypeVar, get_args
 
 import msgspec
 
-from curator.model import Action, Entry, Keyed, Memory, Record, Run
+from curator.model import Action, Change, Entry, Keyed, Memory, Record, Run
 from curator.store import revisions, team
 from curator.store.table import Index, Table
 
@@ -92,6 +92,10 @@ class State:
                 self._note(entry, changed)
         tables = {kind: self._tables[kind].updated(rows) for kind, rows in changed.items()}
         return State(self.history, seq, {**self._tables, **tables})
+
+    def supposing(self, run: Run, changes: Iterable[Change], now: datetime) -> State:
+        """As it would be after them, for a decision whose next step rests on the last."""
+        return self.apply([Entry(self.seq + 1, now, run, tuple(changes))])
 
     def detached(self) -> State:
         """The same records, of no history, so that nothing that is made from it is taken for the real store's."""

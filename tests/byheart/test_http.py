@@ -7,25 +7,11 @@ import pytest
 import requests
 
 from curator.model import Status
-from tests.support.browser import Api, forget_the_global, furnish, open_web, plant
+from tests.support.browser import furnish, open_web, plant
 from tests.support.load import run_load
-from tests.support.sandbox import SCRIPTS, Sandbox
+from tests.support.sandbox import SCRIPTS
 
 PORTS = [f"The dev server runs on port {port}." for port in (9090, 8080, 7070)]
-
-
-@pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    box = Sandbox(tmp_path_factory.mktemp("http"))
-    furnish(box)
-    forget_the_global(box)
-    yield box, Api(box)
-    box.close()
-
-
-@pytest.fixture
-def api(site):
-    return site[1]
 
 
 def test_every_write_returns_the_run_that_undoes_it_and_nothing_else(api):

@@ -8,8 +8,8 @@ import pytest
 from playwright.sync_api import expect
 
 from curator.model import Status
-from tests.support.browser import CHROMIUM, Api, chromium, forget_the_global, furnish, plant
-from tests.support.sandbox import SHARED, Sandbox
+from tests.support.browser import CHROMIUM, Api, chromium, plant
+from tests.support.sandbox import SHARED
 from tests.support.transcripts import days_ago
 
 HOSTILE = "<img src=x onerror=\"document.title='owned'\"> [bold red]markup[/] \x1b[31m"
@@ -21,20 +21,6 @@ pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed"
 def browser():
     with chromium() as browser:
         yield browser
-
-
-@pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    box = Sandbox(tmp_path_factory.mktemp("web"))
-    furnish(box)
-    forget_the_global(box)
-    yield box, Api(box)
-    box.close()
-
-
-@pytest.fixture
-def api(site):
-    return site[1]
 
 
 @contextmanager

@@ -48,7 +48,8 @@ def browse(parts: Parts, given: shapes.Browsing) -> Found[FoundMemory]:
     among = of_sort(parts.store, _listed(parts, given), given.only)
     if given.status in ("forgotten", "superseded"):
         among.sort(key=lambda memory: memory.retired_at or memory.said_at, reverse=True)
-    exact, close = browsing.browse(partial(search, parts.store, parts.indexes), among, given.q, given.where)
+    exact, searching = browsing.matching(among, given.q), partial(search, parts.store, parts.indexes)
+    close = browsing.close_to(searching, among, given.q, exact=exact, scope=given.where)
     shown = page(exact + close, given, lambda m: browsing.found_memory(m, given.q, is_close=m in close))
     return Found(**asdict(shown), matches=len(exact))
 

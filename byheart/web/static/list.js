@@ -22,7 +22,6 @@ export function list({ load, key, row, nothing, summary, picks, size = 50, isAQu
       entry.node.classList.remove("gone");
       fill(entry.node, [chosen?.box(entry), h("div.content", row(item, entry.node))]);
     }
-    return entry;
   }
 
   const noteOn = (entry) => notes.get(entry.key) ?? notes.get(entry.item.id);

@@ -6,6 +6,8 @@ import { editMemory } from "./editors.js";
 import { day, isAhead, memories, quoted } from "./words.js";
 
 const isLive = ({ status, retired_at: end }) => ["active", "candidate"].includes(status) || (status === "superseded" && isAhead(end));
+// A closed fact is still part of its line.
+const isKept = (memory) => isLive(memory) || (memory.fact && memory.status !== "forgotten");
 export const link = (id, text) => h("a.text", { href: toPanel({ memory: id }), "data-key": "Enter" }, text);
 
 export function standing(memory) {
@@ -36,12 +38,12 @@ export function marks(memory) {
 const plainly = (text) => text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
 
 // `text` and `elsewhere` are a search's marked pieces.
-export function card(memory, buttons = actions(memory), { text = [memory.text], elsewhere = [], is_close = false } = {}) {
+export function card(memory, { text = [memory.text], elsewhere = [], is_close = false } = {}) {
   const quote = memory.evidence && plainly(memory.evidence) !== plainly(memory.text) && memory.evidence;
   return [
     link(memory.id, marked(text)),
     elsewhere.length > 0 ? h("blockquote", marked(elsewhere)) : quote && h("blockquote", `“${quote}”`),
-    h("div.row", is_close && tag("close in meaning"), marks(memory), memory.detail && h("a.meta", { href: toPanel({ memory: memory.id }) }, "more"), h("span.actions", buttons)),
+    h("div.row", is_close && tag("close in meaning"), marks(memory), memory.detail && h("a.meta", { href: toPanel({ memory: memory.id }) }, "more"), h("span.actions", actions(memory))),
   ];
 }
 
@@ -77,7 +79,7 @@ export function changesFor(some) {
     [isPinned ? "Unpin" : "Pin", "p", isPinned ? "unpin" : "pin", live.filter((memory) => memory.pinned === isPinned && (isPinned || !memory.rule))],
     ["Make global", "g", "move", live.filter((memory) => memory.project)],
     ["Restore", "b", "restore", some.filter((memory) => !isLive(memory) && !(memory.fact && memory.status === "superseded" && some.length > 1))],
-    ["Forget", "f", "forget", some.filter((memory) => isLive(memory) || (memory.fact && memory.status !== "forgotten"))],
+    ["Forget", "f", "forget", some.filter(isKept)],
   ];
   return fitting.filter(([, , , those]) => those.length)
     .map(([label, key, verb, those]) => [those.length < some.length ? `${label} ${those.length.toLocaleString()}` : label, key, () => (verb === "accept" ? accept(those) : change(verb, those))]);
@@ -85,7 +87,7 @@ export function changesFor(some) {
 
 export function actions(memory) {
   return [
-    (isLive(memory) || (memory.fact && memory.status !== "forgotten")) && action("Edit", "e", () => editMemory(memory)),
+    isKept(memory) && action("Edit", "e", () => editMemory(memory)),
     changesFor([memory]).map(([label, key, work]) => action(label, key, work)),
   ];
 }

@@ -21,12 +21,8 @@ const RELATIONS = {
 const word = (done) => (["withdrawn", "pruned", "expired"].includes(done) ? "forgotten" : done);
 
 function neighbours(links) {
-  const groups = new Map();
-  for (const link of links) {
-    const title = RELATIONS[link.relation][link.outgoing ? 0 : 1];
-    groups.set(title, [...(groups.get(title) ?? []), link.memory]);
-  }
-  return [...groups].map(([title, others]) => [h("h3", title), others.map((other) =>
+  const groups = Map.groupBy(links, ({ relation, outgoing }) => RELATIONS[relation][outgoing ? 0 : 1]);
+  return [...groups].map(([title, others]) => [h("h3", title), others.map(({ memory: other }) =>
     h("div.card", h("a.text", { href: toPanel({ memory: other.id }) }, withCode(other.text)), h("div.row", marks(other))))]);
 }
 

@@ -62,7 +62,7 @@ export function selection({ value, actions, everything, remark }, rows) {
       chosen.size > 0 && [
         everything && isAll && total > chosen.size && action(`Select all ${total.toLocaleString()}`, "*", chooseEverything),
         h("b", `${chosen.size.toLocaleString()} selected`), remark?.([...chosen.values()]),
-        actions([...chosen.values()]).filter(Boolean).map(([label, key, work]) => button("button", label, key, () => run(work))),
+        actions([...chosen.values()]).map(([label, key, work]) => button("button", label, key, () => run(work))),
         action("Clear", "Escape", clear)],
     ], node.closest("main") ?? node);
   }

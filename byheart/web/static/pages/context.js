@@ -18,9 +18,7 @@ function item({ id, text }, passages) {
 }
 
 function leftOut(decisions) {
-  const groups = new Map();
-  for (const decision of decisions) groups.set(decision.reason, [...(groups.get(decision.reason) ?? []), decision]);
-  return [...groups].map(([reason, some]) =>
+  return [...Map.groupBy(decisions, ({ reason }) => reason)].map(([reason, some]) =>
     h("details.card", { open: some.length <= 3 }, h("summary", `${capital(reason)} (${some.length.toLocaleString()})`), h("ul", some.map((one) => h("li", item(one, []))))));
 }
 

@@ -44,7 +44,7 @@ export default {
     const { node, update } = list({
       load: (paging) => get("browse", { ...asked(), ...paging }),
       key: ({ memory }) => memory.id,
-      row: (found) => card(found.memory, undefined, found),
+      row: (found) => card(found.memory, found),
       summary, nothing,
       picks: { value: ({ memory }) => memory, actions: changesFor, remark, everything: async () => (await get("browse/all", asked())).map((one) => [one.id, one]) },
     });
